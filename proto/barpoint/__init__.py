@@ -1,0 +1,1 @@
+"""Barpoint's protocol. The messages and services are in `barpoint.v1`."""
