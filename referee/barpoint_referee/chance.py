@@ -1,0 +1,50 @@
+"""Dice that anyone can check: every random choice in a match follows from its secret."""
+
+import hashlib
+import hmac
+
+from barpoint_referee.game import Dice
+from barpoint_referee.variants.base import Actions
+
+SECRET_BYTES = 32
+
+
+class Chance:
+    """The dice, the random openings and the bots' seeds of one match."""
+
+    def __init__(self, secret: bytes) -> None:
+        self.secret = secret
+
+    def commitment(self) -> str:
+        """What is published at the start, to prove later that the secret did not change."""
+        return hashlib.sha256(self.secret).hexdigest()
+
+    def opening_roll(self, game: int, attempt: int) -> Dice:
+        """One try at the roll for first move: seat 0's die, then seat 1's."""
+        return self._dice(f"{game}:open:{attempt}")
+
+    def roll(self, game: int, seat: int, number: int) -> Dice:
+        """A seat's roll. Each seat has its own sequence, which the other's cannot shift."""
+        return self._dice(f"{game}:{seat}:{number}")
+
+    def opening_pick(self, game: int, number: int, actions: Actions) -> int:
+        """The index of the action that the referee takes in a random opening."""
+        # By outcome, because a later release may list the actions in another order.
+        order = sorted(range(len(actions)), key=actions.outcome)
+        return order[self._number(f"{game}:pick:{number}") % len(order)]
+
+    def bot_seed(self, seat: int, decision: int) -> int:
+        """A 32-bit seed for a bot. Its label is no roll's, so it says nothing of the dice."""
+        return self._number(f"seed:{seat}:{decision}") % 2**32
+
+    def _dice(self, label: str) -> Dice:
+        first, second = divmod(self._number(label) % 36, 6)
+        return first + 1, second + 1
+
+    def _number(self, label: str) -> int:
+        return int.from_bytes(hmac.digest(self.secret, label.encode("ascii"), "sha256"), "big")
+
+
+def seeded_secret(seed: str, label: str) -> bytes:
+    """The secret of one match of a repeatable run. Publishing it does not reveal the others."""
+    return hmac.digest(seed.encode(errors="replace"), label.encode(), "sha256")

@@ -1,0 +1,169 @@
+"""Clocks, as immutable values that are told the time. All times are in milliseconds."""
+
+import re
+from decimal import Decimal
+from typing import NamedTuple
+
+from barpoint_referee.errors import InputError, quoted, unknown
+
+RESTART_GRACE_MS = 60_000
+_LONGEST_MS = 24 * 3_600_000
+_FULLEST_BANK_MS = 20 * _LONGEST_MS  # so that a bank and a delay still fit a signed 32 bits
+_UNITS = {"h": 3_600_000, "m": 60_000, "s": 1000, "ms": 1}
+_DURATION_PART = r"(\d{1,9}(?:\.\d{0,9})?|\.\d{1,9})(ms|h|m|s)"
+_EXAMPLES = "write move=5s, bank=60s,increment=1s, bank=2m,delay=12s or none"
+
+
+class Clock(NamedTuple):
+    """The time that a match allows. A limit of 0 does not apply."""
+
+    move_ms: int = 0
+    bank_ms: int = 0
+    increment_ms: int = 0
+    delay_ms: int = 0
+    lag_ms: int = 100
+    away_ms: int = 10_000
+
+    def __str__(self) -> str:
+        parts = [
+            f"{field.removesuffix('_ms')}={write_duration(value)}"
+            for field, value, default in zip(self._fields, self, Clock(), strict=True)
+            if value != default
+        ]
+        return ",".join(parts if self.move_ms or self.bank_ms else ["none", *parts])
+
+
+DEFAULT_CLOCK = Clock(move_ms=10_000)
+
+
+class SeatClock(NamedTuple):
+    """One seat's time.
+
+    While it runs, time is taken first from the allowances of an absent bot (`grace_ms`, then
+    `away_ms`), then from the decision's lag allowance, and only then charged.
+    """
+
+    clock: Clock
+    bank_ms: int
+    away_ms: int
+    grace_ms: int = 0
+    present: bool = False
+    used_ms: int = 0  # of this decision, the lag allowance included
+    running_since: int | None = None
+
+    @classmethod
+    def full(cls, clock: Clock) -> "SeatClock":
+        """A seat's clock at the start of a match."""
+        return cls(clock, clock.bank_ms, clock.away_ms)
+
+    @property
+    def charged_ms(self) -> int:
+        """What this decision had cost when the clock was last stopped or started."""
+        return max(0, self.used_ms - self.clock.lag_ms)
+
+    @property
+    def allowed_ms(self) -> int | None:
+        """The most that this decision may be charged, if there is a limit."""
+        clock = self.clock
+        if not clock.bank_ms:
+            return clock.move_ms or None
+        from_bank = self.bank_ms + clock.delay_ms
+        return min(from_bank, clock.move_ms or from_bank)
+
+    @property
+    def deadline(self) -> int | None:
+        """The last moment at which an answer is in time, if the clock runs and has a limit."""
+        allowed = self.allowed_ms
+        if allowed is None or self.running_since is None:
+            return None
+        return self.running_since + self.time_until_charged(allowed)
+
+    def time_until_charged(self, total_ms: int) -> int:
+        """How long the clock must run from its start for this decision to cost `total_ms`."""
+        waiting = 0 if self.present else self.grace_ms + self.away_ms
+        return waiting + self.clock.lag_ms + total_ms - self.used_ms
+
+    def time_left(self, now: int) -> int | None:
+        """What this decision may still be charged, if there is a limit."""
+        allowed = self.allowed_ms
+        return None if allowed is None else allowed - self.stopped(now).charged_ms
+
+    def started(self, now: int) -> "SeatClock":
+        """The clock once its seat is prompted."""
+        return self._replace(running_since=now)
+
+    def stopped(self, now: int) -> "SeatClock":
+        """The clock with the time up to `now` accounted for."""
+        if self.running_since is None:
+            return self
+        elapsed = now - self.running_since
+        grace = 0 if self.present else min(self.grace_ms, elapsed)
+        away = 0 if self.present else min(self.away_ms, elapsed - grace)
+        used = self.used_ms + elapsed - grace - away
+        return SeatClock(
+            self.clock, self.bank_ms, self.away_ms - away, self.grace_ms - grace, self.present, used
+        )
+
+    def decided(self) -> "SeatClock":
+        """A stopped clock once its decision is made: the bank pays, and gains the increment."""
+        clock, bank = self.clock, self.bank_ms
+        if clock.bank_ms:
+            paid = max(0, self.charged_ms - clock.delay_ms)
+            bank = min(bank - paid + clock.increment_ms, _FULLEST_BANK_MS)
+        return SeatClock(clock, bank, self.away_ms, self.grace_ms, self.present)
+
+    def with_presence(self, present: bool, now: int) -> "SeatClock":
+        """The clock once its bot has come or gone."""
+        since = None if self.running_since is None else now
+        return self.stopped(now)._replace(present=present, grace_ms=0, running_since=since)
+
+    def restarted(self) -> "SeatClock":
+        """The clock after a restart of the referee: what was not logged is not charged."""
+        return self._replace(present=False, grace_ms=RESTART_GRACE_MS, running_since=None)
+
+
+def read_clock(text: str) -> Clock:
+    """Read a clock such as `move=5s`, `bank=60s,increment=1s` or `none`."""
+    parts = [part for part in "".join(text.lower().split()).split(",") if part]
+    values: dict[str, int] = {}
+    for part in parts:
+        if part == "none":
+            continue
+        key, equals, value = part.partition("=")
+        if not equals:
+            raise InputError(f"cannot read the clock {quoted(text)}: {_EXAMPLES}")
+        if f"{key}_ms" not in Clock._fields:
+            raise unknown("clock setting", key, (f.removesuffix("_ms") for f in Clock._fields))
+        if f"{key}_ms" in values:
+            raise InputError(f"the clock {quoted(text)} sets {key} twice")
+        values[f"{key}_ms"] = read_duration(value)
+    clock = Clock(**values)
+    if values.get("move_ms") == 0 or values.get("bank_ms") == 0:
+        raise InputError(f"the clock {quoted(text)} leaves no time to think: for no limit use none")
+    if (clock.increment_ms or clock.delay_ms) and not clock.bank_ms:
+        raise InputError(f"the clock {quoted(text)} has no bank to add to: {_EXAMPLES}")
+    if ("none" in parts) == bool(clock.move_ms or clock.bank_ms):
+        raise InputError(f"the clock {quoted(text)} needs either a limit or none: {_EXAMPLES}")
+    return clock
+
+
+def read_duration(text: str) -> int:
+    """Read a duration such as `250ms`, `1.5s` or `1m30s`."""
+    compact = "".join(text.lower().split())
+    if compact != "0" and not re.fullmatch(f"(?:{_DURATION_PART})+", compact, re.ASCII):
+        raise InputError(
+            f"cannot read the duration {quoted(text)}: write a number and ms, s, m or h, as in 5s"
+        )
+    parts = re.findall(_DURATION_PART, compact)
+    total = sum(Decimal(number) * _UNITS[unit] for number, unit in parts)
+    if total > _LONGEST_MS:
+        raise InputError(f"the duration {quoted(text)} is over the limit of 24h")
+    if total != int(total):
+        raise InputError(f"the duration {quoted(text)} is not a whole number of milliseconds")
+    return int(total)
+
+
+def write_duration(ms: int) -> str:
+    """Write a duration in the largest unit that holds it exactly."""
+    unit = next(unit for unit, size in _UNITS.items() if ms % size == 0) if ms else "s"
+    return f"{ms // _UNITS[unit]}{unit}"

@@ -1,0 +1,52 @@
+"""The limits on what a bot or a host may send."""
+
+from barpoint_referee.errors import InputError, quoted
+
+FRAME_BYTES = 1024 * 1024
+NAME_CHARACTERS = 40
+ACTION_BYTES = 256
+LABEL_BYTES = 256
+COMMENT_BYTES = 1024
+POSITION_CHARACTERS = 1024
+CAPACITY = 1024
+MATCH_POINTS = 1000
+ILLEGAL_ANSWERS = 100
+RANDOM_OPENING = 100
+
+
+def exceeds(text: str, limit: int) -> bool:
+    """Whether the text takes more than `limit` bytes of UTF-8."""
+    return len(text.encode(errors="replace")) > limit
+
+
+def clip(text: str, limit: int) -> str:
+    """As much of the text as fits in `limit` bytes of UTF-8."""
+    return text.encode(errors="replace")[:limit].decode(errors="ignore")
+
+
+def check_name(name: str, owner: str = "a bot") -> str:
+    """Return the name of a bot or a tournament, or raise InputError."""
+    if not name.strip():
+        raise InputError(f"{owner} needs a name")
+    if len(name) > NAME_CHARACTERS:
+        raise InputError(f"the name {quoted(name)} is over {NAME_CHARACTERS} characters long")
+    # Neither PostgreSQL nor an environment variable can hold a NUL, nor UTF-8 a lone surrogate.
+    if any(character == "\0" or "\ud800" <= character <= "\udfff" for character in name):
+        raise InputError(f"the name {quoted(name)} holds a character that cannot be stored")
+    return name
+
+
+def check_label(label: str, what: str) -> str:
+    """Return a short text such as a version or a request id, or raise InputError."""
+    if exceeds(label, LABEL_BYTES):
+        raise InputError(f"{what} is over {LABEL_BYTES} bytes long")
+    if "\0" in label:
+        raise InputError(f"{what} holds a NUL character")
+    return label
+
+
+def check_range(value: int, what: str, lowest: int, highest: int) -> int:
+    """Return the number, or raise InputError."""
+    if not lowest <= value <= highest:
+        raise InputError(f"{what} must be from {lowest} to {highest}, not {value}")
+    return value

@@ -1,0 +1,325 @@
+"""A match as a state machine: inputs and the time go in, events and the next decision come out.
+
+Live play, verification and recovery all run this one machine. It does no I/O: its caller takes
+the new events with `take_events`, stores them, and only then calls `start_clock` and prompts.
+"""
+
+from typing import Any, NamedTuple
+
+from barpoint.v1 import event_pb2, game_pb2, play_pb2
+from barpoint_referee import limits, wire
+from barpoint_referee.answers import RESIGN, Refusal, read_answer
+from barpoint_referee.chance import Chance
+from barpoint_referee.clock import SeatClock
+from barpoint_referee.game import Dice, Game, GameResult, Phase, Stakes
+from barpoint_referee.terms import Pairing, Terms, announcement
+from barpoint_referee.variants.base import Actions
+
+_CUBE_PHASES = (Phase.OFFER_CUBE, Phase.ANSWER_CUBE)
+
+
+class Decision(NamedTuple):
+    """What the match is waiting for a seat to choose."""
+
+    seq: int  # of the last game event when it was put
+    game: Game
+    actions: Actions
+    refusals: int = 0
+    charged_ms: int = 0  # for those refusals
+
+    @property
+    def seat(self) -> int:
+        return self.game.seat
+
+
+class Match:
+    """One match, from its announcement to its result."""
+
+    def __init__(self, match_id: str, terms: Terms, pairing: Pairing, chance: Chance) -> None:
+        self.id = match_id
+        self.terms = terms
+        self.pairing = pairing
+        self.chance = chance
+        self.seq = 0
+        self.score = (0, 0)
+        self.game_number = 0
+        self.clocks = [SeatClock.full(terms.clock)] * 2
+        self.decisions_made = [0, 0]
+        self.decision: Decision | None = None
+        self.deadline: int | None = None
+        self.ended: event_pb2.MatchEnded | None = None
+        self._stakes = Stakes(terms.points)
+        self._rolls = [0, 0]
+        self._opening_picks = 0
+        self._events: list[event_pb2.Event] = []
+        self._log(match_started=announcement(terms, pairing, chance.commitment()))
+
+    def take_events(self) -> list[event_pb2.Event]:
+        """The events since the last call, without their `at`."""
+        events, self._events = self._events, []
+        return events
+
+    # Inputs from the bots
+
+    def arrive(self, seat: int, now: int, instance: str = "", version: str = "") -> None:
+        """A seat got a stream. The first game starts when both have one."""
+        self._change_presence(seat, now, event_pb2.PRESENCE_CHANGE_CAME, instance, version)
+        if not self.ended and not self.game_number and all(c.present for c in self.clocks):
+            self._play_on(self._start_game())
+
+    def leave(self, seat: int, now: int) -> None:
+        """A seat lost its stream."""
+        self._change_presence(seat, now, event_pb2.PRESENCE_CHANGE_WENT)
+
+    def answer(self, seat: int, answer: play_pb2.Answer, now: int) -> Refusal | None:
+        """A seat's answer was read. Returns why it was not accepted, if it was not."""
+        decision = self.decision
+        if decision is None or answer.seq != decision.seq:
+            return Refusal(game_pb2.REJECTION_REASON_STALE, "that prompt is no longer open")
+        if seat != decision.seat:
+            return Refusal(game_pb2.REJECTION_REASON_NOT_YOUR_TURN, "it is the opponent's turn")
+        if self.clocks[seat].running_since is None:
+            return Refusal(game_pb2.REJECTION_REASON_STALE, "that prompt has not been sent yet")
+        if self.check_time(now):
+            return Refusal(game_pb2.REJECTION_REASON_LATE, "the answer came after the deadline")
+        if answer.HasField("failure"):
+            self.crash(seat, answer.failure)
+            return None
+        choice = read_answer(answer, decision.actions)
+        if isinstance(choice, Refusal):
+            self.refuse(choice, now)
+            return choice
+        self._accept(decision, choice, answer.comment, now)
+        return None
+
+    def refuse(self, refusal: Refusal, now: int) -> None:
+        """Log an illegal answer to the open decision, which is then put again."""
+        assert self.decision is not None
+        seat, refusals = self.decision.seat, self.decision.refusals + 1
+        self._log(
+            refused=event_pb2.Refused(
+                seat=seat,
+                action=refusal.action,
+                reason=refusal.reason,
+                charged_ms=self._stop_clock(seat, now),
+                message=refusal.message,
+            )
+        )
+        self.decision = self.decision._replace(
+            seq=self.seq, refusals=refusals, charged_ms=self.clocks[seat].charged_ms
+        )
+        if refusals == self.terms.illegal_limit:
+            answers = "an illegal answer" if refusals == 1 else f"{refusals} illegal answers"
+            self._forfeit(seat, game_pb2.ENDING_ILLEGAL, f"gave {answers}: {refusal.message}")
+
+    def crash(self, seat: int, cause: str) -> None:
+        """A bot failed or its process exited, whoever's turn it is."""
+        cause = limits.clip(cause, limits.COMMENT_BYTES)
+        self._forfeit(seat, game_pb2.ENDING_CRASHED, f"crashed: {cause}" if cause else "crashed")
+
+    # Inputs from the referee
+
+    def start_clock(self, now: int) -> None:
+        """The open decision's events are stored, and its prompt is being queued."""
+        if self.decision and self.clocks[self.decision.seat].running_since is None:
+            self._set_clock(self.decision.seat, self.clocks[self.decision.seat].started(now))
+
+    def check_time(self, now: int) -> bool:
+        """End the match if the open decision is overdue, and say whether it was."""
+        if self.decision is None or self.deadline is None or now <= self.deadline:
+            return False
+        seat = self.decision.seat
+        cause = "ran out of time" if self.clocks[seat].present else "was away, and ran out of time"
+        self._forfeit(seat, game_pb2.ENDING_TIMEOUT, cause)
+        return True
+
+    def restart(self) -> None:
+        """A referee has taken the match up from its log."""
+        for seat in (0, 1):
+            self._set_clock(seat, self.clocks[seat].restarted())
+        self._log(presence=event_pb2.Presence(change=event_pb2.PRESENCE_CHANGE_RESTARTED))
+
+    def no_show(self, absent: list[int]) -> None:
+        """One bot, or both, never came to a match that has not begun."""
+        assert not self.game_number
+        if len(absent) == 1:
+            self._forfeit(absent[0], game_pb2.ENDING_NO_SHOW, "did not show up")
+        else:
+            self._end(game_pb2.RESULT_VOID, game_pb2.ENDING_NO_SHOW, "neither bot showed up")
+
+    def abort(self, reason: str) -> None:
+        """The host stopped the match."""
+        void, aborted = game_pb2.RESULT_VOID, game_pb2.ENDING_ABORTED
+        if self.decision:
+            self._log(game_ended=event_pb2.GameEnded(result=void, ending=aborted))
+        self._end(void, aborted, limits.clip(reason, limits.COMMENT_BYTES))
+
+    # Transitions
+
+    def _accept(self, decision: Decision, choice: int | str, comment: str, now: int) -> None:
+        seat = decision.seat
+        acted = event_pb2.Acted(charged_ms=self._stop_clock(seat, now), comment=comment)
+        self.clocks[seat] = self.clocks[seat].decided()
+        self.decisions_made[seat] += 1
+        if isinstance(choice, int):
+            self._play_on(self._act(decision.game, decision.actions, choice, acted))
+        else:
+            self._log_action(decision.game, RESIGN, decision.game, acted)
+            self._forfeit(seat, game_pb2.ENDING_RESIGNED, "resigned")
+
+    def _play_on(self, game: Game | None) -> None:
+        """Roll, pass and start games until a bot must decide or the match is over."""
+        variant = self.terms.variant
+        while game is not None:
+            if game.result is not None:
+                game = self._after_game(game.result)
+            elif game.phase is Phase.ROLL:
+                game = variant.after_roll(game, self._roll(game.seat))
+            elif not (actions := variant.actions(game)):
+                seat, game = game.seat, variant.after_pass(game)
+                if game.result is None:
+                    self._log(passed=event_pb2.Passed(seat=seat))
+            elif self._opening_picks < self.terms.random_opening:
+                index = self._pick_at_random(game, actions)
+                game = self._act(game, actions, index, event_pb2.Acted(by_referee=True))
+            else:
+                self.decision = Decision(self.seq, game, actions)
+                return
+
+    def _start_game(self) -> Game:
+        variant = self.terms.variant
+        self.game_number += 1
+        self._rolls = [0, 0]
+        self._opening_picks = 0
+        self._stakes = variant.next_stakes(self._stakes, self.score)
+        rolls = [self.chance.opening_roll(self.game_number, 0)]
+        while rolls[-1][0] == rolls[-1][1]:
+            rolls.append(self.chance.opening_roll(self.game_number, len(rolls)))
+        first_seat = rolls[-1].index(max(rolls[-1]))
+        game = variant.start(first_seat, rolls[-1], self._stakes)
+        self._log(
+            game_started=event_pb2.GameStarted(
+                number=self.game_number,
+                first_seat=first_seat,
+                opening_rolls=[event_pb2.OpeningRoll(dice=roll) for roll in rolls],
+                position=wire.position_message(game.position),
+                crawford=game_pb2.Crawford.ValueType(self._stakes.crawford.value),
+                cube=self._stakes.cube.value if self._stakes.cube else 0,
+            )
+        )
+        if game.dice:
+            self._log(rolled=event_pb2.Rolled(seat=first_seat, dice=game.dice, opening=True))
+        return game
+
+    def _roll(self, seat: int) -> Dice:
+        dice = self.chance.roll(self.game_number, seat, self._rolls[seat])
+        self._rolls[seat] += 1
+        self._log(rolled=event_pb2.Rolled(seat=seat, dice=dice))
+        return dice
+
+    def _pick_at_random(self, game: Game, actions: Actions) -> int:
+        if game.phase in _CUBE_PHASES:
+            return 0  # an opening is played with the cube left alone
+        self._opening_picks += 1
+        return self.chance.opening_pick(self.game_number, self._opening_picks - 1, actions)
+
+    def _act(self, game: Game, actions: Actions, index: int, acted: event_pb2.Acted) -> Game:
+        after = self.terms.variant.after_action(game, actions, index)
+        self._log_action(game, actions.text(index), after, acted)
+        return after
+
+    def _log_action(self, game: Game, text: str, after: Game, acted: event_pb2.Acted) -> None:
+        acted.seat = game.seat
+        acted.kind = game_pb2.PromptKind.ValueType(game.phase)
+        acted.action = text
+        acted.position.CopyFrom(wire.position_message(after.seen_by(game.seat)))
+        if after.stakes.cube and after.stakes.cube != game.stakes.cube:
+            acted.cube = after.stakes.cube.value
+        self._log(acted=acted)
+
+    def _after_game(self, result: GameResult) -> Game | None:
+        """Score a game that was played out. Returns the next one, if the match goes on."""
+        self._score_game(result, game_pb2.ENDING_NORMAL)
+        points, per_point = self.terms.points, self.terms.variant.games_per_point
+        out_of_games = per_point is not None and self.game_number >= per_point * points
+        if max(self.score) < points and not out_of_games:
+            return self._start_game()
+        drawn = self.score[0] == self.score[1]
+        winner = None if drawn else self.score.index(max(self.score))
+        self._end(_result(winner), game_pb2.ENDING_NORMAL, "")
+        return None
+
+    def _score_game(self, result: GameResult, ending: game_pb2.Ending.ValueType) -> None:
+        first, second = self.score
+        if result.winner is not None:
+            won = result.points
+            self.score = (first, second + won) if result.winner else (first + won, second)
+        self._log(
+            game_ended=event_pb2.GameEnded(
+                result=_result(result.winner), points=result.points, ending=ending
+            )
+        )
+
+    def _forfeit(self, loser: int, ending: game_pb2.Ending.ValueType, cause: str) -> None:
+        winner = 1 - loser
+        if self.decision:
+            game = self.decision.game
+            points = self.terms.variant.win_points(game.seen_by(winner), game.stakes)
+            self._score_game(GameResult(winner, points), ending)
+        self._end(_result(winner), ending, f"{self.pairing.bots[loser]} {cause}")
+
+    def _end(
+        self, result: game_pb2.Result.ValueType, ending: game_pb2.Ending.ValueType, detail: str
+    ) -> None:
+        assert self.ended is None
+        self.decision = self.deadline = None
+        self.ended = event_pb2.MatchEnded(
+            result=result,
+            score=self.score,
+            ending=ending,
+            detail=detail,
+            dice_secret=self.chance.secret.hex(),
+        )
+        self._log(match_ended=self.ended)
+
+    def _change_presence(
+        self,
+        seat: int,
+        now: int,
+        change: event_pb2.PresenceChange.ValueType,
+        instance: str = "",
+        version: str = "",
+    ) -> None:
+        # Leaving must not buy time for a seat that is already late.
+        if self.ended or self.check_time(now):
+            return
+        came = change == event_pb2.PRESENCE_CHANGE_CAME
+        self._set_clock(seat, self.clocks[seat].with_presence(came, now))
+        self._log(
+            presence=event_pb2.Presence(
+                change=change,
+                seat=seat,
+                instance=instance,
+                version=version,
+                away_left_ms=self.clocks[seat].away_ms,
+            )
+        )
+
+    def _stop_clock(self, seat: int, now: int) -> int:
+        """Stop a seat's clock. Returns the time charged since it was prompted."""
+        self._set_clock(seat, self.clocks[seat].stopped(now))
+        assert self.decision is not None
+        return self.clocks[seat].charged_ms - self.decision.charged_ms
+
+    def _set_clock(self, seat: int, clock: SeatClock) -> None:
+        self.clocks[seat] = clock
+        if self.decision and self.decision.seat == seat:
+            self.deadline = clock.deadline
+
+    def _log(self, **kind: Any) -> None:
+        self.seq += 1
+        self._events.append(event_pb2.Event(match_id=self.id, seq=self.seq, **kind))
+
+
+def _result(winner: int | None) -> game_pb2.Result.ValueType:
+    return game_pb2.RESULT_DRAW if winner is None else wire.WINS[winner]

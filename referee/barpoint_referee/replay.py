@@ -1,0 +1,233 @@
+"""Running a log back through the match machine, to verify it or to carry the match on."""
+
+from collections.abc import Iterator, Sequence
+
+from google.protobuf import text_format
+from google.protobuf.message import Message
+
+from barpoint.v1 import event_pb2, game_pb2, play_pb2
+from barpoint_referee import wire
+from barpoint_referee.answers import Refusal, read_text
+from barpoint_referee.chance import SECRET_BYTES, Chance
+from barpoint_referee.errors import ActionError, InputError, quoted
+from barpoint_referee.game import Dice
+from barpoint_referee.match import Decision, Match
+from barpoint_referee.terms import pairing_from, terms_from
+from barpoint_referee.variants.base import Actions
+
+# Words for people, which a later release may put differently. An action's text is checked by
+# playing it, and comparing the position that it reaches.
+_NOT_COMPARED = frozenset({"at", "detail", "message", "action"})
+
+
+class LogError(Exception):
+    """A log that the rules, the clocks or the dice could not have produced."""
+
+    def __init__(self, match_id: str, seq: int, fault: str) -> None:
+        super().__init__(f"match {match_id}, event {seq}: {fault}")
+        self.match_id = match_id
+        self.seq = seq
+        self.fault = fault
+
+
+class _MismatchError(Exception):
+    """A fault in the event at hand."""
+
+
+def replay(events: Sequence[event_pb2.Event], secret: bytes | None = None) -> Match:
+    """The match that a whole log leaves behind. Raises LogError at the first event that is wrong.
+
+    The dice are recomputed from the log's own secret, or else from `secret`. An unfinished log
+    without either has its dice taken on trust.
+    """
+    match: Match | None = None
+    expected: list[event_pb2.Event] = []
+    for seq, event in enumerate(events, start=1):
+        try:
+            if event.seq != seq:
+                raise _MismatchError(f"it is missing: the log has event {event.seq} in its place")
+            if match is None:
+                match = _announce(events, secret)
+            elif not expected:
+                _apply(match, event)
+            expected += match.take_events()
+            _compare(expected.pop(0), event)
+        except (_MismatchError, InputError) as error:
+            raise LogError(events[0].match_id, seq, str(error)) from None
+    assert match is not None
+    if expected:
+        fault = f"it is missing: the log stops where {expected[0].WhichOneof('kind')} must follow"
+        raise LogError(match.id, len(events) + 1, fault)
+    return match
+
+
+def _announce(events: Sequence[event_pb2.Event], secret: bytes | None) -> Match:
+    if not events[0].HasField("match_started"):
+        raise _MismatchError("a log must begin with match_started")
+    started = events[0].match_started
+    terms = terms_from(started)
+    if started.rules_revision != terms.variant.revision:
+        raise _MismatchError(
+            f"it was played under revision {started.rules_revision} of the rules, "
+            f"and this version of Barpoint has revision {terms.variant.revision}"
+        )
+    if events[-1].HasField("match_ended"):
+        secret = _revealed_secret(events[-1], started.dice_commitment)
+    chance = _LoggedChance(events) if secret is None else Chance(secret)
+    return Match(events[0].match_id, terms, pairing_from(started), chance)
+
+
+def _revealed_secret(last: event_pb2.Event, commitment: str) -> bytes:
+    try:
+        secret = bytes.fromhex(last.match_ended.dice_secret)
+    except ValueError:
+        secret = b""
+    if len(secret) != SECRET_BYTES or Chance(secret).commitment() != commitment:
+        fault = "the dice secret is not the one that the first event commits to"
+        raise LogError(last.match_id, last.seq, fault)
+    return secret
+
+
+def _apply(match: Match, event: event_pb2.Event) -> None:
+    """Give the match the input that makes it log this event."""
+    if match.ended:
+        raise _MismatchError("the match is already over")
+    match event.WhichOneof("kind"):
+        case "presence":
+            _apply_presence(match, event.presence)
+        case "acted":
+            _apply_action(match, event.acted)
+        case "refused":
+            _apply_refusal(match, event.refused)
+        case "game_ended":
+            _apply_ending(match, event.game_ended.ending, event.game_ended.result)
+        case "match_ended":
+            _apply_ending(match, event.match_ended.ending, event.match_ended.result)
+        case None:
+            raise _MismatchError("its kind is unknown to this version of Barpoint")
+        case kind:
+            raise _MismatchError(f"the rules call for no {kind} here")
+
+
+def _apply_presence(match: Match, presence: event_pb2.Presence) -> None:
+    if presence.change == event_pb2.PRESENCE_CHANGE_RESTARTED:
+        match.restart()
+        return
+    if presence.seat not in (0, 1):
+        raise _MismatchError(f"there is no seat {presence.seat}")
+    clock = match.clocks[presence.seat]
+    match.clocks[presence.seat] = clock._replace(away_ms=min(clock.away_ms, presence.away_left_ms))
+    if presence.change == event_pb2.PRESENCE_CHANGE_CAME:
+        match.arrive(presence.seat, 0, presence.instance, presence.version)
+    else:
+        match.leave(presence.seat, 0)
+
+
+def _apply_action(match: Match, acted: event_pb2.Acted) -> None:
+    decision, now = _think(match, acted.seat, acted.charged_ms)
+    answer = play_pb2.Answer(seq=decision.seq, action=acted.action, comment=acted.comment)
+    if refusal := match.answer(acted.seat, answer, now):
+        raise _MismatchError(f"the action was not legal: {refusal.message}")
+
+
+def _apply_refusal(match: Match, refused: event_pb2.Refused) -> None:
+    decision, now = _think(match, refused.seat, refused.charged_ms)
+    would_accept = not isinstance(read_text(refused.action, decision.actions), Refusal)
+    if would_accept and refused.reason != game_pb2.REJECTION_REASON_TOO_LONG:
+        raise _MismatchError(f"{quoted(refused.action)} was refused, but it is legal")
+    match.refuse(Refusal(refused.reason, refused.message, refused.action), now)
+
+
+def _think(match: Match, seat: int, charged_ms: int) -> tuple[Decision, int]:
+    """Start the clock at 0. Returns the decision, and the moment at which it was answered."""
+    decision = match.decision
+    if decision is None or decision.seat != seat:
+        raise _MismatchError(f"it was not the turn of seat {seat}")
+    match.start_clock(0)
+    total = decision.charged_ms + charged_ms
+    now = match.clocks[seat].time_until_charged(total) if charged_ms else 0
+    if match.deadline is not None and now > match.deadline:
+        raise _MismatchError(f"{total} ms is more than the seat had on its clock")
+    return decision, now
+
+
+def _apply_ending(
+    match: Match, ending: game_pb2.Ending.ValueType, result: game_pb2.Result.ValueType
+) -> None:
+    winner = wire.winner_of(result)
+    match.start_clock(0)
+    if ending == game_pb2.ENDING_ABORTED:
+        match.abort("")
+    elif ending == game_pb2.ENDING_TIMEOUT and match.deadline is not None:
+        match.check_time(match.deadline + 1)
+    elif ending == game_pb2.ENDING_CRASHED and winner is not None:
+        match.crash(1 - winner, "")
+    elif ending == game_pb2.ENDING_NO_SHOW and not match.game_number:
+        match.no_show([0, 1] if winner is None else [1 - winner])
+    else:
+        raise _MismatchError(f"nothing here gives the ending {wire.ending_name(ending)}")
+
+
+def _compare(expected: Message, logged: Message, path: str = "") -> None:
+    """Raise if two messages differ in a field that this version knows and compares."""
+    if isinstance(expected, event_pb2.Event) and isinstance(logged, event_pb2.Event):
+        expected.at.CopyFrom(logged.at)
+        if expected == logged:
+            return
+        wanted, found = expected.WhichOneof("kind"), logged.WhichOneof("kind")
+        if wanted != found:
+            raise _MismatchError(f"the rules call for {wanted} here, not {found}")
+    for field in expected.DESCRIPTOR.fields:
+        wanted_value, found_value = getattr(expected, field.name), getattr(logged, field.name)
+        if field.name in _NOT_COMPARED or wanted_value == found_value:
+            continue
+        if isinstance(wanted_value, Message):
+            _compare(wanted_value, found_value, f"{path}{field.name}.")
+        elif _show(wanted_value) != _show(found_value):
+            raise _MismatchError(
+                f"{path}{field.name} is {_show(found_value)}, and should be {_show(wanted_value)}"
+            )
+
+
+def _show(value: object) -> str:
+    if isinstance(value, Message):
+        return "{" + text_format.MessageToString(value, as_one_line=True) + "}"
+    if isinstance(value, Sequence) and not isinstance(value, str):
+        return "[" + ", ".join(map(_show, value)) + "]"
+    return repr(value)
+
+
+class _LoggedChance(Chance):
+    """Stands in for a secret that is not known, by repeating what the log says."""
+
+    def __init__(self, events: Sequence[event_pb2.Event]) -> None:
+        super().__init__(b"")
+        self._commitment = events[0].match_started.dice_commitment
+        self._opening_rolls = (r.dice for e in events for r in e.game_started.opening_rolls)
+        self._rolls = (e.rolled.dice for e in events if e.rolled.dice and not e.rolled.opening)
+        cube_kinds = (game_pb2.PROMPT_KIND_OFFER_CUBE, game_pb2.PROMPT_KIND_ANSWER_CUBE)
+        self._picks = (
+            e.acted.action for e in events if e.acted.by_referee and e.acted.kind not in cube_kinds
+        )
+
+    def commitment(self) -> str:
+        return self._commitment
+
+    def opening_roll(self, game: int, attempt: int) -> Dice:
+        return self._next_dice(self._opening_rolls)
+
+    def roll(self, game: int, seat: int, number: int) -> Dice:
+        return self._next_dice(self._rolls)
+
+    def opening_pick(self, game: int, number: int, actions: Actions) -> int:
+        try:
+            return actions.find(next(self._picks, ""))
+        except ActionError as error:
+            raise _MismatchError(f"the random opening that follows is wrong: {error}") from None
+
+    @staticmethod
+    def _next_dice(rolls: Iterator[Sequence[int]]) -> Dice:
+        dice = next(rolls, ())
+        if len(dice) != 2 or not all(1 <= die <= 6 for die in dice):
+            raise _MismatchError("a roll of two dice from 1 to 6 must follow")
+        return dice[0], dice[1]

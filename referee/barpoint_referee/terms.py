@@ -1,0 +1,91 @@
+"""The terms of a match: everything that is settled before its first move."""
+
+from dataclasses import dataclass
+
+from barpoint.v1 import event_pb2
+from barpoint_referee import limits, wire
+from barpoint_referee.clock import DEFAULT_CLOCK, Clock
+from barpoint_referee.errors import InputError, quoted
+from barpoint_referee.variants import make_variant
+from barpoint_referee.variants.base import Variant
+
+DEFAULT_ILLEGAL_LIMIT = 3
+
+
+@dataclass(frozen=True)
+class Terms:
+    """How a match is played, whoever plays it."""
+
+    variant: Variant
+    points: int = 0  # 0 for a match of one game
+    clock: Clock = DEFAULT_CLOCK
+    illegal_limit: int = DEFAULT_ILLEGAL_LIMIT
+    random_opening: int = 0
+
+    def __post_init__(self) -> None:
+        limits.check_range(self.points, "points", 0, limits.MATCH_POINTS)
+        limits.check_range(self.illegal_limit, "the illegal limit", 1, limits.ILLEGAL_ANSWERS)
+        limits.check_range(self.random_opening, "the random opening", 0, limits.RANDOM_OPENING)
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """Who plays a match, and where it belongs."""
+
+    bots: tuple[str, str]
+    tournament: str = ""
+    round: int = 0
+    slot: int = 0
+    pair: int = 0
+    seek_ids: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        for name in self.bots:
+            limits.check_name(name)
+        if self.bots[0] == self.bots[1]:
+            raise InputError(f"{quoted(self.bots[0])} cannot play itself")
+
+
+def announcement(terms: Terms, pairing: Pairing, commitment: str) -> event_pb2.MatchStarted:
+    """The first event of a match."""
+    return event_pb2.MatchStarted(
+        variant=terms.variant.name,
+        rules=terms.variant.rules,
+        rules_revision=terms.variant.revision,
+        bots=pairing.bots,
+        points=terms.points,
+        clock=wire.clock_message(terms.clock),
+        illegal_limit=terms.illegal_limit,
+        dice_commitment=commitment,
+        tournament=pairing.tournament,
+        round=pairing.round,
+        slot=pairing.slot,
+        pair=pairing.pair,
+        random_opening=terms.random_opening,
+        seek_ids=pairing.seek_ids,
+    )
+
+
+def terms_from(started: event_pb2.MatchStarted) -> Terms:
+    """The terms that a first event announces. Raises InputError if they make no sense."""
+    return Terms(
+        make_variant(started.variant, started.rules),
+        started.points,
+        wire.clock_from(started.clock),
+        started.illegal_limit,
+        started.random_opening,
+    )
+
+
+def pairing_from(started: event_pb2.MatchStarted) -> Pairing:
+    """The pairing that a first event announces. Raises InputError if it makes no sense."""
+    if len(started.bots) != 2:
+        raise InputError(f"a match has two bots, not {len(started.bots)}")
+    return Pairing(
+        (started.bots[0], started.bots[1]),
+        started.tournament,
+        started.round,
+        started.slot,
+        started.pair,
+        tuple(started.seek_ids),
+    )
