@@ -1,0 +1,90 @@
+"""Where the referee is, and a gRPC channel to it."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import grpc
+
+from barpoint_referee.errors import InputError, quoted
+
+DEFAULT_SERVER = "127.0.0.1:50051"
+
+_OPTIONS = (
+    ("grpc.enable_http_proxy", 0),
+    ("grpc.initial_reconnect_backoff_ms", 200),
+    ("grpc.max_reconnect_backoff_ms", 2000),
+    # Notice a dead referee or network within 20 s, also while no match is running.
+    ("grpc.keepalive_time_ms", 10_000),
+    ("grpc.keepalive_timeout_ms", 10_000),
+    ("grpc.http2.ping_timeout_ms", 10_000),
+    ("grpc.http2.max_pings_without_data", 0),
+    ("grpc.use_local_subchannel_pool", 1),
+)
+
+
+class RefereeError(Exception):
+    """The referee cannot be reached, or has refused in a way that trying again will not mend."""
+
+
+def split_address(address: str) -> tuple[str, int]:
+    """The host and the port of HOST:PORT."""
+    found = re.fullmatch(r"([\w.-]+|\[[0-9a-fA-F:.]+\]):([0-9]{1,5})", address.strip())
+    if not found or int(found[2]) > 65535:
+        raise InputError(
+            f"cannot read the address {quoted(address)}: write HOST:PORT, as in {DEFAULT_SERVER}"
+        )
+    return found[1], int(found[2])
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """A referee's address, and what it takes to be let in."""
+
+    server: str
+    token: str = field(default="", repr=False)
+    ca: str = ""  # the path of the certificate to trust; empty for no TLS
+
+    def __post_init__(self) -> None:
+        split_address(self.server)
+        if not (self.token.isascii() and self.token.isprintable()):
+            raise InputError("the token holds a character that no token has: copy it again")
+
+    @classmethod
+    def find(
+        cls, server: str | None = None, token: str | None = None, ca: str | None = None
+    ) -> "Endpoint":
+        """Take each part from its argument, or else from its BARPOINT_* variable."""
+        return cls(
+            (server or os.environ.get("BARPOINT_SERVER") or DEFAULT_SERVER).strip(),
+            (token or os.environ.get("BARPOINT_TOKEN", "")).strip(),
+            ca or os.environ.get("BARPOINT_CA", ""),
+        )
+
+    @property
+    def metadata(self) -> tuple[tuple[str, str], ...]:
+        """What each call must carry."""
+        return (("authorization", f"Bearer {self.token}"),) if self.token else ()
+
+    def channel(self) -> grpc.Channel:
+        """A new channel, which connects when it is first used."""
+        if not self.ca:
+            return grpc.insecure_channel(self.server, _OPTIONS)
+        try:
+            roots = Path(self.ca).read_bytes()
+        except OSError as error:
+            raise InputError(f"cannot read the certificate {self.ca}: {error.strerror}") from None
+        if b"-----BEGIN CERTIFICATE-----" not in roots:
+            raise InputError(f"{self.ca} is not a certificate in PEM form")
+        return grpc.secure_channel(self.server, grpc.ssl_channel_credentials(roots), _OPTIONS)
+
+    def explain(self, error: grpc.RpcError) -> RefereeError:
+        """A failed call, in words."""
+        if error.code() != grpc.StatusCode.UNAVAILABLE:
+            return RefereeError(f"the referee refused ({error.code().name}): {error.details()}")
+        if self.ca:
+            advice = f"is `barpoint serve` running there with TLS, and does {self.ca} vouch for it?"
+        else:
+            advice = "is `barpoint serve` running there? If it uses TLS, set BARPOINT_CA"
+        return RefereeError(f"cannot reach a referee at {self.server}: {advice}")

@@ -1,0 +1,137 @@
+"""Keeping a bot connected.
+
+The bot thinks on the caller's thread. gRPC's own threads send its answers and keep the
+connection alive meanwhile.
+"""
+
+import math
+import os
+import queue
+import random
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import grpc
+
+from barpoint.v1 import play_pb2, play_pb2_grpc
+from barpoint_client.channel import Endpoint
+from barpoint_client.program import BotSource, Program
+from barpoint_client.session import Outgoing, Session, log
+from barpoint_referee import limits
+from barpoint_referee.variants import make_variant
+
+_FIRST_CONNECTION_SECONDS = 10.0
+_SHORTEST_WAIT_SECONDS = 0.05
+_LONGEST_WAIT_SECONDS = 2.0
+_ANSWERS_PER_FRAME = 256  # far below the frame limit, even if each has the longest comment
+# CANCELLED is how the streams of a referee that is shutting down can end.
+_WORTH_RETRYING = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
+
+
+def run(
+    bot: BotSource,
+    *,
+    name: str | None = None,
+    server: str | None = None,
+    token: str | None = None,
+    ca: str | None = None,
+    seek: str | None = None,
+    against: str = "",
+    matches: int = 1,
+    capacity: int = 1,
+    variants: Sequence[str] = (),
+    detail: str = "outcomes",
+    version: str = "",
+) -> None:
+    """Connect a function `choose(prompt)`, or a class with such a method, to a referee.
+
+    With `seek`, a variant, it plays that many `matches` and returns. Otherwise it plays whatever
+    the host assigns, until it is interrupted. `name`, `server`, `token` and `ca` default to the
+    BARPOINT_* variables. Raises InputError for a bad argument, and RefereeError if the referee
+    refuses the bot or cannot be reached at the start.
+    """
+    endpoint = Endpoint.find(server, token, ca)
+    script = "" if endpoint.token else Path(sys.argv[0]).stem[: limits.NAME_CHARACTERS] or "bot"
+    play(
+        Program(bot, version=version, variants=variants, detail=detail),
+        endpoint,
+        name or os.environ.get("BARPOINT_NAME") or script,
+        capacity,
+        make_seek(seek, against, matches) if seek else None,
+    )
+
+
+def make_seek(variant: str, against: str, matches: int) -> play_pb2.Seek:
+    """A seek with a label of its own."""
+    return play_pb2.Seek(
+        request_id=os.urandom(6).hex(),
+        variant=make_variant(variant).name,
+        opponent=against,
+        matches=limits.check_range(matches, "the number of matches", 1, 10**9),
+    )
+
+
+def play(
+    program: Program, endpoint: Endpoint, name: str, capacity: int, seek: play_pb2.Seek | None
+) -> None:
+    """Play until the seek is played out, opening a new stream whenever one is cut."""
+    limits.check_range(capacity, "the capacity", 1, limits.CAPACITY)
+    identity = play_pb2.Hello(name=name, instance=os.urandom(6).hex(), capacity=capacity)
+    session = Session(program, seek)
+    give_up_at: float | None = time.monotonic() + _FIRST_CONNECTION_SECONDS
+    wait = _SHORTEST_WAIT_SECONDS
+    while not session.finished:
+        stream = _Stream(endpoint, session)
+        try:
+            stream.play(program.hello, identity)
+        except grpc.RpcError as error:
+            if stream.welcomed:
+                give_up_at, wait = None, _SHORTEST_WAIT_SECONDS
+            if error.code() not in _WORTH_RETRYING or time.monotonic() > (give_up_at or math.inf):
+                raise endpoint.explain(error) from None
+            if wait == _SHORTEST_WAIT_SECONDS:
+                log.warning("no connection to the referee at %s: trying again", endpoint.server)
+            # Spread out, so that a restarted referee is not met by every bot at once.
+            time.sleep(random.uniform(wait / 2, wait))
+            wait = min(2 * wait, _LONGEST_WAIT_SECONDS)
+
+
+class _Stream:
+    """One call of Play."""
+
+    def __init__(self, endpoint: Endpoint, session: Session) -> None:
+        self.welcomed = False
+        self._endpoint = endpoint
+        self._session = session
+        self._outbox: queue.SimpleQueue[Outgoing | None] = queue.SimpleQueue()
+
+    def play(self, *hello_parts: play_pb2.Hello) -> None:
+        hello = play_pb2.Hello()
+        for part in hello_parts:
+            hello.MergeFrom(part)
+        with self._endpoint.channel() as channel:
+            stub = play_pb2_grpc.PlayServiceStub(channel)
+            try:
+                for frame in stub.Play(self._frames(hello), metadata=self._endpoint.metadata):
+                    self.welcomed = True
+                    for reply in self._session.handle(frame):
+                        self._outbox.put(reply)
+                    if self._session.finished:
+                        return
+            finally:
+                self._outbox.put(None)
+
+    def _frames(self, hello: play_pb2.Hello) -> Iterator[play_pb2.PlayRequest]:
+        """Whatever is ready goes out together, and nothing waits to fill a frame."""
+        yield play_pb2.PlayRequest(hello=hello)
+        frame = play_pb2.PlayRequest()
+        while (item := self._outbox.get()) is not None:
+            if isinstance(item, play_pb2.Answer):
+                frame.answers.append(item)
+            else:
+                frame.seeks.append(item)
+            if self._outbox.empty() or len(frame.answers) == _ANSWERS_PER_FRAME:
+                yield frame
+                frame = play_pb2.PlayRequest()

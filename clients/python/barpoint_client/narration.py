@@ -1,0 +1,110 @@
+"""Events in words."""
+
+from collections.abc import Sequence
+
+from barpoint.v1 import event_pb2, game_pb2
+from barpoint_referee import wire
+
+
+def printable(text: str) -> str:
+    """Someone's text, with anything that could steer a terminal or break a line spelt out."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    """A number and its noun, as in `1 point` and `2 points`."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def describe(event: event_pb2.Event, started: event_pb2.MatchStarted) -> str:
+    """One line for an event of the match that `started` announces."""
+    bots = started.bots
+    match event.WhichOneof("kind"):
+        case "match_started":
+            text = describe_start(started)
+        case "game_started":
+            text = _describe_game(event.game_started, bots)
+        case "rolled":
+            text = f"{_name(bots, event.rolled.seat)} rolls {_dice(event.rolled.dice)}"
+        case "acted":
+            text = _describe_action(event.acted, bots)
+        case "passed":
+            text = f"{_name(bots, event.passed.seat)} has no legal move, and is passed"
+        case "refused":
+            text = f"{_name(bots, event.refused.seat)} is refused: {event.refused.message}"
+        case "presence":
+            text = _describe_presence(event.presence, bots)
+        case "game_ended":
+            text = _describe_game_end(event.game_ended, bots)
+        case "match_ended":
+            text = describe_end(started, event.match_ended)
+        case _:
+            text = "an event that this version of Barpoint does not know"
+    return printable(text)
+
+
+def describe_start(started: event_pb2.MatchStarted) -> str:
+    """Who plays what."""
+    length = f"to {counted(started.points, 'point')}" if started.points else "one game"
+    return printable(
+        f"{' v '.join(started.bots)}: {started.variant}, {length}, "
+        f"clock {wire.clock_from(started.clock)}"
+    )
+
+
+def describe_end(started: event_pb2.MatchStarted, ended: event_pb2.MatchEnded) -> str:
+    """Who won the match, and why."""
+    winner = wire.winner_of(ended.result)
+    score = "-".join(map(str, reversed(ended.score) if winner else ended.score))
+    if winner is not None:
+        text = f"{_name(started.bots, winner)} wins the match {score}"
+    elif ended.result == game_pb2.RESULT_DRAW:
+        text = f"the match is drawn {score}"
+    elif ended.ending == game_pb2.ENDING_ABORTED:
+        text = "the match is aborted"
+    else:
+        text = "the match is void"
+    return printable(f"{text}: {ended.detail}" if ended.detail else text)
+
+
+def _describe_game(game: event_pb2.GameStarted, bots: Sequence[str]) -> str:
+    rolls = ", ".join(_dice(roll.dice) for roll in game.opening_rolls)
+    crawford = ", the Crawford game" if game.crawford == game_pb2.CRAWFORD_THIS_GAME else ""
+    first = _name(bots, game.first_seat)
+    return f"game {game.number}{crawford}: {first} wins the roll for first move ({rolls})"
+
+
+def _describe_action(acted: event_pb2.Acted, bots: Sequence[str]) -> str:
+    verb = "names " if acted.kind == game_pb2.PROMPT_KIND_NAME_DOUBLE else ""
+    text = f"{_name(bots, acted.seat)}: {verb}{acted.action}"
+    if acted.by_referee:
+        text += " (random opening)"
+    if acted.charged_ms:
+        text += f" ({acted.charged_ms / 1000:.3f} s)"
+    return f"{text}  # {acted.comment}" if acted.comment else text
+
+
+def _describe_presence(presence: event_pb2.Presence, bots: Sequence[str]) -> str:
+    if presence.change == event_pb2.PRESENCE_CHANGE_RESTARTED:
+        return "the referee restarted"
+    if presence.change == event_pb2.PRESENCE_CHANGE_WENT:
+        return f"{_name(bots, presence.seat)} is disconnected"
+    version = f" (version {presence.version})" if presence.version else ""
+    return f"{_name(bots, presence.seat)} is connected{version}"
+
+
+def _describe_game_end(ended: event_pb2.GameEnded, bots: Sequence[str]) -> str:
+    winner = wire.winner_of(ended.result)
+    if winner is None:
+        return "the game is drawn" if ended.result == game_pb2.RESULT_DRAW else "the game is void"
+    return f"{_name(bots, winner)} wins the game and {counted(ended.points, 'point')}"
+
+
+def _name(bots: Sequence[str], seat: int) -> str:
+    return bots[seat] if seat < len(bots) else f"seat {seat}"
+
+
+def _dice(dice: Sequence[int]) -> str:
+    return "-".join(map(str, dice))

@@ -1,0 +1,89 @@
+"""Child processes that cannot outlive this one. All that is POSIX-only is here.
+
+Each child joins a process group of its own, led by a tiny shell that waits for a pipe from this
+process to close and then kills the group. The pipe closes however this process ends, SIGKILL
+included. On other systems only the child itself is killed, and only by `kill`.
+"""
+
+import contextlib
+import os
+import signal
+import subprocess
+from collections.abc import Mapping, Sequence
+from typing import IO
+
+_HAS_GROUPS = os.name == "posix"
+_WATCHER = ("/bin/sh", "-c", "trap '' HUP INT TERM; read line; kill -s KILL 0")
+
+File = int | IO[bytes] | None
+
+
+class Child:
+    """A process, with everything that it starts."""
+
+    def __init__(
+        self,
+        command: Sequence[str],
+        *,
+        env: Mapping[str, str] | None = None,
+        stdin: File = subprocess.DEVNULL,
+        stdout: File = None,
+        stderr: File = None,
+        needs_terminal: bool = False,
+    ) -> None:
+        """Start it. Raises OSError if that fails.
+
+        Only the foreground group may read the terminal, so a child that needs it stays in ours.
+        """
+        self._watcher = _start_watcher() if _HAS_GROUPS and not needs_terminal else None
+        try:
+            self.process = subprocess.Popen(
+                command,
+                env=env,
+                stdin=stdin,
+                stdout=stdout,
+                stderr=stderr,
+                process_group=self._watcher.pid if self._watcher else None,
+            )
+        except BaseException:
+            self._kill_group()
+            raise
+
+    def terminate(self) -> None:
+        """Ask it to exit."""
+        if self._watcher:
+            self._signal_group(signal.SIGTERM)
+        else:
+            self.process.terminate()
+
+    def kill(self) -> None:
+        """End it at once, and wait until it is gone. Safe to repeat."""
+        self._kill_group()
+        self.process.kill()
+        self.process.wait()
+
+    def _kill_group(self) -> None:
+        if self._watcher:
+            self._signal_group(signal.SIGKILL)
+            self._watcher.communicate()
+            self._watcher = None
+
+    def _signal_group(self, number: int) -> None:
+        # Until the watcher is waited for, the group's number cannot pass to anyone else.
+        assert self._watcher is not None
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._watcher.pid, number)
+
+
+def _start_watcher() -> subprocess.Popen[bytes]:
+    quiet = subprocess.DEVNULL
+    return subprocess.Popen(
+        _WATCHER, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, process_group=0
+    )
+
+
+def describe_exit(status: int) -> str:
+    """An exit status in words."""
+    if status >= 0:
+        return f"exited with status {status}"
+    return f"was ended by signal {-status} ({signal.strsignal(-status)})"

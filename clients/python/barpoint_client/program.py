@@ -1,0 +1,95 @@
+"""What the SDK needs of a bot, and how functions and classes are made to fit."""
+
+import inspect
+import operator
+import reprlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, cast
+
+from barpoint.v1 import event_pb2, play_pb2
+from barpoint_referee import limits
+from barpoint_referee.errors import InputError, unknown
+from barpoint_referee.variants import make_variant
+
+Choice = int | str | tuple[int | str, str]
+"""An action's index or text, alone or with a comment."""
+
+DETAILS = {
+    "actions": play_pb2.DETAIL_ACTIONS,
+    "outcomes": play_pb2.DETAIL_OUTCOMES,
+    "none": play_pb2.DETAIL_NONE,
+}
+
+
+class Bot(Protocol):
+    """Plays one match. It may also have a method `on_event(event)`."""
+
+    def choose(self, prompt: play_pb2.Prompt) -> Choice: ...
+
+
+BotSource = Callable[[play_pb2.Prompt], Choice] | type[Bot]
+
+
+@dataclass(frozen=True)
+class _FunctionBot:
+    choose: Callable[[play_pb2.Prompt], Choice]
+
+
+class Program:
+    """A bot's code, with what it says in its hello."""
+
+    def __init__(
+        self,
+        source: BotSource,
+        *,
+        version: str = "",
+        variants: Sequence[str] = (),
+        detail: str = "outcomes",
+    ) -> None:
+        if not callable(source) or (inspect.isclass(source) and not hasattr(source, "choose")):
+            raise InputError("a bot is a function choose(prompt), or a class with such a method")
+        if detail not in DETAILS:
+            raise unknown("detail", str(detail), DETAILS)
+        names = [variants] if isinstance(variants, str) else variants
+        self._source: Any = source
+        self.hello = play_pb2.Hello(
+            version=str(version),
+            variants=[make_variant(name).name for name in names],
+            detail=DETAILS[detail],
+            events=hasattr(source, "on_event"),
+        )
+
+    def new_bot(self) -> Bot:
+        """The bot for one match."""
+        source = self._source
+        return cast(Bot, source()) if inspect.isclass(source) else _FunctionBot(source)
+
+
+def tell(bot: Bot, event: event_pb2.Event) -> None:
+    """Give a bot an event, if it listens."""
+    if on_event := getattr(bot, "on_event", None):
+        on_event(event)
+
+
+def answer_with(choice: object, prompt: play_pb2.Prompt) -> play_pb2.Answer:
+    """The answer for what `choose` returned. Raises TypeError if that is no choice at all."""
+    answer = play_pb2.Answer(match_id=prompt.match_id, seq=prompt.seq)
+    if isinstance(choice, tuple) and len(choice) == 2 and isinstance(choice[1], str):
+        choice, comment = choice
+        answer.comment = limits.clip(comment, limits.COMMENT_BYTES)
+    if isinstance(choice, str):
+        # Still past the limit, so the referee says so, but never enough to burst a frame.
+        answer.action = limits.clip(choice, 2 * limits.ACTION_BYTES)
+        return answer
+    try:
+        index = operator.index(choice)  # type: ignore[arg-type]  # NumPy's integers pass too
+    except TypeError:
+        index = -1
+    if not 0 <= index < 2**32:
+        raise TypeError(
+            f"choose returned {reprlib.repr(choice)}: return an index from 0, an action's text, "
+            "or a pair of either and a comment"
+        )
+    answer.index = index
+    return answer

@@ -1,0 +1,116 @@
+"""A bot's side of the protocol, without I/O: frames in, answers and seeks out."""
+
+import logging
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import TypeVar
+
+from barpoint.v1 import event_pb2, game_pb2, play_pb2
+from barpoint_client.narration import describe_end
+from barpoint_client.program import Bot, Program, answer_with, tell
+from barpoint_referee import limits
+from barpoint_referee.errors import InputError
+
+log = logging.getLogger("barpoint")
+
+T = TypeVar("T")
+Outgoing = play_pb2.Answer | play_pb2.Seek
+
+
+@dataclass
+class _Seat:
+    """What the bot has done in one match. It outlives the stream, which may be cut."""
+
+    started: event_pb2.MatchStarted
+    bot: Bot | None = None
+    heard_up_to: int = 0
+    failure: str = ""
+    last_answer: play_pb2.Answer | None = None
+
+
+class Session:
+    """One bot's matches and seek, over however many streams it takes."""
+
+    def __init__(self, program: Program, seek: play_pb2.Seek | None) -> None:
+        self._program = program
+        self._seek = seek
+        self._unmet = seek.matches if seek else 0
+        self._seek_is_due = False
+        self._seats: dict[str, _Seat] = {}
+        self._awaited: set[str] = set()
+
+    @property
+    def finished(self) -> bool:
+        """Whether it sought matches, and has none left to play."""
+        return self._seek is not None and not (self._unmet or self._seats or self._awaited)
+
+    def handle(self, frame: play_pb2.PlayResponse) -> Iterator[Outgoing]:
+        """Read a frame. Each reply is yielded as soon as it is ready."""
+        if frame.HasField("welcome"):
+            self._welcome(frame.welcome)
+        for event in frame.events:
+            self._hear(event)
+        for rejection in frame.rejections:
+            if rejection.reason == game_pb2.REJECTION_REASON_BAD_SEEK:
+                raise InputError(rejection.message)
+            if rejection.reason != game_pb2.REJECTION_REASON_STALE:
+                log.warning("match %s: rejected: %s", rejection.match_id, rejection.message)
+        # Only once the resumed matches have been heard is it known how much of the seek is met.
+        if self._seek and self._seek_is_due and not self._awaited:
+            self._seek_is_due = False
+            self._seek.matches = self._unmet
+            if self._unmet:
+                yield self._seek
+        for prompt in frame.prompts:
+            yield self._answer(self._seats[prompt.match_id], prompt)
+
+    def _welcome(self, welcome: play_pb2.Welcome) -> None:
+        log.info("connected as %s", welcome.name)
+        for match_id in self._seats.keys() - set(welcome.match_ids):
+            log.warning("match %s: it ended or moved while this bot was away", match_id)
+            del self._seats[match_id]
+        self._awaited = set(welcome.match_ids) - self._seats.keys()
+        self._seek_is_due = True
+
+    def _hear(self, event: event_pb2.Event) -> None:
+        seat = self._seats.get(event.match_id) or self._sit_down(event)
+        if event.seq <= seat.heard_up_to:
+            return  # a new stream starts each match from its first event
+        seat.heard_up_to = event.seq
+        if bot := seat.bot:
+            self._guarded(seat, lambda: tell(bot, event))
+        if event.HasField("match_ended"):
+            del self._seats[event.match_id]
+            if log.isEnabledFor(logging.INFO):
+                log.info(
+                    "match %s: %s", event.match_id, describe_end(seat.started, event.match_ended)
+                )
+
+    def _sit_down(self, event: event_pb2.Event) -> _Seat:
+        sought = self._seek is not None and self._seek.request_id in event.match_started.seek_ids
+        seat = self._seats[event.match_id] = _Seat(event.match_started)
+        self._awaited.discard(event.match_id)
+        self._unmet = max(0, self._unmet - sought)
+        seat.bot = self._guarded(seat, self._program.new_bot)
+        return seat
+
+    def _answer(self, seat: _Seat, prompt: play_pb2.Prompt) -> play_pb2.Answer:
+        if seat.last_answer and seat.last_answer.seq == prompt.seq:
+            return seat.last_answer  # it was lost with a stream
+        bot = seat.bot
+        answer = bot and self._guarded(seat, lambda: answer_with(bot.choose(prompt), prompt))
+        seat.last_answer = answer or play_pb2.Answer(
+            match_id=prompt.match_id, seq=prompt.seq, failure=seat.failure
+        )
+        return seat.last_answer
+
+    @staticmethod
+    def _guarded(seat: _Seat, call: Callable[[], T]) -> T | None:
+        """Run the bot's own code. If that raises, it costs this match and no other."""
+        try:
+            return call()
+        except Exception as error:
+            log.exception("the bot raised an exception")
+            seat.bot = None
+            seat.failure = limits.clip(f"{type(error).__name__}: {error}", limits.COMMENT_BYTES)
+            return None

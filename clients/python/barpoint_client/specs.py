@@ -1,0 +1,91 @@
+"""A bot as the command line names it: `[NAME=]SPEC`."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import Enum
+from pathlib import Path
+
+from barpoint_client.bot_file import load_bot_file
+from barpoint_client.builtin import greedy, human, random_bot, search
+from barpoint_client.program import Program
+from barpoint_referee import limits
+from barpoint_referee.errors import InputError, quoted, unknown
+from barpoint_referee.version import __version__
+
+
+class Kind(Enum):
+    """The sorts of bot, each with the way that it is written."""
+
+    RANDOM = "random"
+    GREEDY = "greedy"
+    SEARCH = "search"
+    HUMAN = "human"
+    FILE = "FILE.py"
+    REMOTE = "remote"
+
+
+_WORDS = {kind.value: kind for kind in Kind if kind.value.isalpha()}
+
+
+@dataclass(frozen=True)
+class BotSpec:
+    """Which bot to run, and under what name."""
+
+    name: str
+    kind: Kind
+    text: str  # the SPEC as it was written
+    named: bool = False  # whether the name was given, and not made up
+
+    @property
+    def thinks(self) -> bool:
+        """Whether it takes long enough to need a process for each match."""
+        return self.kind not in (Kind.RANDOM, Kind.GREEDY)
+
+    def load(self) -> Program:
+        """The bot's code, ready to play in this process."""
+        match self.kind:
+            case Kind.RANDOM:
+                return Program(random_bot.choose, version=__version__, detail="none")
+            case Kind.GREEDY:
+                return Program(greedy.choose, version=__version__, detail="none")
+            case Kind.SEARCH:
+                return Program(search.choose, version=__version__, detail="none")
+            case Kind.HUMAN:
+                return Program(human.Human, detail="none")
+            case Kind.FILE:
+                return load_bot_file(Path(self.text).expanduser())
+            case Kind.REMOTE:
+                raise InputError("a remote bot connects by itself, so it cannot be run from here")
+
+
+def read_bot(text: str) -> BotSpec:
+    """Read `[NAME=]SPEC`."""
+    name, equals, spec = text.partition("=")
+    if not equals or re.search(r"[:/\\]", name):  # that = is part of a command or a path
+        return read_spec(text)
+    return replace(read_spec(spec), name=limits.check_name(name.strip()), named=True)
+
+
+def read_spec(text: str) -> BotSpec:
+    """Read a SPEC, and make up a name for it."""
+    text = text.strip()
+    if kind := _WORDS.get(text.lower()):
+        return BotSpec(kind.value, kind, kind.value)
+    if text.endswith(".py"):
+        if not Path(text).expanduser().is_file():
+            raise InputError(f"there is no bot file {quoted(text, 200)}")
+        return BotSpec(Path(text).stem[: limits.NAME_CHARACTERS], Kind.FILE, text)
+    raise unknown("bot", text, (kind.value for kind in Kind))
+
+
+def with_distinct_names(specs: Sequence[BotSpec]) -> list[BotSpec]:
+    """The same bots, with a suffix on each name that is already taken."""
+    distinct: list[BotSpec] = []
+    for spec in specs:
+        name, number = spec.name, 1
+        while any(name == other.name for other in distinct):
+            number += 1
+            name = f"{spec.name[: limits.NAME_CHARACTERS - len(str(number)) - 1]}-{number}"
+        distinct.append(replace(spec, name=name))
+    return distinct

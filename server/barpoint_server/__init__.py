@@ -1,0 +1,1 @@
+"""The gRPC services, the store, tournaments, the web page and the command line."""
