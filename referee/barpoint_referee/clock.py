@@ -76,12 +76,8 @@ class SeatClock(NamedTuple):
         allowed = self.allowed_ms
         if allowed is None or self.running_since is None:
             return None
-        return self.running_since + self.time_until_charged(allowed)
-
-    def time_until_charged(self, total_ms: int) -> int:
-        """How long the clock must run from its start for this decision to cost `total_ms`."""
         waiting = 0 if self.present else self.grace_ms + self.away_ms
-        return waiting + self.clock.lag_ms + total_ms - self.used_ms
+        return self.running_since + waiting + self.clock.lag_ms + allowed - self.used_ms
 
     def time_left(self, now: int) -> int | None:
         """What this decision may still be charged, if there is a limit."""

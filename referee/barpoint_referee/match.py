@@ -45,6 +45,8 @@ class Match:
         self.game_number = 0
         self.clocks = [SeatClock.full(terms.clock)] * 2
         self.decisions_made = [0, 0]
+        self.thinking_ms = [0, 0]
+        self.refusals = [0, 0]
         self.decision: Decision | None = None
         self.deadline: int | None = None
         self.ended: event_pb2.MatchEnded | None = None
@@ -96,6 +98,7 @@ class Match:
         """Log an illegal answer to the open decision, which is then put again."""
         assert self.decision is not None
         seat, refusals = self.decision.seat, self.decision.refusals + 1
+        self.refusals[seat] += 1
         self._log(
             refused=event_pb2.Refused(
                 seat=seat,
@@ -159,6 +162,8 @@ class Match:
     def _accept(self, decision: Decision, choice: int | str, comment: str, now: int) -> None:
         seat = decision.seat
         acted = event_pb2.Acted(charged_ms=self._stop_clock(seat, now), comment=comment)
+        acted.thinking_ms = self.clocks[seat].used_ms
+        self.thinking_ms[seat] += acted.thinking_ms
         self.clocks[seat] = self.clocks[seat].decided()
         self.decisions_made[seat] += 1
         if isinstance(choice, int):

@@ -124,31 +124,33 @@ def _apply_presence(match: Match, presence: event_pb2.Presence) -> None:
 
 
 def _apply_action(match: Match, acted: event_pb2.Acted) -> None:
-    decision, now = _think(match, acted.seat, acted.charged_ms)
+    decision = _think(match, acted.seat, acted.charged_ms, acted.thinking_ms)
     answer = play_pb2.Answer(seq=decision.seq, action=acted.action, comment=acted.comment)
-    if refusal := match.answer(acted.seat, answer, now):
+    if refusal := match.answer(acted.seat, answer, 0):
         raise _MismatchError(f"the action was not legal: {refusal.message}")
 
 
 def _apply_refusal(match: Match, refused: event_pb2.Refused) -> None:
-    decision, now = _think(match, refused.seat, refused.charged_ms)
+    decision = _think(match, refused.seat, refused.charged_ms)
     would_accept = not isinstance(read_text(refused.action, decision.actions), Refusal)
     if would_accept and refused.reason != game_pb2.REJECTION_REASON_TOO_LONG:
         raise _MismatchError(f"{quoted(refused.action)} was refused, but it is legal")
-    match.refuse(Refusal(refused.reason, refused.message, refused.action), now)
+    match.refuse(Refusal(refused.reason, refused.message, refused.action), 0)
 
 
-def _think(match: Match, seat: int, charged_ms: int) -> tuple[Decision, int]:
-    """Start the clock at 0. Returns the decision, and the moment at which it was answered."""
+def _think(match: Match, seat: int, charged_ms: int, thinking_ms: int = 0) -> Decision:
+    """Put the logged time on the seat's clock, so that it can answer at time 0."""
     decision = match.decision
     if decision is None or decision.seat != seat:
         raise _MismatchError(f"it was not the turn of seat {seat}")
-    match.start_clock(0)
+    clock, lag_ms = match.clocks[seat], match.terms.clock.lag_ms
     total = decision.charged_ms + charged_ms
-    now = match.clocks[seat].time_until_charged(total) if charged_ms else 0
-    if match.deadline is not None and now > match.deadline:
+    if clock.allowed_ms is not None and total > clock.allowed_ms:
         raise _MismatchError(f"{total} ms is more than the seat had on its clock")
-    return decision, now
+    used_ms = lag_ms + total if total else min(thinking_ms, lag_ms)
+    match.clocks[seat] = clock._replace(used_ms=used_ms)
+    match.start_clock(0)
+    return decision
 
 
 def _apply_ending(

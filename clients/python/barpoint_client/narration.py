@@ -39,7 +39,7 @@ def describe(event: event_pb2.Event, started: event_pb2.MatchStarted) -> str:
         case "game_ended":
             text = _describe_game_end(event.game_ended, bots)
         case "match_ended":
-            text = describe_end(started, event.match_ended)
+            text = describe_end(bots, event.match_ended)
         case _:
             text = "an event that this version of Barpoint does not know"
     return printable(text)
@@ -54,12 +54,12 @@ def describe_start(started: event_pb2.MatchStarted) -> str:
     )
 
 
-def describe_end(started: event_pb2.MatchStarted, ended: event_pb2.MatchEnded) -> str:
+def describe_end(bots: Sequence[str], ended: event_pb2.MatchEnded) -> str:
     """Who won the match, and why."""
     winner = wire.winner_of(ended.result)
     score = "-".join(map(str, reversed(ended.score) if winner else ended.score))
     if winner is not None:
-        text = f"{_name(started.bots, winner)} wins the match {score}"
+        text = f"{_name(bots, winner)} wins the match {score}"
     elif ended.result == game_pb2.RESULT_DRAW:
         text = f"the match is drawn {score}"
     elif ended.ending == game_pb2.ENDING_ABORTED:

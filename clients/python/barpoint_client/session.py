@@ -82,9 +82,8 @@ class Session:
         if event.HasField("match_ended"):
             del self._seats[event.match_id]
             if log.isEnabledFor(logging.INFO):
-                log.info(
-                    "match %s: %s", event.match_id, describe_end(seat.started, event.match_ended)
-                )
+                ending = describe_end(seat.started.bots, event.match_ended)
+                log.info("match %s: %s", event.match_id, ending)
 
     def _sit_down(self, event: event_pb2.Event) -> _Seat:
         sought = self._seek is not None and self._seek.request_id in event.match_started.seek_ids

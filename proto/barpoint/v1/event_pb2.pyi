@@ -79,8 +79,8 @@ class Event(_message.Message):
     """Its place in the log: 1, 2, 3 and so on, with no gaps."""
     @_builtins.property
     def at(self) -> _timestamp_pb2.Timestamp:
-        """When it happened, by the referee's calendar clock. Thinking time is in
-        charged_ms, and cannot be worked out from this.
+        """When it happened, by the referee's calendar clock. A bot's time cannot be
+        worked out from this: see charged_ms and thinking_ms.
         """
 
     @_builtins.property
@@ -369,6 +369,7 @@ class Acted(_message.Message):
     BY_REFEREE_FIELD_NUMBER: _builtins.int
     COMMENT_FIELD_NUMBER: _builtins.int
     CUBE_FIELD_NUMBER: _builtins.int
+    THINKING_MS_FIELD_NUMBER: _builtins.int
     seat: _builtins.int
     """The seat that acted."""
     kind: _game_pb2.PromptKind.ValueType
@@ -383,6 +384,10 @@ class Acted(_message.Message):
     """The bot's comment. Empty for the opponent and watchers until the match ends."""
     cube: _builtins.int
     """If this action took a double: the cube's new value. This seat now owns it."""
+    thinking_ms: _builtins.int
+    """All the time that the decision took, with the lag allowance and any refused
+    answers, but not the time that the referee waited for an absent bot.
+    """
     @_builtins.property
     def position(self) -> _game_pb2.Position:
         """The position after it, as this seat sees it."""
@@ -398,10 +403,11 @@ class Acted(_message.Message):
         by_referee: _builtins.bool = ...,
         comment: _builtins.str = ...,
         cube: _builtins.int = ...,
+        thinking_ms: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["position", b"position"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "by_referee", b"by_referee", "charged_ms", b"charged_ms", "comment", b"comment", "cube", b"cube", "kind", b"kind", "position", b"position", "seat", b"seat"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "by_referee", b"by_referee", "charged_ms", b"charged_ms", "comment", b"comment", "cube", b"cube", "kind", b"kind", "position", b"position", "seat", b"seat", "thinking_ms", b"thinking_ms"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -201,9 +201,10 @@ class Welcome(_message.Message):
 
     @_builtins.property
     def match_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """The bot's running matches that have moved to this stream. Each is sent
-        again from its first event, with its open prompt. A match that you were
-        playing and that is not listed has ended, or is on another of your streams.
+        """The bot's matches that have moved to this stream. Each is sent again from
+        its first event, with its open prompt. If the hello has an instance, this
+        includes matches that ended in the last minute while that instance was away.
+        Any other match that you were playing has ended, or is on another stream.
         """
 
     def __init__(

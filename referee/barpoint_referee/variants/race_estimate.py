@@ -12,31 +12,10 @@ _PIPS = (0, 3.2, 3.6, 4.2, 5, 5.9, 6.8, *(point + 1.0 for point in range(7, 25))
 _EXACT_PIPS = (0, 16, 13, 11, 9.6, 8.8, 8.6, *(point + 3.5 for point in range(7, 25)), 28.5, 28.5)
 # What holding each point is worth while an opposing checker has yet to pass it.
 _HOLDING = (
-    0,
-    2,
-    3,
-    4.5,
-    6.5,
-    8,
-    8,
-    6,
-    4.5,
-    3.5,
-    2.5,
-    2,
-    1.5,
-    2,
-    1,
-    1,
-    1,
-    1.5,
-    3,
-    3,
-    4,
-    3.5,
-    2.5,
-    1.5,
-    1,
+    *(0, 2, 3, 4.5, 6.5, 8, 8),  # off, then home
+    *(6, 4.5, 3.5, 2.5, 2, 1.5),
+    *(2, 1, 1, 1, 1.5, 3),
+    *(3, 4, 3.5, 2.5, 1.5, 1),  # the opponent's home
 )
 _BESIDE_ANOTHER = 2
 # How many of the 36 rolls reach each distance, if nothing is in the way.
