@@ -6,29 +6,25 @@ It finds its referee, name and token in the BARPOINT_* variables.
 import logging
 import os
 import sys
-import traceback
 
-from barpoint_client.bot_file import BotFileError
 from barpoint_client.channel import Endpoint, RefereeError
-from barpoint_client.connection import make_seek, play
+from barpoint_client.connection import make_seek
+from barpoint_client.launcher import play_here
 from barpoint_client.specs import read_spec
 from barpoint_referee.errors import InputError
 
 
 def main(spec: str, capacity: str, *seek: str) -> int:
-    level = logging.INFO if seek else logging.WARNING
-    logging.basicConfig(format="%(message)s", level=level)
     try:
-        play(
-            read_spec(spec).load(),
+        play_here(
+            read_spec(spec),
             Endpoint.find(),
             os.environ.get("BARPOINT_NAME", ""),
             int(capacity),
             make_seek(seek[0], seek[1], int(seek[2])) if seek else None,
+            logging.INFO if seek else logging.WARNING,
         )
     except (InputError, RefereeError) as error:
-        if isinstance(error, BotFileError):
-            traceback.print_exception(error.__cause__)
         print(error, file=sys.stderr)
         return 2
     except KeyboardInterrupt:

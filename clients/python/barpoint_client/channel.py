@@ -67,6 +67,11 @@ class Endpoint:
         """What each call must carry."""
         return (("authorization", f"Bearer {self.token}"),) if self.token else ()
 
+    def variables(self, name: str) -> dict[str, str]:
+        """The environment that tells a bot's process where to play, and as whom."""
+        values = {"SERVER": self.server, "TOKEN": self.token, "CA": self.ca, "NAME": name}
+        return {f"BARPOINT_{key}": value for key, value in values.items()}
+
     def channel(self) -> grpc.Channel:
         """A new channel, which connects when it is first used."""
         if not self.ca:

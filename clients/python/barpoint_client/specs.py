@@ -1,6 +1,7 @@
 """A bot as the command line names it: `[NAME=]SPEC`."""
 
 import re
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
@@ -41,6 +42,11 @@ class BotSpec:
     def thinks(self) -> bool:
         """Whether it takes long enough to need a process for each match."""
         return self.kind not in (Kind.RANDOM, Kind.GREEDY)
+
+    def command(self, capacity: int) -> list[str]:
+        """The command that runs it as a process of its own, given the BARPOINT_* variables."""
+        # -P keeps a file such as random.py in the current folder from hiding a real module.
+        return [sys.executable, "-P", "-m", "barpoint_client", self.text, str(capacity)]
 
     def load(self) -> Program:
         """The bot's code, ready to play in this process."""

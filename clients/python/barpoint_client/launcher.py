@@ -1,0 +1,87 @@
+"""Putting a named bot on a referee that runs elsewhere."""
+
+import contextlib
+import logging
+import os
+import signal
+import sys
+import time
+import traceback
+
+from barpoint.v1 import play_pb2
+from barpoint_client.bot_file import BotFileError
+from barpoint_client.channel import Endpoint
+from barpoint_client.connection import play
+from barpoint_client.processes import Child
+from barpoint_client.specs import BotSpec, Kind
+from barpoint_referee import limits
+from barpoint_referee.errors import InputError
+
+_LOOK_AGAIN_SECONDS = 0.05
+
+
+def connect_bot(
+    spec: BotSpec, endpoint: Endpoint, name: str | None, capacity: int, seek: play_pb2.Seek | None
+) -> int:
+    """Play until the seek is played out, or for ever. Returns the exit status."""
+    limits.check_range(capacity, "the capacity", 1, limits.CAPACITY)
+    name = name or _default_name(spec, endpoint)
+    processes = min(capacity, seek.matches if seek else capacity) if spec.thinks else 1
+    if processes == 1:
+        play_here(spec, endpoint, name, 1 if spec.thinks else capacity, seek, logging.INFO)
+        return 0
+    if spec.kind is Kind.HUMAN:
+        raise InputError("a human plays one match at a time")
+    environment = os.environ | endpoint.variables(name)
+    with contextlib.ExitStack() as stack:
+        children = []
+        for number in range(processes):
+            command = spec.command(1)
+            if seek:
+                share = len(range(number, seek.matches, processes))
+                command += [seek.variant, seek.opponent, str(share)]
+            children.append(Child(command, env=environment))
+            stack.callback(children[-1].kill)
+        return _wait_for_all(children)
+
+
+def play_here(
+    spec: BotSpec,
+    endpoint: Endpoint,
+    name: str,
+    capacity: int,
+    seek: play_pb2.Seek | None,
+    log_level: int,
+) -> None:
+    logging.basicConfig(format="%(message)s", level=log_level)
+    # Exit in good order when asked to, so that the bot's own clean-up runs.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        program = spec.load()
+    except BotFileError as error:
+        traceback.print_exception(error.__cause__)
+        raise
+    play(program, endpoint, name, capacity, seek)
+
+
+def _default_name(spec: BotSpec, endpoint: Endpoint) -> str:
+    if spec.named:
+        return spec.name
+    if name := os.environ.get("BARPOINT_NAME"):
+        return name
+    if endpoint.token:
+        return ""  # the token names it
+    if spec.name in (Kind.RANDOM.value, Kind.GREEDY.value, Kind.SEARCH.value):
+        return f"{spec.name}-{os.urandom(2).hex()}"  # the plain name is the server's own bot's
+    return spec.name
+
+
+def _wait_for_all(children: list[Child]) -> int:
+    """The status of the first that fails, or 0 once all are done."""
+    while True:
+        statuses = [child.process.poll() for child in children]
+        if any(statuses):
+            return 2
+        if None not in statuses:
+            return 0
+        time.sleep(_LOOK_AGAIN_SECONDS)

@@ -1,0 +1,86 @@
+"""The `barpoint` command. Each command imports what it needs as it runs, for a quick start."""
+
+import io
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from barpoint_referee.errors import InputError
+from barpoint_referee.version import __version__
+from barpoint_server.cli import bot, demo, logs, match, positions, serve, watch
+
+app = typer.Typer(
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+app.command()(demo.demo)
+app.command()(match.match)
+app.command()(serve.serve)
+app.command()(bot.bot)
+app.command("list")(watch.list_matches)
+app.command()(watch.watch)
+app.command()(logs.replay)
+app.command()(logs.verify)
+app.command()(logs.export)
+app.command()(positions.legal)
+app.command()(positions.ask)
+
+
+@app.callback(invoke_without_command=True)
+def barpoint(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """A referee for bot competitions in Grasshopper, Acey-Deucey and backgammon.
+
+    Start with `barpoint demo`.
+    """
+    if version or context.invoked_subcommand is None:
+        print(f"barpoint {__version__}" if version else context.get_help())
+        raise typer.Exit
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        status = app(standalone_mode=False, prog_name="barpoint")
+        sys.stdout.flush()
+    except BrokenPipeError:  # as after `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 0
+    except (KeyboardInterrupt, typer.Abort):
+        status = 130
+    except typer.TyperException as error:
+        status = _report(_usage_error(error))
+    except Exception as error:
+        if not isinstance(error, _expected_errors()):
+            raise
+        status = _report(str(error), *(f"  {line}" for line in getattr(error, "output", ())))
+    sys.exit(status)
+
+
+def _expected_errors() -> tuple[type[Exception], ...]:
+    from barpoint_client.channel import RefereeError
+    from barpoint_referee.replay import LogError
+    from barpoint_server.store.database import StoreError
+
+    return InputError, RefereeError, StoreError, LogError, OSError
+
+
+def _usage_error(error: typer.TyperException) -> str:
+    message = " ".join(getattr(error, "format_message", error.__str__)().split())
+    context = getattr(error, "ctx", None)
+    return f"{message} See `{context.command_path if context else 'barpoint'} --help`."
+
+
+def _report(message: str, *details: str) -> int:
+    from barpoint_client.narration import printable
+
+    print(f"barpoint: {printable(message)}", *details, sep="\n", file=sys.stderr)
+    return 2

@@ -1,0 +1,37 @@
+"""`bot`."""
+
+from typing import Annotated
+
+from typer import Exit, Option
+
+from barpoint_referee.errors import InputError
+from barpoint_server.cli import options
+
+
+def bot(
+    bot: options.Bot,
+    server: options.Server = None,
+    name: Annotated[str | None, Option(metavar="N", help="Its name. [BARPOINT_NAME]")] = None,
+    capacity: Annotated[int, Option(metavar="K", help="Matches at once.")] = 1,
+    seek: Annotated[
+        str | None, Option(metavar="VARIANT", help="Ask for matches, play them, and exit.")
+    ] = None,
+    against: Annotated[
+        str, Option(metavar="NAME", help="random, greedy, search, or a bot that seeks too.")
+    ] = "",
+    matches: Annotated[
+        int | None, Option(metavar="N", help="How many to seek. [default: 1]")
+    ] = None,
+    token: options.Token = None,
+    ca: options.Ca = None,
+) -> None:
+    """Connect a bot to a referee. Without --seek it stays, and plays what the host assigns."""
+    from barpoint_client.channel import Endpoint
+    from barpoint_client.connection import make_seek
+    from barpoint_client.launcher import connect_bot
+    from barpoint_client.specs import read_bot
+
+    if seek is None and (against or matches is not None):
+        raise InputError("--against and --matches go with --seek VARIANT")
+    sought = make_seek(seek, against, 1 if matches is None else matches) if seek else None
+    raise Exit(connect_bot(read_bot(bot), Endpoint.find(server, token, ca), name, capacity, sought))

@@ -1,0 +1,106 @@
+"""`replay`, `verify` and `export`."""
+
+import sys
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from barpoint_referee.errors import InputError, unknown
+from barpoint_server.cli import options
+
+
+def replay(
+    match: Annotated[
+        str, Argument(metavar="MATCH", help=f"{options.MATCH_HELP} Or an exported file.")
+    ],
+    in_file: Annotated[
+        str, Option("--match", metavar="ID", help="Which match of a file.")
+    ] = "last",
+    seq: Annotated[int, Option(metavar="N", help="The event to open at.")] = 4,
+    db: options.Db = options.DEFAULT_DB,
+    json: options.Json = False,
+) -> None:
+    """Step forward and back through a match. Into a pipe, print it with its boards."""
+    from barpoint_client.json_form import to_dict
+    from barpoint_server.cli import terminal
+    from barpoint_server.cli.output import print_json
+    from barpoint_server.cli.sources import load_log
+    from barpoint_server.formats.scenes import scenes, write_text
+
+    events = load_log(match, db, in_file)
+    if json:
+        print_json({"events": [to_dict(event) for event in events]})
+    elif terminal.is_terminal() and sys.stdin.isatty():
+        terminal.step_through(list(scenes(events)), seq)
+    else:
+        print(*write_text(events, boards=True), sep="\n")
+
+
+def verify(
+    file: Annotated[
+        str | None,
+        Argument(metavar="[FILE]", help="An exported file, - for stdin, or one match's id."),
+    ] = None,
+    db: options.Db = options.DEFAULT_DB,
+    json: options.Json = False,
+) -> None:
+    """Replay each log through the rules and the clocks, and recompute its dice."""
+    from barpoint_client.narration import counted, printable
+    from barpoint_server.cli.output import print_json
+    from barpoint_server.cli.sources import names_a_file
+    from barpoint_server.formats.jsonl import read_logs
+    from barpoint_server.store.archive import Archive, Selection
+    from barpoint_server.store.database import Database, is_sqlite_file
+    from barpoint_server.verification import verify_logs, verify_stored
+
+    if file and is_sqlite_file(file):
+        db, file = file, None
+    if file and names_a_file(file):
+        verdict = verify_logs(read_logs(file))
+        if not verdict.matches:
+            raise InputError(f"{file} holds no events")
+    else:
+        with Database(db) as database:
+            archive = Archive(database)
+            ids = [archive.find(file)] if file else archive.ids(Selection())
+            verdict = verify_stored(archive, ids)
+    matches = counted(verdict.matches, "match", "matches")
+    if json:
+        faults = [{"match_id": f.match_id, "seq": f.seq, "fault": f.fault} for f in verdict.faults]
+        print_json({"ok": not faults, **vars(verdict), "faults": faults})
+    elif verdict.faults:
+        print(*(printable(str(fault)) for fault in verdict.faults), sep="\n")
+        print(f"{len(verdict.faults):,} of {matches} failed.")
+    else:
+        print(f"{matches} verified, with {counted(verdict.events, 'event')}.")
+        if verdict.unfinished:
+            trust = ": their dice are unchecked" if file and names_a_file(file) else ""
+            print(f"Unfinished, and so with no published secret: {verdict.unfinished:,}{trust}.")
+    raise Exit(1 if verdict.faults else 0)
+
+
+def export(
+    match: Annotated[str | None, Argument(metavar="[MATCH]", help=options.MATCH_HELP)] = None,
+    form: Annotated[str, Option("--format", metavar="NAME", help="jsonl or text.")] = "jsonl",
+    bot: options.OfBot = "",
+    tournament: options.OfTournament = "",
+    db: options.Db = options.DEFAULT_DB,
+) -> None:
+    """Write one match to stdout, or all of them, oldest first."""
+    from barpoint_server.formats import jsonl, scenes
+    from barpoint_server.store.archive import Archive, Selection
+    from barpoint_server.store.database import Database
+
+    writers = {"jsonl": jsonl.write_log, "text": scenes.write_text}
+    if form.lower() not in writers:
+        raise unknown("format", form, writers)
+    if match and (bot or tournament):
+        raise InputError("name one match, or select with --bot and --tournament, but not both")
+    with Database(db) as database:
+        archive = Archive(database)
+        selection = Selection(bot=bot, tournament=tournament)
+        if (bot or tournament) and not archive.page(selection, 1).matches:
+            raise InputError("no match fits that selection: `barpoint list` shows the names")
+        for match_id in [archive.find(match)] if match else archive.ids(selection):
+            lines = writers[form.lower()](archive.load(match_id).events)
+            sys.stdout.write("\n".join(lines) + "\n")

@@ -1,0 +1,46 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from barpoint_referee.errors import InputError, quoted
+
+DEFAULT_DB = "barpoint.db"
+DEFAULT_LOG_DIR = Path("barpoint-logs")
+
+VARIANT_HELP = "grasshopper or acey-deucey."
+BOT_HELP = "[NAME=]SPEC, where SPEC is random, greedy, search, human, FILE.py or remote."
+MATCH_HELP = "A match's id, the start of it, or last."
+
+Db = Annotated[str, Option(envvar="BARPOINT_DB", metavar="PATH", help="The database.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
+LogDir = Annotated[Path, Option(metavar="DIR", help="Where started bots' output goes.")]
+Variant = Annotated[str, Argument(metavar="VARIANT", help=VARIANT_HELP)]
+Bot = Annotated[str, Argument(metavar="BOT", help=BOT_HELP)]
+Dice = Annotated[str | None, Option(metavar="3-1", help="The roll to play.")]
+Rules = Annotated[
+    list[str] | None, Option("--rule", metavar="KEY=VALUE", help="A rule option. Repeatable.")
+]
+Server = Annotated[str | None, Option(metavar="HOST:PORT", help="The referee. [BARPOINT_SERVER]")]
+Token = Annotated[str | None, Option(metavar="TEXT", help="The bot's token. [BARPOINT_TOKEN]")]
+Ca = Annotated[
+    str | None, Option(metavar="FILE", help="Use TLS, trusting this certificate. [BARPOINT_CA]")
+]
+OfBot = Annotated[str, Option("--bot", metavar="NAME", help="Only this bot's matches.")]
+OfTournament = Annotated[
+    str, Option("--tournament", metavar="NAME", help="Only this tournament's matches.")
+]
+
+
+def read_rules(given: list[str] | None) -> dict[str, str]:
+    """The rule options in `--rule KEY=VALUE` flags."""
+    rules: dict[str, str] = {}
+    for text in given or ():
+        key, equals, value = (part.strip().lower() for part in text.partition("="))
+        if not equals:
+            raise InputError(f"cannot read the rule {quoted(text)}: write it as KEY=VALUE")
+        if rules.setdefault(key, value) != value:
+            raise InputError(f"the rule {quoted(key)} is given twice")
+    return rules

@@ -1,0 +1,82 @@
+"""`legal` and `ask`: questions about one position."""
+
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from barpoint_referee.errors import InputError
+from barpoint_server.cli import options
+
+Variant = Annotated[str | None, Argument(metavar="VARIANT", help=options.VARIANT_HELP)]
+Position = Annotated[
+    str | None, Argument(metavar="POSITION", help="SIDE | SIDE, with the seat to act first.")
+]
+
+
+def legal(
+    variant: Variant = None,
+    position: Position = None,
+    dice: options.Dice = None,
+    rule: options.Rules = None,
+    batch: Annotated[
+        bool, Option("--batch", help="Answer one JSON line for each on stdin.")
+    ] = False,
+    json: options.Json = False,
+) -> None:
+    """List the legal actions in a position, with the position after each."""
+    from barpoint_server import puzzles
+    from barpoint_server.cli.output import note, print_json
+
+    if batch:
+        if variant or dice or rule:
+            raise InputError("with --batch, each line gives its own variant, position and dice")
+        raise Exit(puzzles.answer_batch(note))
+    if variant is None or position is None:
+        raise InputError('give a variant and a position, as in: grasshopper "in:14 | in:14"')
+    listed = puzzles.read_puzzle(variant, position, dice, options.read_rules(rule)).listing()
+    if json:
+        print_json(listed)
+    elif not listed["actions"]:
+        note("No legal action: the referee passes this seat.")
+    else:
+        width = max(map(len, listed["actions"]))
+        for action, result in zip(listed["actions"], listed["results"], strict=True):
+            print(f"{action:<{width}}  {result}")
+
+
+def ask(
+    bot: options.Bot,
+    variant: Variant = None,
+    position: Position = None,
+    dice: options.Dice = None,
+    rule: options.Rules = None,
+    match: Annotated[str | None, Option(metavar="ID", help=options.MATCH_HELP)] = None,
+    seq: Annotated[
+        int | None, Option(metavar="N", help="The seq of the prompt, or of the action it got.")
+    ] = None,
+    db: options.Db = options.DEFAULT_DB,
+    json: options.Json = False,
+) -> None:
+    """Put one position to a bot. A Python bot runs in this process, so a debugger works."""
+    from barpoint_client.narration import printable
+    from barpoint_client.specs import read_bot
+    from barpoint_server import puzzles
+    from barpoint_server.cli.output import print_json
+
+    spec = read_bot(bot)
+    if match is not None and seq is not None and not (variant or dice or rule):
+        from barpoint_server.cli.sources import load_log
+
+        puzzle = puzzles.puzzle_in_log(load_log(match, db), seq)
+    elif variant is not None and position is not None and match is None and seq is None:
+        puzzle = puzzles.read_puzzle(variant, position, dice, options.read_rules(rule))
+    else:
+        raise InputError("give either VARIANT and POSITION, or --match and --seq")
+    reply = puzzle.put_to(spec)
+    if json:
+        print_json(reply._asdict())
+    elif reply.error:
+        print(printable(f"{spec.name} did not give a legal answer: {reply.error}"))
+    else:
+        print(printable(f"{reply.action}  # {reply.comment}" if reply.comment else reply.action))
+    raise Exit(1 if reply.error else 0)

@@ -1,0 +1,30 @@
+"""`serve`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from barpoint_server.cli import options
+
+
+def serve(
+    listen: Annotated[
+        str, Option(metavar="HOST:PORT", help="Where bots connect.")
+    ] = "127.0.0.1:50051",
+    clock: Annotated[str, Option(metavar="C", help="The clock of sought matches.")] = "move=10s",
+    log_dir: options.LogDir = options.DEFAULT_LOG_DIR,
+    db: options.Db = options.DEFAULT_DB,
+) -> None:
+    """Run a referee that bots connect to. It carries on the matches that it left unfinished."""
+    import asyncio
+
+    from barpoint_referee.clock import read_clock
+    from barpoint_server.logs import configure_logs
+    from barpoint_server.runs import serving
+    from barpoint_server.services.address import Address
+    from barpoint_server.store.database import Database
+
+    address, sought_clock = Address.read(listen), read_clock(clock)
+    configure_logs()
+    with Database(db, create=True) as database:
+        asyncio.run(serving.serve(database, address, sought_clock, log_dir))

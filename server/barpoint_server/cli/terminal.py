@@ -1,0 +1,77 @@
+"""Boards on a terminal: played forward by themselves, or stepped through with the keyboard."""
+
+import os
+import sys
+import time
+from collections import deque
+from collections.abc import Iterable, Sequence
+
+import typer
+from rich.console import Console, Group
+from rich.live import Live
+from rich.text import Text
+
+from barpoint_client.board import MARKS
+from barpoint_client.narration import describe_start
+from barpoint_server.formats.scenes import Scene
+
+_RECENT_LINES = 5
+_COLOURS = ("bold cyan", "bold yellow")
+_KEYS = "→ next   ← back   ↓ ↑ ten   g start   G end   q quit"
+_FAR = 10**9
+_STEPS = {
+    **dict.fromkeys(("\x1b[C", "\x1bOC", "\xe0M", "l", "n", " ", "\r", "\n"), 1),
+    **dict.fromkeys(("\x1b[D", "\x1bOD", "\xe0K", "h", "p", "b", "\x7f"), -1),
+    **dict.fromkeys(("\x1b[B", "\x1bOB", "\xe0P", "j", "\x1b[6~"), 10),
+    **dict.fromkeys(("\x1b[A", "\x1bOA", "\xe0H", "k", "\x1b[5~"), -10),
+    **dict.fromkeys(("\x1b[F", "\x1bOF", "\x1b[4~", "G"), _FAR),
+    **dict.fromkeys(("\x1b[H", "\x1bOH", "\x1b[1~", "g"), -_FAR),
+}
+
+
+def is_terminal() -> bool:
+    return sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def animate(scenes: Iterable[Scene], seconds_per_move: float = 0) -> None:
+    """Redraw the board in place as the scenes come."""
+    recent: deque[Scene] = deque(maxlen=_RECENT_LINES)
+    with Live(console=Console(), auto_refresh=False) as live:
+        for scene in scenes:
+            recent.append(scene)
+            live.update(_picture(recent), refresh=True)
+            if scene.moved:
+                time.sleep(seconds_per_move)
+
+
+def step_through(scenes: Sequence[Scene], start_seq: int) -> None:
+    at = min(max(start_seq, 1), len(scenes)) - 1
+    with Live(console=Console(), auto_refresh=False, screen=True) as live:
+        while True:
+            footer = [*scenes[at].position_lines(), f"event {at + 1} of {len(scenes)}   {_KEYS}"]
+            recent = scenes[max(0, at + 1 - _RECENT_LINES) : at + 1]
+            live.update(_picture(recent, footer), refresh=True)
+            try:
+                keys = typer.getchar()
+            except EOFError:
+                return
+            while keys:  # a held key arrives several at a time
+                key = next((known for known in _STEPS if keys.startswith(known)), keys[0])
+                if keys == "\x1b" or key in ("q", "Q"):
+                    return
+                at = min(max(at + _STEPS.get(key, 0), 0), len(scenes) - 1)
+                keys = keys[len(key) :]
+
+
+def _picture(recent: Sequence[Scene], footer: Sequence[str] = ()) -> Group:
+    scene = recent[-1]
+    board = Text("\n".join(scene.board()))
+    for mark, colour in zip(MARKS, _COLOURS, strict=True):
+        board.highlight_regex(rf"(?<= ){mark}{{1,2}}(?= )", colour)
+    lines = [Text(f"{scene.event.match_id}  {describe_start(scene.started)}", "bold"), board]
+    room = Console().height - len(scene.board()) - len(footer) - 1
+    lines += [Text(s.line, "" if s is scene else "dim") for s in list(recent)[-max(room, 1) :]]
+    lines += [Text(line, "dim") for line in footer]
+    for line in lines:
+        line.no_wrap, line.overflow = True, "ellipsis"
+    return Group(*lines)

@@ -1,0 +1,48 @@
+"""Reading text as people really save it."""
+
+import codecs
+import contextlib
+import io
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import BinaryIO, cast
+
+from barpoint_referee.errors import InputError
+
+STDIN = "-"
+LONGEST_LINE = 1024 * 1024
+
+
+def numbered_lines(path: str) -> Iterator[tuple[int, str]]:
+    """The lines that are not blank, of a file or of stdin, in UTF-8 or in UTF-16 with a BOM."""
+    with _open(path) as binary:
+        buffered = cast(io.BufferedReader, binary)
+        utf_16 = buffered.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+        text = io.TextIOWrapper(buffered, "utf-16" if utf_16 else "utf-8", "surrogateescape")
+        number = 0
+        try:
+            while line := text.readline(LONGEST_LINE + 1):
+                number += 1
+                if len(line) > LONGEST_LINE:
+                    raise InputError(f"{where(path, number)} is over {LONGEST_LINE:,} characters")
+                line.encode()
+                if line := line.strip().lstrip("\ufeff"):  # joined files have a BOM in the middle
+                    yield number, line
+        except UnicodeError:
+            raise InputError(f"{where(path, max(number, 1))} is not UTF-8 text") from None
+        finally:
+            text.detach()
+
+
+def where(path: str, line: int) -> str:
+    return f"{'the input' if path == STDIN else path}, line {line}"
+
+
+def _open(path: str) -> contextlib.AbstractContextManager[BinaryIO]:
+    if path == STDIN:
+        return contextlib.nullcontext(sys.stdin.buffer)
+    try:
+        return Path(path).expanduser().open("rb")
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None

@@ -1,0 +1,1 @@
+"""Matches in play: the match machine, joined to streams, the store and the time."""

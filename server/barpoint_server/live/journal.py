@@ -1,0 +1,102 @@
+"""Group commit: whatever the matches have recorded goes to the store in one transaction."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import structlog
+
+from barpoint_server.live.fair_time import FairTime
+from barpoint_server.live.live_match import LiveMatch
+from barpoint_server.store.database import StoreError
+from barpoint_server.store.writer import Entry, Writer
+
+log = structlog.get_logger()
+
+_RETRY_SECONDS = 0.2
+
+
+class Journal:
+    """Commits, then publishes. While the store fails it stops the clocks and keeps trying."""
+
+    def __init__(
+        self,
+        writer: Writer,
+        time: FairTime,
+        *,
+        on_end: Callable[[LiveMatch], None],
+        on_loss: Callable[[LiveMatch], None],
+        inline: bool,
+    ) -> None:
+        """Commit `inline`, on the event loop, only where a commit waits for no disk or network."""
+        self.fault = ""  # why nothing can be stored just now
+        self._writer = writer
+        self._time = time
+        self._on_end = on_end
+        self._on_loss = on_loss
+        self._inline = inline
+        self._thread = ThreadPoolExecutor(1, "barpoint-write")
+        self._changed: dict[LiveMatch, None] = {}
+        self._due = asyncio.Event()
+        self._idle = asyncio.Event()
+
+    def add(self, live: LiveMatch) -> None:
+        """Note that a match has events to store."""
+        self._changed[live] = None
+        self.wake()
+
+    def wake(self) -> None:
+        """Commit soon, even with nothing to store: a commit also renews the lease."""
+        self._idle.clear()
+        self._due.set()
+
+    async def run(self) -> None:
+        while True:
+            await self._due.wait()
+            self._due.clear()
+            batch, self._changed = self._changed, {}
+            entries = [live.take_entry() for live in batch]
+            lost = await self._commit(entries)
+            now = self._time.now()
+            for live, entry in zip(batch, entries, strict=True):
+                if entry.match_id in lost:
+                    self._changed.pop(live, None)
+                    self._on_loss(live)
+                    continue
+                live.publish(entry, now)
+                if entry.result:
+                    self._on_end(live)
+            if not self._due.is_set():
+                self._idle.set()
+
+    async def drain(self) -> None:
+        """Wait until all that was recorded is stored."""
+        self.wake()
+        await self._idle.wait()
+
+    def close(self) -> None:
+        self._thread.shutdown()
+        if not self.fault:
+            with contextlib.suppress(StoreError):  # the lease then simply expires
+                self._writer.close()
+
+    async def _commit(self, entries: Sequence[Entry]) -> set[str]:
+        loop = asyncio.get_running_loop()
+        while True:
+            try:
+                if self._inline and not self.fault:
+                    return self._writer.commit(entries)
+                lost = await loop.run_in_executor(self._thread, self._writer.commit, entries)
+            except StoreError as error:
+                if not self.fault:
+                    log.error("play is paused until the database can commit", cause=str(error))
+                    self._time.pause()
+                self.fault = str(error)
+                await asyncio.sleep(_RETRY_SECONDS)
+                continue
+            if self.fault:
+                log.warning("the database commits again, and play goes on")
+                self._time.resume()
+                self.fault = ""
+            return lost

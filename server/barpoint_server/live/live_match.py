@@ -1,0 +1,120 @@
+"""A match in play. It lets out only what the store has committed."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from barpoint.v1 import event_pb2
+from barpoint_referee.match import Match
+from barpoint_referee.results import MatchResult, result_of
+from barpoint_server.store.writer import Entry, NewMatch
+
+if TYPE_CHECKING:
+    from barpoint_server.live.stream import Stream
+    from barpoint_server.live.tickets import Ticket
+
+
+class Seat:
+    """One side of a live match. It belongs to a bot, and is lent to one stream at a time."""
+
+    def __init__(self, live: LiveMatch, number: int) -> None:
+        self.live = live
+        self.number = number
+        self.bot = live.match.pairing.bots[number]
+        self.stream: Stream | None = None
+        self.instance = ""  # of the last stream that had it
+        self.ticket: Ticket | None = None  # a started bot's seat stays with its process
+        self.sent_seq = 0  # how far into the log the stream has been told
+        self.prompted_seq = 0  # of the last prompt that the stream was sent
+        self.owes_answer = False
+
+
+class LiveMatch:
+    """The machine, its stored log, and the events that are on their way to the store."""
+
+    def __init__(
+        self,
+        match: Match,
+        on_change: Callable[[LiveMatch], None],
+        *,
+        new: NewMatch | None = None,
+        stored: Sequence[event_pb2.Event] = (),
+    ) -> None:
+        self.match = match
+        self.seats = (Seat(self, 0), Seat(self, 1))
+        self.result: MatchResult | None = None  # once the end is stored
+        self.stored_seq = len(stored)
+        self._on_change = on_change
+        self._new = new
+        self._bodies: list[bytes] = []
+        self._uncommented: dict[int, tuple[int, bytes]] = {}
+        self._taken_seq = len(stored)
+        self._waiting: list[tuple[int, Callable[[], None]]] = []
+        for event in stored:
+            self._keep(event)
+
+    def record(self) -> bool:
+        """Call after each input to the machine. Returns whether it made any events."""
+        events = self.match.take_events()
+        if not events:
+            return False
+        seconds, microseconds = divmod(time.time_ns() // 1000, 1_000_000)
+        for event in events:
+            at = event.at
+            at.seconds, at.nanos = seconds, 1000 * microseconds
+            self._keep(event)
+        self._on_change(self)
+        return True
+
+    def take_entry(self) -> Entry:
+        """What has been recorded since the last entry."""
+        taken, self._taken_seq = self._taken_seq, len(self._bodies)
+        new, self._new = self._new, None
+        return Entry(self.match.id, taken + 1, self._bodies[taken:], new, result_of(self.match))
+
+    def publish(self, entry: Entry, now: int) -> None:
+        """An entry has been committed: tell the bots, and start the clock of the one to act."""
+        self.stored_seq = entry.last_seq
+        self.result = entry.result
+        decision = self.match.decision
+        if decision and decision.seq <= self.stored_seq:
+            self.match.start_clock(now)
+        if self._waiting:
+            self._release_waiting(self.stored_seq)
+        for seat in self.seats:
+            if seat.stream:
+                seat.stream.notify(seat)
+
+    def abandon(self) -> None:
+        """Another referee has the match, so nothing more of it will be stored from here."""
+        self._release_waiting(self.match.seq)
+
+    def when_stored(self, callback: Callable[[], None]) -> None:
+        """Call back once all that has been recorded so far is stored, or never will be."""
+        if self.stored_seq == self.match.seq:
+            callback()
+        else:
+            self._waiting.append((self.match.seq, callback))
+
+    async def stored(self) -> None:
+        done = asyncio.Event()
+        self.when_stored(done.set)
+        await done.wait()
+
+    def body(self, seq: int, seat: int) -> bytes:
+        """A stored event, as a seat may see it."""
+        hidden = self._uncommented.get(seq)
+        return hidden[1] if hidden and hidden[0] != seat else self._bodies[seq - 1]
+
+    def _keep(self, event: event_pb2.Event) -> None:
+        self._bodies.append(event.SerializeToString())
+        if event.acted.comment:
+            event.acted.ClearField("comment")
+            self._uncommented[event.seq] = event.acted.seat, event.SerializeToString()
+
+    def _release_waiting(self, up_to: int) -> None:
+        while self._waiting and self._waiting[0][0] <= up_to:
+            self._waiting.pop(0)[1]()

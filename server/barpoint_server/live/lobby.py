@@ -1,0 +1,207 @@
+"""Which bots are connected, and which stream holds each seat."""
+
+import asyncio
+from collections.abc import Iterator
+from typing import Protocol
+
+import grpc
+import structlog
+
+from barpoint.v1 import play_pb2
+from barpoint_referee.variants import VARIANTS
+from barpoint_referee.version import __version__
+from barpoint_server.live.fair_time import FairTime
+from barpoint_server.live.live_match import LiveMatch, Seat
+from barpoint_server.live.stream import Stream
+
+log = structlog.get_logger()
+
+_KEEP_ENDINGS_SECONDS = 60
+_FAREWELL_SECONDS = 0.5
+_LOOK_AGAIN_SECONDS = 0.005
+
+
+class Matchmaker(Protocol):
+    """Something that starts matches when bots have room for them."""
+
+    def offer(self, bot: str) -> None:
+        """This bot has come, gone, or gained room."""
+
+
+class Lobby:
+    def __init__(self, time: FairTime) -> None:
+        self.matchmakers: list[Matchmaker] = []  # the first is offered a bot first
+        self._time = time
+        self._streams: dict[str, dict[str, Stream]] = {}
+        self._unseated: dict[str, dict[Seat, None]] = {}
+        self._missed_endings: dict[tuple[str, str], list[Seat]] = {}
+        self._offers: dict[str, None] = {}
+        self._closed = False
+
+    def streams(self, bot: str | None = None) -> Iterator[Stream]:
+        """The open streams of one bot, or of all."""
+        for name in list(self._streams) if bot is None else [bot]:
+            yield from list(self._streams.get(name, {}).values())
+
+    def room(self, bot: str, variant: str) -> Stream | None:
+        """The bot's stream with the most room for a match of this variant, if any has room."""
+        best = None
+        for stream in self._streams.get(bot, {}).values():
+            if stream.room > (best.room if best else 0) and variant in stream.variants:
+                best = stream
+        return best
+
+    def join(self, stream: Stream) -> None:
+        """Admit a stream, and give it what its bot was playing."""
+        if old := self._streams.get(stream.bot, {}).get(_key(stream)):
+            details = "a newer stream with the same name and instance has replaced this one"
+            old.close(grpc.StatusCode.ALREADY_EXISTS, details)
+            self.part(old)
+        self._streams.setdefault(stream.bot, {})[_key(stream)] = stream
+        log.info("bot connected", bot=stream.bot, instance=stream.instance)
+        for seat in self._missed_endings.pop((stream.bot, stream.instance), ()):
+            stream.take(seat)
+        self._reseat(stream.bot, preferred=stream)
+        stream.welcome = play_pb2.Welcome(
+            name=stream.bot,
+            referee_version=__version__,
+            variants=VARIANTS,
+            match_ids=[seat.live.match.id for seat in stream.seats],
+        )
+        stream.has_news.set()
+        if stream.ticket:
+            stream.ticket.connected()
+        self.offer(stream.bot)
+
+    def part(self, stream: Stream) -> None:
+        """Forget a stream that has closed. Its matches wait for another. Safe to repeat."""
+        streams = self._streams.get(stream.bot, {})
+        if streams.get(_key(stream)) is not stream:
+            return
+        del streams[_key(stream)]
+        if not streams:
+            del self._streams[stream.bot]
+        log.info("bot disconnected", bot=stream.bot, instance=stream.instance)
+        for seat in stream.seats:
+            seat.stream = None
+            if seat.live.result:
+                self._keep_ending(seat)
+            elif not self._closed:
+                self._unseated.setdefault(seat.bot, {})[seat] = None
+                seat.live.match.leave(seat.number, self._time.now())
+                seat.live.record()
+        self.offer(stream.bot)
+
+    def close(self) -> None:
+        """The referee is stopping: seat nobody, and blame nobody for leaving."""
+        self._closed = True
+
+    async def all_told(self) -> None:
+        """Give the streams a moment to deliver the ends of their matches."""
+        for _ in range(round(_FAREWELL_SECONDS / _LOOK_AGAIN_SECONDS)):
+            if not any(s.has_news.is_set() or s.writing_since is not None for s in self.streams()):
+                return
+            await asyncio.sleep(_LOOK_AGAIN_SECONDS)
+
+    def seat(self, live: LiveMatch, first: Stream, second: Stream) -> None:
+        """Begin a match on two streams that have room."""
+        for seat, stream in zip(live.seats, (first, second), strict=True):
+            self._lend(seat, stream)
+
+    def wait_for_bots(self, live: LiveMatch) -> None:
+        """Seat a match as soon as its bots have room."""
+        for seat in live.seats:
+            self._unseated.setdefault(seat.bot, {})[seat] = None
+            self.offer(seat.bot)
+
+    def match_left(self, live: LiveMatch) -> None:
+        """A match has ended, or is no longer this referee's."""
+        for seat in live.seats:
+            self._stop_waiting(seat)
+            if live.result and not seat.stream:
+                self._keep_ending(seat)
+
+    def offer(self, bot: str) -> None:
+        """Look for matches for a bot, once the work at hand is done."""
+        if not self._offers:
+            asyncio.get_running_loop().call_soon(self._make_offers)
+        self._offers[bot] = None
+
+    def is_waiting_for(self, bot: str) -> bool:
+        """Whether a match has a seat for this bot and no stream to put in it."""
+        return bot in self._unseated
+
+    def _make_offers(self) -> None:
+        bots, self._offers = self._offers, {}
+        if self._closed:
+            return
+        for bot in bots:  # matches that are under way go ahead of new ones
+            self._reseat(bot)
+        for bot in bots:
+            self._begin_waiting_matches(bot)
+        for matchmaker in list(self.matchmakers):
+            for bot in bots:
+                matchmaker.offer(bot)
+
+    def _reseat(self, bot: str, preferred: Stream | None = None) -> None:
+        seats = self._unseated.get(bot, ())
+        # A stream's own matches come back to it before those that another instance left.
+        instance = preferred.instance if preferred else None
+        for seat in sorted(seats, key=lambda seat: seat.instance != instance):
+            match = seat.live.match
+            if match.game_number and not match.ended and (stream := self._home(seat, preferred)):
+                self._lend(seat, stream)
+
+    def _home(self, seat: Seat, preferred: Stream | None) -> Stream | None:
+        variant = seat.live.match.terms.variant.name
+        for stream in [preferred] if preferred else self.streams(seat.bot):
+            if (
+                stream.room > 0
+                and variant in stream.variants
+                and seat.ticket in (None, stream.ticket)
+            ):
+                return stream
+        return None
+
+    def _begin_waiting_matches(self, bot: str) -> None:
+        """Both seats are filled at once, or two matches could each hold a bot the other needs."""
+        for seat in list(self._unseated.get(bot, ())):
+            match = seat.live.match
+            if not match.game_number and not match.ended:
+                variant = match.terms.variant.name
+                first, second = (self.room(name, variant) for name in match.pairing.bots)
+                if first and second:
+                    self.seat(seat.live, first, second)
+
+    def _lend(self, seat: Seat, stream: Stream) -> None:
+        self._stop_waiting(seat)
+        stream.take(seat)
+        if stream.ticket:
+            seat.ticket = stream.ticket
+            stream.ticket.seats[seat] = None
+        seat.live.match.arrive(seat.number, self._time.now(), stream.instance, stream.version)
+        seat.live.record()
+
+    def _stop_waiting(self, seat: Seat) -> None:
+        seats = self._unseated.get(seat.bot, {})
+        seats.pop(seat, None)
+        if not seats:
+            self._unseated.pop(seat.bot, None)
+
+    def _keep_ending(self, seat: Seat) -> None:
+        """Only a named instance can be told from a new process, which would not know the match."""
+        if not seat.instance:
+            return
+        key = seat.bot, seat.instance
+        if back := next((s for s in self.streams(seat.bot) if s.instance == seat.instance), None):
+            back.take(seat)
+            return
+        if key not in self._missed_endings:
+            forget = self._missed_endings.pop
+            asyncio.get_running_loop().call_later(_KEEP_ENDINGS_SECONDS, forget, key, None)
+        self._missed_endings.setdefault(key, []).append(seat)
+
+
+def _key(stream: Stream) -> str:
+    """The processes of one started bot never replace each other, whatever instance they give."""
+    return stream.ticket.token + stream.instance if stream.ticket else stream.instance

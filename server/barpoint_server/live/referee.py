@@ -1,0 +1,212 @@
+"""The running referee: it opens matches, passes them the answers, and watches their clocks."""
+
+import asyncio
+import contextlib
+import secrets
+from collections.abc import AsyncIterator, Callable
+
+import grpc
+import structlog
+
+from barpoint.v1 import game_pb2, play_pb2
+from barpoint_client.narration import describe_end
+from barpoint_referee import limits
+from barpoint_referee.answers import Refusal
+from barpoint_referee.chance import SECRET_BYTES, Chance
+from barpoint_referee.match import Match
+from barpoint_referee.replay import LogError, replay
+from barpoint_referee.terms import Pairing, Terms, announcement
+from barpoint_server.live.fair_time import TICK_SECONDS, FairTime
+from barpoint_server.live.journal import Journal
+from barpoint_server.live.live_match import LiveMatch
+from barpoint_server.live.lobby import Lobby
+from barpoint_server.live.stream import Stream
+from barpoint_server.live.tickets import Ticket
+from barpoint_server.store.archive import Archive
+from barpoint_server.store.database import Database
+from barpoint_server.store.leases import RENEW_SECONDS
+from barpoint_server.store.writer import NewMatch, Writer
+from barpoint_server.tasks import background, every
+
+log = structlog.get_logger()
+
+UNREAD_LIMIT_MS = 30_000
+_SWEEP_SECONDS = 0.05
+_LAST_COMMIT_SECONDS = 3
+_ID_LETTERS = "23456789abcdefghjkmnpqrstuvwxyz"  # none that look alike
+_NOT_RUNNING = Refusal(game_pb2.REJECTION_REASON_STALE, "that match is not running")
+_NOT_SEATED = Refusal(game_pb2.REJECTION_REASON_NOT_YOUR_TURN, "you have no seat in that match")
+
+
+class Referee:
+    def __init__(self, database: Database, *, served: bool, time: FairTime | None = None) -> None:
+        """A `served` referee's matches are carried on by the next `serve`."""
+        self.time = time or FairTime()
+        self.archive = Archive(database)
+        self.lobby = Lobby(self.time)
+        self.matches: dict[str, LiveMatch] = {}
+        self.end_listeners: list[Callable[[LiveMatch], None]] = []
+        writer = Writer(database, served=served)
+        self.lease = writer.lease
+        self.journal = Journal(
+            writer, self.time, on_end=self._ended, on_loss=self._lost, inline=not served
+        )
+
+    @contextlib.asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """Referee for the length of a block. Unfinished matches are then left in the store."""
+        chores = (
+            self.journal.run(),
+            every(TICK_SECONDS, self.time.tick),
+            every(_SWEEP_SECONDS, self._check_clocks),
+            every(RENEW_SECONDS, self.journal.wake),
+            every(1, self._close_unread_streams),
+        )
+        try:
+            async with background(*chores):
+                try:
+                    await self.journal.drain()  # the lease is stored before any match is taken
+                    yield
+                finally:
+                    await self.stop_play()
+        finally:
+            self.journal.close()
+
+    async def stop_play(self) -> None:
+        """Stop the clocks, and store what has been recorded if the database allows."""
+        self.lobby.close()
+        self.time.pause()
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(0 if self.journal.fault else _LAST_COMMIT_SECONDS):
+                await self.journal.drain()
+
+    def create(
+        self, terms: Terms, pairing: Pairing, secret: bytes | None = None, request_id: str = ""
+    ) -> LiveMatch:
+        """Announce a match. The caller has the lobby seat it."""
+        match_id = "".join(secrets.choice(_ID_LETTERS) for _ in range(12))
+        chance = Chance(secret or secrets.token_bytes(SECRET_BYTES))
+        new = NewMatch(announcement(terms, pairing, ""), chance.secret, request_id)
+        live = LiveMatch(Match(match_id, terms, pairing, chance), self.journal.add, new=new)
+        self.matches[match_id] = live
+        live.record()
+        log.info("match started", match=match_id, variant=terms.variant.name, bots=pairing.bots)
+        return live
+
+    def seat_when_ready(self, live: LiveMatch) -> None:
+        """Begin a match that the host has created, once both bots have room."""
+        if live.match.id in self.matches and not live.match.ended:
+            self.lobby.wait_for_bots(live)
+
+    async def carry_on(self, *, tournament: str | None = None) -> list[LiveMatch]:
+        """Take up the unfinished matches that a dead referee left."""
+        resumed = []
+        for match_id in await asyncio.to_thread(self.lease.adopt, tournament=tournament):
+            try:
+                stored = await asyncio.to_thread(self.archive.load, match_id)
+                match = replay(stored.events, stored.secret)
+            except LogError as error:
+                log.error("a match cannot be carried on", match=match_id, cause=str(error))
+                continue
+            if not match.ended:
+                resumed.append(LiveMatch(match, self.journal.add, stored=stored.events))
+        for live in resumed:  # only now, so that no bot's minute passes while others load
+            self.matches[live.match.id] = live
+            live.match.restart()
+            live.record()
+            self.lobby.wait_for_bots(live)
+            log.info("match carried on", match=live.match.id)
+        return resumed
+
+    def answer(self, stream: Stream, answer: play_pb2.Answer, now: int) -> None:
+        """Take an answer that was read at `now`, from any of its bot's streams."""
+        live = self.matches.get(answer.match_id)
+        if live is None or stream.bot not in live.match.pairing.bots:
+            stream.reject(_rejection(answer, _NOT_SEATED if live else _NOT_RUNNING))
+            stream.waste()
+            return
+        seat = live.seats[live.match.pairing.bots.index(stream.bot)]
+        refusal = live.match.answer(seat.number, answer, now)
+        if live.record():
+            seat.owes_answer = False
+            if refusal:
+                live.when_stored(lambda: stream.reject(_rejection(answer, refusal)))
+        elif refusal:
+            stream.reject(_rejection(answer, refusal))
+            stream.waste()
+
+    def abort(self, live: LiveMatch, reason: str) -> None:
+        if not live.match.ended:
+            live.match.abort(reason)
+            live.record()
+
+    def withdraw_ticket(self, ticket: Ticket, crash: str | None) -> None:
+        """A started bot's process is gone. If it crashed, it loses the matches that it held."""
+        ticket.retired = True
+        for seat in list(ticket.seats):
+            if crash is None:
+                seat.ticket = None
+                del ticket.seats[seat]
+            elif not seat.live.match.ended and not seat.live.match.check_time(self.time.now()):
+                seat.live.match.crash(seat.number, crash)
+            seat.live.record()
+        for stream in self.lobby.streams(ticket.bot):
+            if stream.ticket is ticket:
+                stream.close(grpc.StatusCode.UNAUTHENTICATED, "this process has been replaced")
+
+    def stored_seq(self, match_id: str) -> int | None:
+        """How many events of a match are stored, if it is running here."""
+        live = self.matches.get(match_id)
+        return live.stored_seq if live else None
+
+    def _check_clocks(self) -> None:
+        now = self.time.now()
+        for live in self.matches.values():
+            deadline = live.match.deadline
+            if deadline is not None and now > deadline:
+                live.match.check_time(now)
+                live.record()
+
+    def _close_unread_streams(self) -> None:
+        now = self.time.now()
+        for stream in self.lobby.streams():
+            if stream.writing_since is not None and now - stream.writing_since > UNREAD_LIMIT_MS:
+                details = f"the bot has not read its stream for {UNREAD_LIMIT_MS // 1000} s"
+                stream.close(grpc.StatusCode.UNAVAILABLE, details)
+
+    def _ended(self, live: LiveMatch) -> None:
+        match = live.match
+        assert live.result is not None
+        assert match.ended is not None
+        del self.matches[match.id]
+        log.info(
+            "match ended", match=match.id, result=describe_end(match.pairing.bots, match.ended)
+        )
+        for seat in live.seats:
+            if seat.ticket:
+                seat.ticket.match_ended(seat, live.result)
+        self.lobby.match_left(live)
+        for listener in list(self.end_listeners):
+            listener(live)
+
+    def _lost(self, live: LiveMatch) -> None:
+        log.error("another referee has taken over a match", match=live.match.id)
+        self.matches.pop(live.match.id, None)
+        self.lobby.match_left(live)
+        live.abandon()
+        for seat in live.seats:
+            if seat.ticket:
+                seat.ticket.seats.pop(seat, None)
+            if stream := seat.stream:
+                del stream.seats[seat]
+                seat.stream = None
+                stream.close(grpc.StatusCode.UNAVAILABLE, "another referee has taken over a match")
+
+
+def _rejection(answer: play_pb2.Answer, refusal: Refusal) -> play_pb2.Rejection:
+    return play_pb2.Rejection(
+        match_id=limits.clip(answer.match_id, limits.LABEL_BYTES),
+        seq=answer.seq,
+        reason=refusal.reason,
+        message=refusal.message,
+    )

@@ -1,0 +1,164 @@
+"""One bot's stream, as the referee sees it: what it holds, and what it has yet to be told.
+
+Nothing is queued but rejections. Each frame is built, when the stream is ready to take one, from
+how far each of its seats has been told. So a match never waits for a stream, and a stream that
+stops reading holds no more than its capacity.
+"""
+
+import asyncio
+import time
+from collections import deque
+from typing import NamedTuple
+
+import grpc
+
+from barpoint.v1 import play_pb2
+from barpoint_referee import limits
+from barpoint_referee.errors import InputError, unknown
+from barpoint_referee.prompts import match_prompt
+from barpoint_referee.variants import VARIANTS
+from barpoint_server.live.live_match import Seat
+from barpoint_server.live.tickets import Ticket
+
+_FULL_FRAME_BYTES = 1024 * 1024  # one more prompt on top is still far below a receiver's 4 MiB
+_REJECTIONS_PER_FRAME = 256
+
+# A stream may waste this many messages at once. It earns more with time and with each prompt, so
+# a bot that sends every answer several times is safe.
+WASTE_LIMIT = 5000
+_WASTE_PER_SECOND = 100
+_WASTE_PER_PROMPT = 4
+
+
+class Status(NamedTuple):
+    """How a stream ends."""
+
+    code: grpc.StatusCode
+    details: str = ""
+
+
+class Stream:
+    def __init__(self, bot: str, hello: play_pb2.Hello, ticket: Ticket | None = None) -> None:
+        """Raises InputError if the hello is past a limit."""
+        self.bot = bot
+        self.ticket = ticket
+        self.instance = limits.check_label(hello.instance, "the instance")
+        self.version = limits.check_label(hello.version, "the version")
+        self.capacity = limits.check_range(hello.capacity or 1, "the capacity", 1, limits.CAPACITY)
+        self.variants = _variants_of(hello)
+        if ticket and ticket.variant and ticket.variant not in self.variants:
+            played = ", ".join(sorted(self.variants))
+            raise InputError(f"the bot plays {played}, and was started for {ticket.variant}")
+        self.seats: dict[Seat, None] = {}
+        self.welcome: play_pb2.Welcome | None = None
+        self.has_news = asyncio.Event()
+        self.closed: asyncio.Future[Status] = asyncio.get_running_loop().create_future()
+        self.leaving = False  # the bot has closed its half
+        self.writing_since: int | None = None
+        self._detail = hello.detail
+        self._all_events = hello.events
+        self._untold: dict[Seat, None] = {}
+        self._rejections: deque[play_pb2.Rejection] = deque()
+        self._wasted = 0.0
+        self._wasted_at = 0.0
+
+    @property
+    def room(self) -> int:
+        """How many more matches it can take."""
+        if self.closed.done() or self.leaving or (self.ticket and self.ticket.retired):
+            return 0
+        return self.capacity - len(self.seats)
+
+    def take(self, seat: Seat) -> None:
+        """Hold a seat, and tell its match from the first event."""
+        seat.stream, seat.instance = self, self.instance
+        seat.sent_seq = seat.prompted_seq = 0
+        self.seats[seat] = self._untold[seat] = None
+        self.has_news.set()
+
+    def notify(self, seat: Seat) -> None:
+        """A seat's match has stored more events."""
+        live = seat.live
+        decision = live.match.decision
+        to_act = decision is not None and decision.seat == seat.number
+        if to_act or self._all_events or live.result or not seat.sent_seq:
+            self._untold[seat] = None
+            self.has_news.set()
+
+    def reject(self, rejection: play_pb2.Rejection) -> None:
+        self._rejections.append(rejection)
+        self.has_news.set()
+
+    def waste(self) -> None:
+        """Count a message that changed nothing, and close the stream if it floods."""
+        now = time.monotonic()
+        self._wasted = max(0.0, self._wasted - _WASTE_PER_SECOND * (now - self._wasted_at)) + 1
+        self._wasted_at = now
+        if self._wasted > WASTE_LIMIT:
+            details = (
+                f"over {WASTE_LIMIT:,} answers or seeks were rejected: answer each prompt once"
+            )
+            self.close(grpc.StatusCode.RESOURCE_EXHAUSTED, details)
+
+    def close(self, code: grpc.StatusCode, details: str = "") -> None:
+        if not self.closed.done():
+            self.closed.set_result(Status(code, details))
+
+    def next_frame(self, now: int) -> play_pb2.PlayResponse | None:
+        """All that is ready, up to the size of a frame. A seat is given up once told its end."""
+        frame = play_pb2.PlayResponse(welcome=self.welcome)
+        size = int(self.welcome is not None)
+        self.welcome = None
+        for _ in range(min(len(self._rejections), _REJECTIONS_PER_FRAME)):
+            frame.rejections.append(self._rejections.popleft())
+            size += 1
+        for seat in list(self._untold):
+            size = self._add_events(frame, seat, size)
+            if size >= _FULL_FRAME_BYTES:
+                break
+            del self._untold[seat]
+            if seat.live.result:
+                del self.seats[seat]
+                seat.stream = None
+            else:
+                size += self._add_prompt(frame, seat, now)
+        if not self._untold and not self._rejections:
+            self.has_news.clear()
+        return frame if size else None
+
+    def _add_events(self, frame: play_pb2.PlayResponse, seat: Seat, size: int) -> int:
+        live = seat.live
+        while seat.sent_seq < live.stored_seq and size < _FULL_FRAME_BYTES:
+            if self._all_events or not seat.sent_seq:
+                seat.sent_seq += 1
+            else:
+                seat.sent_seq = live.stored_seq
+                if not live.result:
+                    break
+            body = live.body(seat.sent_seq, seat.number)
+            frame.events.add().MergeFromString(body)
+            size += len(body)
+        return size
+
+    def _add_prompt(self, frame: play_pb2.PlayResponse, seat: Seat, now: int) -> int:
+        match = seat.live.match
+        decision = match.decision
+        if decision is None or decision.seat != seat.number or decision.seq == seat.prompted_seq:
+            return 0
+        if match.clocks[seat.number].running_since is None:
+            return 0  # what leads up to it is not stored yet
+        seat.prompted_seq, seat.owes_answer = decision.seq, True
+        self._wasted -= _WASTE_PER_PROMPT
+        prompt = match_prompt(match, self._detail, now)
+        frame.prompts.append(prompt)
+        return prompt.ByteSize()
+
+
+def _variants_of(hello: play_pb2.Hello) -> frozenset[str]:
+    """Unknown variants are let pass, so that a bot for a later referee can play on this one."""
+    if hello.detail not in play_pb2.Detail.values():
+        raise InputError(f"there is no detail {hello.detail}")
+    known = frozenset(name.strip().lower() for name in hello.variants or VARIANTS) & set(VARIANTS)
+    if not known:
+        raise unknown("variant", hello.variants[0], VARIANTS)
+    return known

@@ -1,0 +1,138 @@
+"""One decision on its own, outside any running match."""
+
+import contextlib
+import sys
+import traceback
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from barpoint.v1 import event_pb2, play_pb2
+from barpoint_client.json_form import to_line
+from barpoint_client.program import answer_with, tell
+from barpoint_client.specs import BotSpec
+from barpoint_referee.answers import Refusal, read_answer
+from barpoint_referee.dice import read_dice
+from barpoint_referee.errors import InputError
+from barpoint_referee.game import Game
+from barpoint_referee.match import Match
+from barpoint_referee.prompts import game_prompt, match_prompt
+from barpoint_referee.replay import replay
+from barpoint_referee.variants import make_variant
+from barpoint_referee.variants.base import Variant
+from barpoint_server.formats.jsonl import read_objects
+from barpoint_server.formats.text_files import STDIN
+
+_ANSWERS = ("acted", "refused", "presence", "game_ended", "match_ended")
+
+
+class Reply(NamedTuple):
+    """What a bot made of a puzzle."""
+
+    action: str = ""
+    action_index: int | None = None
+    result: str = ""  # the position after it
+    comment: str = ""
+    error: str = ""
+
+
+@dataclass
+class Puzzle:
+    variant: Variant
+    game: Game
+    match: Match | None = None
+    history: Sequence[event_pb2.Event] = ()
+
+    def listing(self) -> dict[str, list[str]]:
+        actions = self.variant.actions(self.game)
+        results = [self.variant.notation.write(outcome) for outcome in actions.outcomes()]
+        return {"actions": actions.texts(), "results": results}
+
+    def put_to(self, spec: BotSpec) -> Reply:
+        """What the bot prints goes to stderr, unless that is a debugger on a terminal."""
+        actions = self.variant.actions(self.game)
+        if not actions:
+            raise InputError("there is no legal action in that position: the seat would be passed")
+        with contextlib.redirect_stdout(sys.stdout if sys.stdout.isatty() else sys.stderr):
+            answer = self._answer(spec)
+        if answer.HasField("failure"):
+            return Reply(error=answer.failure)
+        choice = read_answer(answer, actions)
+        if isinstance(choice, Refusal):
+            return Reply(choice.action, comment=answer.comment, error=choice.message)
+        if isinstance(choice, str):
+            return Reply(choice, comment=answer.comment)
+        result = self.variant.notation.write(actions.outcome(choice))
+        return Reply(actions.text(choice), choice, result, answer.comment)
+
+    def _answer(self, spec: BotSpec) -> play_pb2.Answer:
+        program = spec.load()
+        prompt = self._prompt(program.hello.detail)
+        try:
+            bot = program.new_bot()
+            for event in self.history:
+                tell(bot, event)
+            return answer_with(bot.choose(prompt), prompt)
+        except Exception as error:
+            traceback.print_exc()
+            return play_pb2.Answer(failure=f"{type(error).__name__}: {error}")
+
+    def _prompt(self, detail: play_pb2.Detail.ValueType) -> play_pb2.Prompt:
+        if self.match:
+            return match_prompt(self.match, detail, 0)
+        prompt = game_prompt(self.variant, self.game, self.variant.actions(self.game), detail)
+        prompt.match_id, prompt.seq = "ask", 1
+        return prompt
+
+
+def read_puzzle(variant: str, position: str, dice: str | None, rules: Mapping[str, str]) -> Puzzle:
+    made = make_variant(variant, rules)
+    return Puzzle(made, made.at(made.read_position(position), read_dice(dice) if dice else None))
+
+
+def puzzle_in_log(events: list[event_pb2.Event], seq: int) -> Puzzle:
+    """The decision that event `seq` answered, or else the one that was open just after it."""
+    if not 1 <= seq <= len(events):
+        raise InputError(f"the match has events 1 to {len(events)}, and no event {seq}")
+    answered = events[seq - 1].HasField("acted") and not events[seq - 1].acted.by_referee
+    length = seq - 1 if answered else seq
+    while length < len(events) and (
+        events[length].WhichOneof("kind") not in _ANSWERS or events[length].acted.by_referee
+    ):
+        length += 1  # on past what the referee does by itself
+    secret = bytes.fromhex(events[-1].match_ended.dice_secret) or None
+    history = events[:length]
+    ends = history[-1].WhichOneof("kind") in ("game_ended", "match_ended")
+    match = None if ends else replay(history, secret)
+    if match is None or match.decision is None:
+        raise InputError(f"no decision was open at event {seq}: `barpoint replay` shows the seqs")
+    for event in history:
+        if event.acted.comment and event.acted.seat != match.decision.seat:
+            event.acted.ClearField("comment")
+    return Puzzle(match.terms.variant, match.decision.game, match, history)
+
+
+def answer_batch(complain: Callable[[str], None]) -> int:
+    """Answer each JSON line of stdin, and return the exit status. A bad line gets an `error`."""
+    status = 0
+    for place, line in read_objects(STDIN):
+        try:
+            answer: Mapping[str, object] = _answer_line(line)
+        except InputError as error:
+            complain(f"barpoint: {place}: {error}")
+            answer, status = {"error": str(error)}, 2
+        print(to_line(answer), flush=True)
+    return status
+
+
+def _answer_line(line: dict[str, Any]) -> dict[str, list[str]]:
+    variant, position, rules = line.get("variant"), line.get("position"), line.get("rules") or {}
+    if not (isinstance(variant, str) and isinstance(position, str) and isinstance(rules, dict)):
+        raise InputError("give variant and position as text, and any rules as an object")
+    dice = line.get("dice") or ""
+    dice = "-".join(map(str, dice)) if isinstance(dice, list) else str(dice)
+    listed = read_puzzle(variant, position, dice, {k: str(v) for k, v in rules.items()}).listing()
+    if "scored" not in position.lower():
+        # A move generator that is tested without that mark need not keep track of it.
+        listed["results"] = [result.replace(" scored", "") for result in listed["results"]]
+    return listed

@@ -1,0 +1,1 @@
+"""Running things: started bots, series of matches, and the long-lived server."""

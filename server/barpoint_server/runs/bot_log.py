@@ -1,0 +1,66 @@
+"""The file that takes one started process's output."""
+
+import contextlib
+import re
+from pathlib import Path
+
+from barpoint_client.narration import printable
+from barpoint_referee.errors import InputError
+
+LARGEST_BYTES = 64 * 1024 * 1024
+_KEPT_BYTES = 1024 * 1024
+_TAIL_BYTES = 4096
+_TAIL_LINES = 20
+
+
+class BotLog:
+    """Appended to across restarts and runs. It is removed again if nothing was written."""
+
+    def __init__(self, folder: Path, bot: str, process_number: int) -> None:
+        stem = re.sub(r"[^\w-]", "_", bot)
+        self.path = folder / (
+            f"{stem}.log" if process_number == 1 else f"{stem}.{process_number}.log"
+        )
+        try:
+            self._made_folder = not folder.exists()
+            folder.mkdir(parents=True, exist_ok=True)
+            self.file = self.path.open("a+b", buffering=0)
+        except OSError as error:
+            raise InputError(
+                f"cannot write {self.path}: {error.strerror}; choose a folder with --log-dir"
+            ) from None
+        self._process_start = self._size()
+
+    def mark(self) -> None:
+        """A new process starts writing here."""
+        self._process_start = self._size()
+
+    def tail(self) -> list[str]:
+        """The last lines that the latest process wrote, made safe for a terminal."""
+        self.file.seek(max(self._process_start, self._size() - _TAIL_BYTES))
+        lines = self.file.read(_TAIL_BYTES).decode(errors="replace").splitlines()
+        return [printable(line.expandtabs()) for line in lines[-_TAIL_LINES:] if line.strip()]
+
+    def trim(self) -> None:
+        """Keep only the end of a log that has grown too large, so that no bot fills the disk."""
+        size = self._size()
+        if size > LARGEST_BYTES:
+            self.file.seek(size - _KEPT_BYTES)
+            kept = self.file.read(_KEPT_BYTES)
+            with contextlib.suppress(OSError):
+                self.file.truncate(0)
+                self.file.write(b"[earlier output was dropped]\n" + kept)
+            self._process_start = 0
+
+    def close(self) -> None:
+        self.trim()
+        empty = not self._size()
+        self.file.close()
+        with contextlib.suppress(OSError):
+            if empty:
+                self.path.unlink()
+            if self._made_folder:
+                self.path.parent.rmdir()
+
+    def _size(self) -> int:
+        return self.file.seek(0, 2)

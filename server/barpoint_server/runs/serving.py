@@ -1,0 +1,36 @@
+"""The long-lived server."""
+
+from pathlib import Path
+
+import structlog
+
+from barpoint_referee.clock import Clock
+from barpoint_server.live.referee import Referee
+from barpoint_server.live.seeks import Seeks
+from barpoint_server.runs.house_bots import HOUSE_BOTS, HouseBots
+from barpoint_server.services.access import admin_token_path, load_admin_token
+from barpoint_server.services.address import Address
+from barpoint_server.services.server import Server
+from barpoint_server.store.database import Database
+from barpoint_server.tasks import Interruption
+
+log = structlog.get_logger()
+
+
+async def serve(database: Database, listen: Address, clock: Clock, log_dir: Path) -> None:
+    """Referee until interrupted."""
+    interruption = Interruption()
+    referee = Referee(database, served=True)
+    house = HouseBots(referee.lobby, log_dir)
+    seeks = Seeks(referee, clock, HOUSE_BOTS, house.want)
+    referee.lobby.matchmakers += [house, seeks]
+    token = load_admin_token(admin_token_path(database.path))
+    server = Server(
+        referee, listen, admin_token=token, reserved=HOUSE_BOTS, seeks=seeks, clock=clock
+    )
+    async with referee.running():
+        await referee.carry_on()
+        async with house.running(server), server.listening():
+            log.info("listening", address=str(server.address), database=database.name)
+            await interruption.happened.wait()
+    log.info("stopped", unfinished_matches=len(referee.matches))

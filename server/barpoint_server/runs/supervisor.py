@@ -1,0 +1,214 @@
+"""Starting a bot's processes, and replacing each one that crashes or runs out of time."""
+
+import asyncio
+import contextlib
+import os
+import sys
+import threading
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+from typing import Protocol
+
+from barpoint_client.channel import Endpoint
+from barpoint_client.narration import printable
+from barpoint_client.processes import Child, describe_exit
+from barpoint_client.specs import BotSpec, Kind
+from barpoint_referee.errors import InputError
+from barpoint_server.live.tickets import News
+from barpoint_server.runs.bot_log import BotLog
+from barpoint_server.tasks import background, every, first_of
+
+CRASHES_IN_A_ROW = 5
+START_UP_SECONDS = 120
+_EXIT_SECONDS = 1.0
+_TRIM_SECONDS = 0.25
+
+
+class Desk(Protocol):
+    """The referee, as a supervisor needs it."""
+
+    @property
+    def endpoint(self) -> Endpoint: ...
+
+    async def admit(self, bot: str, variant: str, listener: Callable[[News], None]) -> str: ...
+
+    def dismiss(self, token: str, crash: str | None) -> None: ...
+
+
+class BotError(InputError):
+    """A started bot cannot play. `output` is the end of what it wrote."""
+
+    def __init__(self, message: str, output: list[str]) -> None:
+        super().__init__(message)
+        self.output = output
+
+
+@dataclass
+class _Slot:
+    """A place for one process, and then for each that replaces it."""
+
+    capacity: int
+    log: BotLog
+    connected: asyncio.Event = field(default_factory=asyncio.Event)
+    lives: int = 0
+
+
+@dataclass
+class _Life:
+    """One process."""
+
+    slot: _Slot
+    retired: asyncio.Event = field(default_factory=asyncio.Event)
+    crash: str | None = None
+    crash_counted: bool = False
+
+
+class Supervisor:
+    """All the processes of one started bot."""
+
+    def __init__(self, spec: BotSpec, desk: Desk, log_dir: Path, variant: str = "") -> None:
+        self.spec = spec
+        self.failure: BotError | None = None
+        self.failed = asyncio.Event()
+        self._desk = desk
+        self._log_dir = log_dir
+        self._variant = variant
+        self._slots: list[_Slot] = []
+        self._tasks: list[asyncio.Task[None]] = []
+        self._crashes = 0
+
+    @property
+    def processes(self) -> int:
+        return len(self._tasks)
+
+    def make_room(self, matches: int) -> None:
+        """Start what it takes to play this many matches at once."""
+        if self.spec.thinks:
+            for _ in range(matches - self.processes):
+                self._add_process(1)
+        elif not self.processes:
+            self._add_process(matches)
+
+    async def ready(self) -> None:
+        """Wait until every process has said hello. Raises BotError."""
+        for slot in self._slots:
+            await first_of(slot.connected.wait(), self.failed.wait())
+        self.check()
+
+    def check(self) -> None:
+        if self.failure:
+            raise self.failure
+
+    @contextlib.asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """No process outlives the block."""
+        try:
+            async with background(every(_TRIM_SECONDS, self._trim_logs)):
+                yield
+        finally:
+            for task in self._tasks:
+                task.cancel()
+            await asyncio.gather(*self._tasks, return_exceptions=True)
+            for slot in reversed(self._slots):
+                slot.log.close()
+
+    def _trim_logs(self) -> None:
+        for slot in self._slots:
+            slot.log.trim()
+
+    def _add_process(self, capacity: int) -> None:
+        slot = _Slot(capacity, BotLog(self._log_dir, self.spec.name, self.processes + 1))
+        self._slots.append(slot)
+        self._tasks.append(asyncio.create_task(self._keep_running(slot)))
+
+    async def _keep_running(self, slot: _Slot) -> None:
+        try:
+            while not self.failure:
+                await self._run_once(slot)
+        except OSError as error:
+            self._fail(f"cannot be started: {error.filename}: {error.strerror}", slot.log)
+
+    async def _run_once(self, slot: _Slot) -> None:
+        life = _Life(slot)
+        slot.lives += 1
+        slot.connected.clear()
+        token = await self._desk.admit(self.spec.name, self._variant, partial(self._hear, life))
+        try:
+            async with self._process(token, slot) as exited:
+                hello = slot.connected.wait()
+                await first_of(hello, asyncio.shield(exited), seconds=START_UP_SECONDS)
+                if slot.connected.is_set():
+                    await first_of(life.retired.wait(), asyncio.shield(exited))
+                if exited.done():
+                    life.crash = f"its process {describe_exit(exited.result())}"
+                elif not slot.connected.is_set():
+                    life.crash = f"it did not say hello within {START_UP_SECONDS} s"
+        finally:
+            self._desk.dismiss(token, life.crash)
+        if slot.lives == 1 and not slot.connected.is_set():
+            self._fail(f"did not start: {life.crash}", slot.log)
+        elif life.crash:
+            self._hear(life, News.CRASHED)
+
+    def _hear(self, life: _Life, news: News) -> None:
+        if news is News.CONNECTED:
+            life.slot.connected.set()
+        elif news is News.RETIRED:
+            life.retired.set()
+        elif news is News.PLAYED:
+            self._crashes = 0
+        elif not life.crash_counted:
+            life.crash_counted = True
+            self._crashes += 1
+            if self._crashes == CRASHES_IN_A_ROW:
+                self._fail(f"crashed {CRASHES_IN_A_ROW} times in a row", life.slot.log)
+
+    @contextlib.asynccontextmanager
+    async def _process(self, token: str, slot: _Slot) -> AsyncIterator[asyncio.Future[int]]:
+        environment = os.environ | replace(self._desk.endpoint, token=token).variables(
+            self.spec.name
+        )
+        environment["PYTHONUNBUFFERED"] = "1"  # or what a bot printed is lost when it is killed
+        for private in ("BARPOINT_DB", "BARPOINT_ADMIN_TOKEN"):
+            environment.pop(private, None)
+        command, log = self.spec.command(slot.capacity), slot.log
+        log.mark()
+        if self.spec.kind is Kind.HUMAN:  # stdout is kept for the result
+            terminal = sys.stderr.fileno()
+            child = Child(
+                command, env=environment, stdin=None, stdout=terminal, needs_terminal=True
+            )
+        else:
+            child = Child(command, env=environment, stdout=log.file, stderr=log.file)
+        exited = _exit_of(child)
+        try:
+            yield exited
+        except asyncio.CancelledError:  # the run is over, so there is time to ask first
+            child.terminate()
+            await asyncio.wait([exited], timeout=_EXIT_SECONDS)
+            raise
+        finally:
+            child.kill()
+
+    def _fail(self, what: str, log: BotLog) -> None:
+        if not self.failure:
+            output = log.tail()
+            where = f"; its output is in {log.path}" if output else ""
+            self.failure = BotError(printable(f"{self.spec.name} {what}{where}"), output)
+            self.failed.set()
+
+
+def _exit_of(child: Child) -> asyncio.Future[int]:
+    """A future for a process's exit status."""
+    loop = asyncio.get_running_loop()
+    exited: asyncio.Future[int] = loop.create_future()
+
+    def wait() -> None:
+        status = child.process.wait()
+        with contextlib.suppress(RuntimeError):  # the loop has closed
+            loop.call_soon_threadsafe(exited.set_result, status)
+
+    threading.Thread(target=wait, daemon=True).start()
+    return exited

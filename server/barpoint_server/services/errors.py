@@ -1,0 +1,41 @@
+"""Our exceptions as gRPC statuses."""
+
+import contextlib
+from collections.abc import AsyncIterator
+from typing import Any
+
+import grpc
+
+from barpoint_referee.errors import InputError
+from barpoint_referee.replay import LogError
+from barpoint_server.store.archive import NoSuchMatchError
+from barpoint_server.store.database import StoreError
+
+Context = grpc.aio.ServicerContext[Any, Any]
+
+
+class CallError(Exception):
+    """Ends a call with this status."""
+
+    def __init__(self, code: grpc.StatusCode, details: str) -> None:
+        super().__init__(details)
+        self.code = code
+
+
+_CODES = (
+    (NoSuchMatchError, grpc.StatusCode.NOT_FOUND),
+    (InputError, grpc.StatusCode.INVALID_ARGUMENT),
+    (StoreError, grpc.StatusCode.UNAVAILABLE),
+    (LogError, grpc.StatusCode.DATA_LOSS),
+)
+
+
+@contextlib.asynccontextmanager
+async def statuses(context: Context) -> AsyncIterator[None]:
+    """End the call with the status that fits any error raised in the block."""
+    try:
+        yield
+    except CallError as error:
+        await context.abort(error.code, str(error))
+    except (InputError, StoreError, LogError) as error:
+        await context.abort(next(c for kind, c in _CODES if isinstance(error, kind)), str(error))

@@ -1,0 +1,64 @@
+"""MatchService: listing and watching."""
+
+from collections.abc import AsyncIterator
+
+from barpoint.v1 import match_pb2, match_pb2_grpc
+from barpoint_referee.errors import InputError, quoted
+from barpoint_server.services.errors import Context, statuses
+from barpoint_server.store.archive import Selection
+from barpoint_server.store.watch import Watch
+
+_DEFAULT_PAGE_SIZE = 50
+LARGEST_PAGE_SIZE = 1000
+
+
+class MatchService(match_pb2_grpc.MatchServiceServicer):
+    def __init__(self, watch: Watch) -> None:
+        self._watch = watch
+        self._archive = watch.archive
+
+    async def ListMatches(
+        self, request: match_pb2.ListMatchesRequest, context: Context
+    ) -> match_pb2.ListMatchesResponse:
+        async with statuses(context):
+            ending = 0 if request.unfinished else None
+            page = await self._watch.read(
+                self._archive.page,
+                Selection(request.bot, request.variant, request.tournament, ending),
+                min(request.page_size or _DEFAULT_PAGE_SIZE, LARGEST_PAGE_SIZE),
+                read_position(request.page_token, "page token") or None,
+            )
+        token = str(page.next_before or "")
+        return match_pb2.ListMatchesResponse(matches=page.matches, next_page_token=token)
+
+    async def GetMatch(
+        self, request: match_pb2.GetMatchRequest, context: Context
+    ) -> match_pb2.GetMatchResponse:
+        async with statuses(context):
+            brief = await self._watch.read(self._archive.brief, request.match_id)
+        return match_pb2.GetMatchResponse(match=brief)
+
+    async def WatchMatch(
+        self, request: match_pb2.WatchMatchRequest, context: Context
+    ) -> AsyncIterator[match_pb2.WatchMatchResponse]:
+        async with statuses(context):
+            async for events in self._watch.match(request.match_id, request.after_seq):
+                yield match_pb2.WatchMatchResponse(events=events)
+
+    async def WatchMatches(
+        self, request: match_pb2.WatchMatchesRequest, context: Context
+    ) -> AsyncIterator[match_pb2.WatchMatchesResponse]:
+        async with statuses(context):
+            after = read_position(request.cursor, "cursor")
+            if request.from_now and not request.cursor:
+                after = await self._watch.read(self._archive.feed_end)
+                yield match_pb2.WatchMatchesResponse(cursor=str(after))
+            async for events, position in self._watch.feed(after):
+                yield match_pb2.WatchMatchesResponse(events=events, cursor=str(position))
+
+
+def read_position(text: str, what: str) -> int:
+    """The number inside a page token or a cursor; 0 for an empty one."""
+    if text and not (text.isascii() and text.isdecimal() and len(text) < 19):
+        raise InputError(f"{quoted(text)} is not a {what} that this referee gave out")
+    return int(text or 0)

@@ -1,0 +1,135 @@
+"""PlayService: one reader and one writer for each bot's stream."""
+
+import asyncio
+
+import grpc
+from google.protobuf.message import DecodeError
+
+from barpoint.v1 import game_pb2, play_pb2
+from barpoint_referee import limits
+from barpoint_referee.errors import InputError
+from barpoint_server.live.referee import Referee
+from barpoint_server.live.seeks import Seeks
+from barpoint_server.live.stream import Stream
+from barpoint_server.services.access import Access
+from barpoint_server.services.errors import CallError, Context, statuses
+from barpoint_server.tasks import background
+
+HELLO_SECONDS = 10
+_LAST_FRAME_SECONDS = 1
+
+
+class PlayService:
+    def __init__(self, referee: Referee, access: Access, seeks: Seeks | None) -> None:
+        """Without `seeks`, the referee plays only the matches that its host schedules."""
+        self._referee = referee
+        self._access = access
+        self._seeks = seeks
+
+    def handler(self) -> grpc.GenericRpcHandler:
+        """Frames arrive as bytes, so that one that cannot be parsed gets a clear status."""
+        play: grpc.RpcMethodHandler[bytes, play_pb2.PlayResponse] = (
+            grpc.stream_stream_rpc_method_handler(
+                self.Play, response_serializer=play_pb2.PlayResponse.SerializeToString
+            )
+        )
+        return grpc.method_handlers_generic_handler("barpoint.v1.PlayService", {"Play": play})
+
+    async def Play(self, _: object, context: Context) -> None:
+        async with statuses(context):
+            first = await _first_frame(context)
+            name, ticket = self._access.identify(context, first.hello.name)
+            stream = Stream(name, first.hello, ticket)
+        self._referee.lobby.join(stream)
+        try:
+            self._take(stream, first)
+            async with background(self._read(stream, context), self._write(stream, context)):
+                status = await asyncio.shield(stream.closed)
+        finally:
+            stream.close(grpc.StatusCode.CANCELLED)
+            self._referee.lobby.part(stream)
+            if self._seeks:
+                self._seeks.drop(stream)
+        context.set_code(status.code)
+        context.set_details(status.details)
+
+    async def _read(self, stream: Stream, context: Context) -> None:
+        try:
+            while (frame := await _next_frame(context)) and not stream.closed.done():
+                if frame.HasField("hello"):
+                    raise InputError("only the first frame may hold a hello")
+                if not frame.answers and not frame.seeks:
+                    stream.waste()
+                self._take(stream, frame)
+        except InputError as error:
+            stream.close(grpc.StatusCode.INVALID_ARGUMENT, str(error))
+        else:
+            # The bot has no more to say, but may still be listening for what it was owed.
+            stream.leaving = True
+            stream.has_news.set()
+            await asyncio.sleep(_LAST_FRAME_SECONDS)
+            stream.close(grpc.StatusCode.OK)
+
+    def _take(self, stream: Stream, frame: play_pb2.PlayRequest) -> None:
+        now = self._referee.time.now()
+        for answer in frame.answers:
+            if stream.closed.done():
+                return
+            self._referee.answer(stream, answer, now)
+        for seek in frame.seeks:
+            if stream.closed.done():
+                return
+            self._seek(stream, seek)
+
+    def _seek(self, stream: Stream, seek: play_pb2.Seek) -> None:
+        try:
+            if self._seeks is None:
+                raise InputError("this referee plays only its host's schedule: do not seek")
+            if not self._seeks.add(stream, seek):
+                stream.waste()
+        except InputError as error:
+            label = limits.clip(seek.request_id, limits.LABEL_BYTES)
+            reason = game_pb2.REJECTION_REASON_BAD_SEEK
+            stream.reject(play_pb2.Rejection(request_id=label, reason=reason, message=str(error)))
+            stream.waste()
+
+    async def _write(self, stream: Stream, context: Context) -> None:
+        referee = self._referee
+        while not stream.closed.done():
+            held, now = len(stream.seats), referee.time.now()
+            frame = stream.next_frame(now)
+            if len(stream.seats) < held:
+                referee.lobby.offer(stream.bot)
+            if frame:
+                stream.writing_since = now
+                try:
+                    await context.write(frame)
+                except grpc.aio.BaseError:
+                    stream.close(grpc.StatusCode.CANCELLED)  # the peer is gone
+                stream.writing_since = None
+            elif stream.leaving:
+                stream.close(grpc.StatusCode.OK)
+            else:
+                await stream.has_news.wait()
+
+
+async def _first_frame(context: Context) -> play_pb2.PlayRequest:
+    try:
+        async with asyncio.timeout(HELLO_SECONDS):
+            frame = await _next_frame(context)
+    except TimeoutError:
+        details = f"no hello came within {HELLO_SECONDS} s"
+        raise CallError(grpc.StatusCode.DEADLINE_EXCEEDED, details) from None
+    if frame is None or not frame.HasField("hello"):
+        raise InputError("the first frame must hold a hello")
+    return frame
+
+
+async def _next_frame(context: Context) -> play_pb2.PlayRequest | None:
+    data = await context.read()
+    if not isinstance(data, bytes):
+        return None  # the end of the stream
+    try:
+        return play_pb2.PlayRequest.FromString(data)
+    except DecodeError:
+        raise InputError("a frame is not a barpoint.v1.PlayRequest") from None

@@ -1,0 +1,125 @@
+"""A referee behind a gRPC server. `serve`, `match` and `demo` all play through this."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator, Callable, Collection
+
+import grpc
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+
+from barpoint.v1 import admin_pb2_grpc, match_pb2_grpc
+from barpoint_client.channel import Endpoint
+from barpoint_referee import limits
+from barpoint_referee.clock import DEFAULT_CLOCK, Clock
+from barpoint_referee.errors import InputError
+from barpoint_server.live.referee import Referee
+from barpoint_server.live.seeks import Seeks
+from barpoint_server.live.tickets import News, Ticket
+from barpoint_server.services.access import Access
+from barpoint_server.services.address import Address
+from barpoint_server.services.admin import AdminService
+from barpoint_server.services.matches import MatchService
+from barpoint_server.services.play import PlayService
+from barpoint_server.store.watch import Watch
+from barpoint_server.tasks import background
+
+_SERVICES = tuple(f"barpoint.v1.{name}Service" for name in ("Play", "Match", "Admin"))
+_STOP_SECONDS = 0.2
+_HEALTH_SECONDS = 0.1
+_OPTIONS = (
+    ("grpc.so_reuseport", 0),  # or a second server would silently share the port
+    ("grpc.max_receive_message_length", limits.FRAME_BYTES),
+    # Notice a frozen or vanished peer within 8 s.
+    ("grpc.keepalive_time_ms", 3000),
+    ("grpc.keepalive_timeout_ms", 5000),
+    ("grpc.http2.ping_timeout_ms", 5000),
+    ("grpc.http2.max_pings_without_data", 0),
+    # Let bots ping us, also while they are idle.
+    ("grpc.keepalive_permit_without_calls", 1),
+    ("grpc.http2.min_ping_interval_without_data_ms", 500),
+    # Every bot comes back at once after a restart, and the default would cancel some of them.
+    ("grpc.server.max_pending_requests", 20_000),
+    ("grpc.server.max_pending_requests_hard_limit", 30_000),
+)
+
+
+class Server:
+    """Build it on a running event loop. Raises InputError if it cannot have the address."""
+
+    def __init__(
+        self,
+        referee: Referee,
+        listen: Address,
+        *,
+        admin_token: str = "",
+        reserved: Collection[str] = (),
+        seeks: Seeks | None = None,
+        clock: Clock = DEFAULT_CLOCK,
+    ) -> None:
+        if not listen.is_loopback:
+            raise InputError(f"{listen} is not a loopback address: listen on 127.0.0.1")
+        self.referee = referee
+        self.access = Access(admin_token, reserved)
+        self.watch = Watch(referee.archive, referee.stored_seq)
+        self._health = health.aio.HealthServicer()
+        self._reported: int | None = None
+        self._grpc = grpc.aio.server(options=_OPTIONS)
+        self._grpc.add_generic_rpc_handlers([PlayService(referee, self.access, seeks).handler()])
+        match_pb2_grpc.add_MatchServiceServicer_to_server(MatchService(self.watch), self._grpc)
+        admin = AdminService(referee, self.access, clock)
+        admin_pb2_grpc.add_AdminServiceServicer_to_server(admin, self._grpc)
+        health_pb2_grpc.add_HealthServicer_to_server(self._health, self._grpc)
+        names = [*_SERVICES, health.SERVICE_NAME, reflection.SERVICE_NAME]
+        reflection.enable_server_reflection(names, self._grpc)
+        self.address = listen._replace(port=self._bind(listen))
+
+    @property
+    def endpoint(self) -> Endpoint:
+        """How a process on this machine reaches it."""
+        return Endpoint(str(self.address))
+
+    @contextlib.asynccontextmanager
+    async def listening(self) -> AsyncIterator[None]:
+        await self._report_health()
+        await self._grpc.start()
+        try:
+            async with background(self._keep_health_current()):
+                yield
+        finally:
+            await self._health.enter_graceful_shutdown()
+            await self.referee.stop_play()
+            for stream in self.referee.lobby.streams():
+                stream.close(grpc.StatusCode.UNAVAILABLE, "the referee is stopping")
+            await self._grpc.stop(_STOP_SECONDS)
+            self.watch.close()
+
+    async def admit(self, bot: str, variant: str, listener: Callable[[News], None]) -> str:
+        """A token for one process of a started bot."""
+        ticket = Ticket(bot, variant, listener)
+        self.access.tickets[ticket.token] = ticket
+        return ticket.token
+
+    def dismiss(self, token: str, crash: str | None) -> None:
+        """That process is gone. If it crashed, say how."""
+        self.referee.withdraw_ticket(self.access.tickets.pop(token), crash)
+
+    def _bind(self, listen: Address) -> int:
+        listen.bind("--listen").close()  # gRPC would not say why it fails
+        try:
+            return self._grpc.add_insecure_port(str(listen))
+        except RuntimeError:
+            raise InputError(f"cannot listen on {listen}: choose another with --listen") from None
+
+    async def _keep_health_current(self) -> None:
+        while True:
+            await asyncio.sleep(_HEALTH_SECONDS)
+            await self._report_health()
+
+    async def _report_health(self) -> None:
+        answers = health_pb2.HealthCheckResponse
+        status = answers.NOT_SERVING if self.referee.journal.fault else answers.SERVING
+        if status != self._reported:
+            self._reported = status
+            for service in ("", *_SERVICES):
+                await self._health.set(service, status)

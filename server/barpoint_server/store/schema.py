@@ -1,0 +1,72 @@
+"""The tables as they are today. Each change to them needs a migration and a new VERSION."""
+
+import sqlalchemy as sa
+
+VERSION = 1
+VERSION_TABLE = "barpoint_version"
+
+metadata = sa.MetaData()
+
+# SQLite numbers rows by itself only in a column of exactly the type INTEGER, which has 64 bits.
+_Serial = sa.BigInteger().with_variant(sa.Integer, "sqlite")
+
+# The truth. Each body is an Event in protobuf's binary form.
+events = sa.Table(
+    "events",
+    metadata,
+    sa.Column("match", sa.BigInteger, primary_key=True),
+    sa.Column("seq", sa.Integer, primary_key=True),
+    sa.Column("body", sa.LargeBinary, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+matches = sa.Table(
+    "matches",
+    metadata,
+    sa.Column("number", _Serial, primary_key=True),
+    sa.Column("id", sa.Text, nullable=False, unique=True),
+    # Not in the log, or not until its end.
+    sa.Column("secret", sa.LargeBinary, nullable=False),
+    sa.Column("request_id", sa.Text, unique=True),
+    sa.Column("served", sa.Boolean, nullable=False),  # whether `serve` is to carry it on
+    sa.Column("owner", sa.Text, nullable=False),
+    # Copied from the log, for finding and counting. `verify` checks the copies.
+    sa.Column("variant", sa.Text, nullable=False),
+    sa.Column("bot_0", sa.Text, nullable=False),
+    sa.Column("bot_1", sa.Text, nullable=False),
+    sa.Column("tournament", sa.Text, nullable=False),
+    sa.Column("round", sa.Integer, nullable=False),
+    sa.Column("slot", sa.Integer, nullable=False),
+    sa.Column("pair", sa.Integer, nullable=False),
+    # The rest are 0 until the match ends.
+    *(
+        sa.Column(name, sa.Integer, nullable=False, server_default="0")
+        for name in ("end_seq", "result", "ending", "games")
+    ),
+    *(
+        sa.Column(f"{name}_{seat}", sa.BigInteger, nullable=False, server_default="0")
+        for name in ("score", "decisions", "thinking_ms", "refusals")
+        for seat in (0, 1)
+    ),
+    *(
+        sa.Index(f"matches_by_{column}", column, "number")
+        for column in ("variant", "bot_0", "bot_1", "tournament", "ending")
+    ),
+)
+
+# The first and last event of each match, in the order that they were committed.
+feed = sa.Table(
+    "feed",
+    metadata,
+    sa.Column("position", _Serial, primary_key=True),
+    sa.Column("match", sa.BigInteger, nullable=False),
+    sa.Column("seq", sa.Integer, nullable=False),
+)
+
+# One row for each process that referees. It counts `beat` up for as long as it lives.
+owners = sa.Table(
+    "owners",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("beat", sa.BigInteger, nullable=False),
+)

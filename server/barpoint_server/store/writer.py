@@ -1,0 +1,168 @@
+"""Appending to the logs of running matches, many in one transaction."""
+
+import contextlib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from barpoint.v1 import event_pb2
+from barpoint_referee.results import MatchResult
+from barpoint_server.store import rows
+from barpoint_server.store.database import Database
+from barpoint_server.store.leases import Lease
+from barpoint_server.store.schema import events, feed, matches
+
+_LOCK_WAIT_MS = 500  # after this the commit fails, so that the journal can stop the clocks
+
+
+class NewMatch(NamedTuple):
+    """What is stored beside a match's first event."""
+
+    started: event_pb2.MatchStarted
+    secret: bytes
+    request_id: str = ""
+
+
+class Entry(NamedTuple):
+    """The next events of one match."""
+
+    match_id: str
+    first_seq: int
+    bodies: list[bytes]
+    new: NewMatch | None = None  # if these are its first
+    result: MatchResult | None = None  # if these are its last
+
+    @property
+    def last_seq(self) -> int:
+        return self.first_seq + len(self.bodies) - 1
+
+
+class Writer:
+    """One referee's connection for writing. One thread at a time may use it."""
+
+    def __init__(self, database: Database, *, served: bool) -> None:
+        self.lease = Lease(database)
+        self._database = database
+        self._served = served
+        self._numbers: dict[str, int] = {}
+        self._connection: sa.Connection | None = None
+
+    def commit(self, entries: Sequence[Entry]) -> set[str]:
+        """Store all the entries, or raise StoreError. It is safe to try them again.
+
+        Returns the ids of any matches that were left out because another referee has written to
+        them. The primary key of `events` decides that, whatever the leases say.
+        """
+        with self._database.explained():
+            try:
+                self._write(entries)
+            except sa.exc.IntegrityError:
+                fresh, lost = self._sort_out(entries)
+                self._write(fresh)
+                return lost
+        return set()
+
+    def close(self) -> None:
+        """Give up the lease, so that the unfinished matches are free at once."""
+        self._disconnect()
+        self.lease.release()
+
+    def _write(self, entries: Sequence[Entry]) -> None:
+        try:
+            connection = self._connection or self._connect()
+            self.lease.renew_if_due(connection)
+            numbers = [self._number(connection, entry) for entry in entries]
+            if entries:
+                self._insert(connection, list(zip(numbers, entries, strict=True)))
+            connection.commit()
+        except sa.exc.DBAPIError:
+            self._disconnect()
+            raise
+        for number, entry in zip(numbers, entries, strict=True):
+            if entry.result:
+                self._numbers.pop(entry.match_id, None)
+            else:
+                self._numbers[entry.match_id] = number
+
+    def _number(self, connection: sa.Connection, entry: Entry) -> int:
+        if entry.new:
+            values = {
+                **rows.start_values(entry.new.started),
+                "id": entry.match_id,
+                "secret": entry.new.secret,
+                "request_id": entry.new.request_id or None,
+                "served": self._served,
+                "owner": self.lease.owner,
+            }
+            key = connection.execute(_INSERT_MATCH, values).inserted_primary_key
+            assert key is not None
+            return int(key[0])
+        if number := self._numbers.get(entry.match_id):
+            return number
+        query = sa.select(matches.c.number).where(matches.c.id == entry.match_id)
+        return int(connection.execute(query).scalar_one())
+
+    def _insert(self, connection: sa.Connection, numbered: list[tuple[int, Entry]]) -> None:
+        new_events = [
+            {"match": number, "seq": seq, "body": body}
+            for number, entry in numbered
+            for seq, body in enumerate(entry.bodies, entry.first_seq)
+        ]
+        connection.execute(_INSERT_EVENT, new_events)
+        news, ends = [], []
+        for number, entry in numbered:
+            if entry.new:
+                news.append({"match": number, "seq": 1})
+            if entry.result:
+                news.append({"match": number, "seq": entry.last_seq})
+                ends.append({"which": number, **rows.end_values(entry.result, entry.last_seq)})
+        if ends:
+            connection.execute(_END_MATCH, ends)
+        if news:
+            connection.execute(_INSERT_NEWS, news)
+
+    def _sort_out(self, entries: Sequence[Entry]) -> tuple[list[Entry], set[str]]:
+        """The entries still to write, and the matches that are no longer ours.
+
+        An entry that is already there, byte for byte, is from a commit whose reply was lost.
+        """
+        fresh, lost = [], set()
+        with self._database.reading() as connection:
+            for entry in entries:
+                stored = connection.scalar(
+                    sa.select(events.c.body)
+                    .join(matches, matches.c.number == events.c.match)
+                    .where(matches.c.id == entry.match_id, events.c.seq == entry.first_seq)
+                )
+                if stored is None and not _repeats_a_request(connection, entry):
+                    fresh.append(entry)
+                elif stored != entry.bodies[0]:
+                    lost.add(entry.match_id)
+                    self._numbers.pop(entry.match_id, None)
+        return fresh, lost
+
+    def _connect(self) -> sa.Connection:
+        self._connection = self._database.engine.connect()
+        self._connection.detach()  # its settings are not for the pool
+        self._connection.exec_driver_sql(f"PRAGMA busy_timeout = {_LOCK_WAIT_MS}")
+        return self._connection
+
+    def _disconnect(self) -> None:
+        connection, self._connection = self._connection, None
+        if connection:
+            with contextlib.suppress(sa.exc.DBAPIError):
+                connection.close()
+
+
+def _repeats_a_request(connection: sa.Connection, entry: Entry) -> bool:
+    if not (entry.new and entry.new.request_id):
+        return False
+    query = sa.select(matches.c.id).where(matches.c.request_id == entry.new.request_id)
+    return connection.scalar(query) is not None
+
+
+_INSERT_MATCH = matches.insert()
+_INSERT_EVENT = events.insert()
+_INSERT_NEWS = feed.insert()
+_END_MATCH = matches.update().where(matches.c.number == sa.bindparam("which"))

@@ -1,0 +1,64 @@
+"""Small helpers for asyncio."""
+
+import asyncio
+import contextlib
+import signal
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+@contextlib.asynccontextmanager
+async def background(*chores: Coroutine[Any, Any, object]) -> AsyncIterator[None]:
+    """Run chores beside a block, and cancel them after it. If one fails, the block fails too."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            tasks = [group.create_task(chore) for chore in chores]
+            try:
+                yield
+            finally:
+                for task in tasks:
+                    task.cancel()
+    except BaseExceptionGroup as failures:
+        first = failures.exceptions[0]  # callers catch plain exceptions
+        raise first from first.__cause__
+
+
+async def every(seconds: float, chore: Callable[[], object]) -> None:
+    while True:
+        await asyncio.sleep(seconds)
+        chore()
+
+
+async def first_of(*waits: Awaitable[object], seconds: float | None = None) -> None:
+    """Wait until one of these is done, or the time is up. The rest are cancelled."""
+    tasks = [asyncio.ensure_future(wait) for wait in waits]
+    try:
+        done, _ = await asyncio.wait(tasks, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+    for task in done:
+        task.result()
+
+
+class Interruption:
+    """Turns Ctrl-C and SIGTERM into an event, so that the program can stop in good order."""
+
+    def __init__(self) -> None:
+        self.happened = asyncio.Event()
+        self.signal = 0
+        loop = asyncio.get_running_loop()
+
+        def note(number: int, _: object) -> None:
+            self.restore()  # so that asking twice stops it at once
+            self.signal = number
+            if not loop.is_closed():
+                loop.call_soon_threadsafe(self.happened.set)
+
+        self._handlers = {n: signal.signal(n, note) for n in (signal.SIGINT, signal.SIGTERM)}
+
+    def restore(self) -> None:
+        for number, handler in self._handlers.items():
+            signal.signal(number, handler)
