@@ -2,6 +2,7 @@
 
 Live play, verification and recovery all run this one machine. It does no I/O: its caller takes
 the new events with `take_events`, stores them, and only then calls `start_clock` and prompts.
+An input that comes after the end changes nothing.
 """
 
 from typing import Any, NamedTuple
@@ -117,6 +118,8 @@ class Match:
 
     def crash(self, seat: int, cause: str) -> None:
         """A bot failed or its process exited, whoever's turn it is."""
+        if self.ended:
+            return
         cause = limits.clip(cause, limits.COMMENT_BYTES)
         self._forfeit(seat, game_pb2.ENDING_CRASHED, f"crashed: {cause}" if cause else "crashed")
 
@@ -138,12 +141,16 @@ class Match:
 
     def restart(self) -> None:
         """A referee has taken the match up from its log."""
+        if self.ended:
+            return
         for seat in (0, 1):
             self._set_clock(seat, self.clocks[seat].restarted())
         self._log(presence=event_pb2.Presence(change=event_pb2.PRESENCE_CHANGE_RESTARTED))
 
     def no_show(self, absent: list[int]) -> None:
         """One bot, or both, never came to a match that has not begun."""
+        if self.ended:
+            return
         assert not self.game_number
         if len(absent) == 1:
             self._forfeit(absent[0], game_pb2.ENDING_NO_SHOW, "did not show up")
@@ -152,6 +159,8 @@ class Match:
 
     def abort(self, reason: str) -> None:
         """The host stopped the match."""
+        if self.ended:
+            return
         void, aborted = game_pb2.RESULT_VOID, game_pb2.ENDING_ABORTED
         if self.decision:
             self._log(game_ended=event_pb2.GameEnded(result=void, ending=aborted))

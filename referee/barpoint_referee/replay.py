@@ -1,6 +1,7 @@
 """Running a log back through the match machine, to verify it or to carry the match on."""
 
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
 
 from google.protobuf import text_format
 from google.protobuf.message import Message
@@ -16,8 +17,12 @@ from barpoint_referee.terms import pairing_from, terms_from
 from barpoint_referee.variants.base import Actions
 
 # Words for people, which a later release may put differently. An action's text is checked by
-# playing it, and comparing the position that it reaches.
-_NOT_COMPARED = frozenset({"at", "detail", "message", "action"})
+# playing it, and the rules by playing under them: a later release may have more options.
+_NOT_COMPARED = frozenset({"at", "detail", "message", "action", "rules"})
+_CUBE_KINDS = (game_pb2.PROMPT_KIND_OFFER_CUBE, game_pb2.PROMPT_KIND_ANSWER_CUBE)
+
+
+_Pick = tuple[Actions, int]  # of a random opening: the choices, and the index of the one taken
 
 
 class LogError(Exception):
@@ -40,28 +45,39 @@ def replay(events: Sequence[event_pb2.Event], secret: bytes | None = None) -> Ma
     The dice are recomputed from the log's own secret, or else from `secret`. An unfinished log
     without either has its dice taken on trust.
     """
+    if not events:
+        raise LogError("?", 1, "it is missing: the log is empty")
     match: Match | None = None
+    picks: deque[_Pick] = deque()
     expected: list[event_pb2.Event] = []
     for seq, event in enumerate(events, start=1):
         try:
             if event.seq != seq:
                 raise _MismatchError(f"it is missing: the log has event {event.seq} in its place")
             if match is None:
-                match = _announce(events, secret)
+                match = _announce(events, secret, picks)
             elif not expected:
                 _apply(match, event)
             expected += match.take_events()
-            _compare(expected.pop(0), event)
+            wanted = expected.pop(0)
+            _compare(wanted, event)
+            _check_pick(wanted.acted, event.acted.action, picks)
         except (_MismatchError, InputError) as error:
             raise LogError(events[0].match_id, seq, str(error)) from None
     assert match is not None
     if expected:
         fault = f"it is missing: the log stops where {expected[0].WhichOneof('kind')} must follow"
         raise LogError(match.id, len(events) + 1, fault)
+    if isinstance(match.chance, _NotedChance):
+        match.chance = Chance(match.chance.secret)  # a match that is carried on needs no notes
+    if match.ended:
+        match.ended.detail = events[-1].match_ended.detail
     return match
 
 
-def _announce(events: Sequence[event_pb2.Event], secret: bytes | None) -> Match:
+def _announce(
+    events: Sequence[event_pb2.Event], secret: bytes | None, picks: deque[_Pick]
+) -> Match:
     if not events[0].HasField("match_started"):
         raise _MismatchError("a log must begin with match_started")
     started = events[0].match_started
@@ -71,9 +87,9 @@ def _announce(events: Sequence[event_pb2.Event], secret: bytes | None) -> Match:
             f"it was played under revision {started.rules_revision} of the rules, "
             f"and this version of Barpoint has revision {terms.variant.revision}"
         )
-    if events[-1].HasField("match_ended"):
-        secret = _revealed_secret(events[-1], started.dice_commitment)
-    chance = _LoggedChance(events) if secret is None else Chance(secret)
+    if last := next((event for event in events if event.HasField("match_ended")), None):
+        secret = _revealed_secret(last, started.dice_commitment)
+    chance = _LoggedChance(events) if secret is None else _NotedChance(secret, picks)
     return Match(events[0].match_id, terms, pairing_from(started), chance)
 
 
@@ -170,6 +186,21 @@ def _apply_ending(
         raise _MismatchError(f"nothing here gives the ending {wire.ending_name(ending)}")
 
 
+def _check_pick(wanted: event_pb2.Acted, text: str, picks: deque[_Pick]) -> None:
+    """Raise if the referee took an action in a random opening, and the text means another."""
+    if not wanted.by_referee:
+        return
+    if wanted.kind in _CUBE_KINDS:
+        agrees = text == wanted.action
+    elif picks:
+        actions, index = picks.popleft()
+        agrees = read_text(text, actions) == index
+    else:
+        return  # without the secret, the pick was read from this very text
+    if not agrees:
+        raise _MismatchError(f"the random opening has {wanted.action} here, not {quoted(text)}")
+
+
 def _compare(expected: Message, logged: Message, path: str = "") -> None:
     """Raise if two messages differ in a field that this version knows and compares."""
     if isinstance(expected, event_pb2.Event) and isinstance(logged, event_pb2.Event):
@@ -185,18 +216,33 @@ def _compare(expected: Message, logged: Message, path: str = "") -> None:
             continue
         if isinstance(wanted_value, Message):
             _compare(wanted_value, found_value, f"{path}{field.name}.")
-        elif _show(wanted_value) != _show(found_value):
-            raise _MismatchError(
-                f"{path}{field.name} is {_show(found_value)}, and should be {_show(wanted_value)}"
-            )
+            continue
+        names = {v.number: v.name for v in field.enum_type.values} if field.enum_type else {}
+        if (shown := _show(found_value, names)) != (right := _show(wanted_value, names)):
+            raise _MismatchError(f"{path}{field.name} is {shown}, and should be {right}")
 
 
-def _show(value: object) -> str:
+def _show(value: object, enum_names: Mapping[int, str]) -> str:
     if isinstance(value, Message):
         return "{" + text_format.MessageToString(value, as_one_line=True) + "}"
     if isinstance(value, Sequence) and not isinstance(value, str):
-        return "[" + ", ".join(map(_show, value)) + "]"
+        return "[" + ", ".join(_show(item, enum_names) for item in value) + "]"
+    if isinstance(value, int) and value in enum_names:
+        return enum_names[value]
     return repr(value)
+
+
+class _NotedChance(Chance):
+    """Notes the picks of random openings, which the match makes without reading the log."""
+
+    def __init__(self, secret: bytes, picks: deque[_Pick]) -> None:
+        super().__init__(secret)
+        self._picks = picks
+
+    def opening_pick(self, game: int, number: int, actions: Actions) -> int:
+        index = super().opening_pick(game, number, actions)
+        self._picks.append((actions, index))
+        return index
 
 
 class _LoggedChance(Chance):
@@ -207,9 +253,8 @@ class _LoggedChance(Chance):
         self._commitment = events[0].match_started.dice_commitment
         self._opening_rolls = (r.dice for e in events for r in e.game_started.opening_rolls)
         self._rolls = (e.rolled.dice for e in events if e.rolled.dice and not e.rolled.opening)
-        cube_kinds = (game_pb2.PROMPT_KIND_OFFER_CUBE, game_pb2.PROMPT_KIND_ANSWER_CUBE)
         self._picks = (
-            e.acted.action for e in events if e.acted.by_referee and e.acted.kind not in cube_kinds
+            e.acted.action for e in events if e.acted.by_referee and e.acted.kind not in _CUBE_KINDS
         )
 
     def commitment(self) -> str:
