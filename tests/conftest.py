@@ -1,0 +1,29 @@
+"""Settings for the whole suite."""
+
+import os
+
+import pytest
+from hypothesis import settings
+
+# Every run tries the same examples, and a loaded machine cannot fail one.
+settings.register_profile("barpoint", derandomize=True, deadline=None, database=None)
+settings.load_profile("barpoint")
+
+
+def _fail_a_skip_in_ci(report):
+    """CI has every program and folder that a test may need, so a skip there hides a fault."""
+    if os.environ.get("CI") and report.skipped and not hasattr(report, "wasxfail"):
+        _, _, reason = report.longrepr
+        report.outcome = "failed"
+        report.longrepr = f"No test may skip when CI is set. {reason}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport():
+    return _fail_a_skip_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_make_collect_report():
+    return _fail_a_skip_in_ci((yield))

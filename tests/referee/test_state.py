@@ -1,0 +1,54 @@
+"""State, which gives a searching bot the referee's rules."""
+
+import pytest
+
+from barpoint_referee.errors import IllegalActionError, InputError
+from barpoint_referee.state import State
+
+
+def test_two_ways_to_one_position_give_one_state():
+    start = State.start("grasshopper")
+    one = start.after("in/A1").after("in/A2").after("in/A3")
+    other = start.after("in/A3").after("in/A2").after("in/A1")
+    assert len({one, other, start}) == 2
+
+
+def test_states_under_different_rules_differ():
+    assert State.start("acey-deucey") != State.start("acey-deucey", rules={"bonus": "always"})
+
+
+@pytest.mark.parametrize(
+    ("step", "message"),
+    [
+        (lambda: State.start("grasshopper").after(6), "there is no action 6"),
+        (lambda: State.start("grasshopper").after(-1), "there is no action -1"),
+        (lambda: State.start("grasshopper").after_roll((3, 1)), "no roll is due"),
+        (lambda: State.start("acey-deucey").after(0), "a roll comes first"),
+        (lambda: State.from_text("grasshopper", "- | -").after(0), "the game is over"),
+    ],
+)
+def test_a_step_that_is_not_due_is_refused(step, message):
+    with pytest.raises(IllegalActionError, match=message):
+        step()
+
+
+def test_a_game_cannot_start_from_a_tie():
+    with pytest.raises(InputError, match="cannot be a tie"):
+        State.start("grasshopper", (4, 4))
+
+
+@pytest.mark.parametrize(
+    "state",
+    [
+        State.from_text("grasshopper", "in:10 D1:2 scored | in:14"),
+        State.from_text("acey-deucey", "6 5 | 12:5 11:5", (3, 1)),
+    ],
+)
+def test_the_estimate_favours_the_seat_that_is_far_ahead(state):
+    assert 0 < state.estimate(0) == -state.estimate(1)
+
+
+def test_the_estimate_of_a_finished_game_is_its_result():
+    won = State.from_text("grasshopper", "D1:2 scored | in").after("D1/off")
+    drawn = State.from_text("grasshopper", "- | -")
+    assert (won.estimate(0), won.estimate(1), drawn.estimate(0)) == (1, -1, 0)
