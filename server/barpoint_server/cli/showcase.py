@@ -1,10 +1,13 @@
 """What `demo` shows."""
 
 import asyncio
+import itertools
 import logging
 import shlex
 import shutil
 import sys
+import threading
+from collections.abc import Iterator
 from pathlib import Path
 
 import typer
@@ -21,9 +24,10 @@ from barpoint_server.runs.series import Series, play_series
 from barpoint_server.services.address import ANY_LOOPBACK_PORT
 from barpoint_server.store.archive import Archive
 from barpoint_server.store.database import Database
-from barpoint_server.tasks import Interruption
+from barpoint_server.tasks import Interruption, first_of
 
-_SECONDS_ON_SCREEN = 12  # for all the games together: bots move too fast to follow
+_SECONDS_PER_MOVE = 0.05  # on a terminal, since bots move too fast to follow
+_LOOK_AGAIN_SECONDS = 0.02
 _MOVES_PER_PRINTED_BOARD = 25
 
 _NEXT_STEPS = """\
@@ -45,36 +49,53 @@ Then let it play:
 def show_each_variant(db: str, log_dir: Path) -> None:
     configure_logs(logging.WARNING)
     with Database(db, create=True, durable=False) as database:
-        for variant in VARIANTS:
-            series = Series(
-                Terms(make_variant(variant)), (read_spec("search"), read_spec("greedy"))
-            )
-            asyncio.run(_play(series, database, log_dir))
-            match_id = series.results[0].match_id
-            _show(Archive(database).load(match_id).events)
-            print()
+        played = [asyncio.run(_play(variant, database, log_dir)) for variant in VARIANTS]
     command = "barpoint" if shutil.which("barpoint") else shlex.quote(sys.argv[0])
     flag = "" if db == DEFAULT_DB else f" --db {shlex.quote(database.name)}"
-    print(_NEXT_STEPS.format(barpoint=command, match=match_id, db=flag))
+    print(_NEXT_STEPS.format(barpoint=command, match=played[-1], db=flag))
 
 
-async def _play(series: Series, database: Database, log_dir: Path) -> None:
-    interruption = Interruption()
-    await play_series(series, database, ANY_LOOPBACK_PORT, log_dir, interruption.happened)
-    interruption.restore()
+async def _play(variant: str, database: Database, log_dir: Path) -> str:
+    """Play one match while a thread draws it from the log. Returns its id."""
+    interruption, stopped = Interruption(), threading.Event()
+    series = Series(Terms(make_variant(variant)), (read_spec("search"), read_spec("greedy")))
+    drawings: list[asyncio.Task[None]] = []
+
+    def draw(match_id: str) -> None:
+        events = _follow(Archive(database), match_id, stopped)
+        drawings.append(asyncio.create_task(asyncio.to_thread(_show, events)))
+
+    try:
+        stop = interruption.happened
+        await play_series(series, database, ANY_LOOPBACK_PORT, log_dir, stop, on_start=draw)
+        await first_of(asyncio.gather(*drawings), stop.wait())
+    finally:
+        stopped.set()
+        interruption.restore()
     if interruption.signal:
         raise typer.Exit(128 + interruption.signal)
+    return series.results[0].match_id
 
 
-def _show(events: list[event_pb2.Event]) -> None:
-    game = list(scenes(events))
-    moves = [scene for scene in game if scene.moved]
+def _follow(archive: Archive, match_id: str, stopped: threading.Event) -> Iterator[event_pb2.Event]:
+    after, ended = 0, False
+    while not ended and not stopped.wait(_LOOK_AGAIN_SECONDS):
+        events, ended = archive.public_events(match_id, after)
+        after += len(events)
+        yield from itertools.takewhile(lambda _: not stopped.is_set(), events)
+
+
+def _show(events: Iterator[event_pb2.Event]) -> None:
     if terminal.is_terminal():
-        terminal.animate(game, _SECONDS_ON_SCREEN / len(VARIANTS) / len(moves))
-        return
-    drawn = {scene.event.seq for scene in moves[::-_MOVES_PER_PRINTED_BOARD]}
-    print(f"Match {events[0].match_id}")
-    for scene in game:
-        print(scene.line)
-        if scene.event.seq in drawn:
-            print("", *scene.board(), "", sep="\n")
+        terminal.animate(scenes(events), _SECONDS_PER_MOVE)
+    else:
+        moves = 0
+        for scene in scenes(events):
+            if scene.event.seq == 1:
+                print(f"Match {scene.event.match_id}")
+            print(scene.line)
+            moves += scene.moved
+            due = scene.moved and moves % _MOVES_PER_PRINTED_BOARD == 1
+            if due or scene.event.HasField("game_ended"):
+                print("", *scene.board(), "", sep="\n")
+    print(flush=True)

@@ -5,6 +5,7 @@ import contextlib
 import time
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from barpoint_client.specs import BotSpec, Kind
@@ -32,9 +33,16 @@ class Series:
 
 
 class _Director:
-    def __init__(self, series: Series, referee: Referee, on_result: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        series: Series,
+        referee: Referee,
+        on_start: Callable[[str], None],
+        on_result: Callable[[], None],
+    ) -> None:
         self.done = asyncio.Event()
         self._series, self._referee, self._on_result = series, referee, on_result
+        self._on_start = on_start
         self._started = 0
         self._began_at = 0.0
 
@@ -49,7 +57,9 @@ class _Director:
             self._started += 1
             secret = None if series.seed is None else seeded_secret(series.seed, str(self._started))
             pairing = Pairing(names, slot=self._started)
-            lobby.seat(self._referee.create(series.terms, pairing, secret), first, second)
+            live = self._referee.create(series.terms, pairing, secret)
+            lobby.seat(live, first, second)
+            live.when_stored(partial(self._on_start, live.match.id))
 
     def match_ended(self, live: LiveMatch) -> None:
         assert live.result is not None
@@ -75,13 +85,14 @@ async def play_series(
     log_dir: Path,
     stop: asyncio.Event,
     on_result: Callable[[], None] = lambda: None,
+    on_start: Callable[[str], None] = lambda _: None,
 ) -> None:
     """Play until it is over or `stop` is set. Raises BotError if a bot cannot play."""
     referee = Referee(database, served=False)
     started = [bot for bot in series.bots if bot.kind is not Kind.REMOTE]
     server = Server(referee, listen, reserved=[bot.name for bot in started])
     supervisors = [Supervisor(bot, server, log_dir, series.terms.variant.name) for bot in started]
-    director = _Director(series, referee, on_result)
+    director = _Director(series, referee, on_start, on_result)
 
     async def play() -> None:
         for supervisor in supervisors:
