@@ -1,7 +1,6 @@
 """Who gets in."""
 
 import hmac
-import os
 import secrets
 from collections.abc import Collection
 from pathlib import Path
@@ -60,12 +59,12 @@ def admin_token_path(database: Path) -> Path:
 def load_admin_token(path: Path) -> str:
     """Read the admin token. The first start writes it, for its owner's eyes only."""
     try:
-        descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
-        with os.fdopen(descriptor, "r+", encoding="utf-8-sig", errors="replace") as file:
-            if token := file.read().strip():
-                return token
-            token = secrets.token_urlsafe(32)
-            os.write(descriptor, token.encode() + b"\n")
+        if path.exists() and (token := path.read_text("utf-8-sig", "replace").strip()):
             return token
+        token = secrets.token_urlsafe(32)
+        path.touch(0o600)
+        path.chmod(0o600)  # in case it was there, empty
+        path.write_text(token + "\n", "utf-8")
+        return token
     except OSError as error:
         raise InputError(f"cannot keep the admin token in {path}: {error.strerror}") from None

@@ -1,6 +1,7 @@
 """AdminService: the host's controls."""
 
 import asyncio
+import weakref
 
 import grpc
 
@@ -22,6 +23,7 @@ class AdminService(admin_pb2_grpc.AdminServiceServicer):
         self._archive = referee.archive
         self._access = access
         self._clock = clock
+        self._turns = weakref.WeakValueDictionary[str, asyncio.Lock]()  # by request id
 
     async def CreateMatch(
         self, request: admin_pb2.CreateMatchRequest, context: Context
@@ -59,13 +61,21 @@ class AdminService(admin_pb2_grpc.AdminServiceServicer):
             request.illegal_limit or DEFAULT_ILLEGAL_LIMIT,
             request.random_opening,
         )
-        if label and (made := await asyncio.to_thread(self._archive.made_for, label)):
-            return made
         secret = seeded_secret(request.seed, "created") if request.seed else None
+        if not label:
+            match_id = await self._announce(terms, pairing, secret)
+            return await asyncio.to_thread(self._archive.brief, match_id)
+        async with self._turns.setdefault(label, asyncio.Lock()):
+            # Read back by label: if another referee had the same call, the store keeps the first.
+            while not (made := await asyncio.to_thread(self._archive.made_for, label)):
+                await self._announce(terms, pairing, secret, label)
+        return made
+
+    async def _announce(
+        self, terms: Terms, pairing: Pairing, secret: bytes | None, label: str = ""
+    ) -> str:
         live = self._referee.create(terms, pairing, secret, label)
+        # A callback, so that the match is played even if the caller hangs up now.
         live.when_stored(lambda: self._referee.seat_when_ready(live))
         await live.stored()
-        # Of two calls that overlap with one label, the store keeps the first.
-        if label and (made := await asyncio.to_thread(self._archive.made_for, label)):
-            return made
-        return await asyncio.to_thread(self._archive.brief, live.match.id)
+        return live.match.id

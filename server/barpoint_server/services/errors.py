@@ -5,11 +5,14 @@ from collections.abc import AsyncIterator
 from typing import Any
 
 import grpc
+import structlog
 
 from barpoint_referee.errors import InputError
 from barpoint_referee.replay import LogError
 from barpoint_server.store.archive import NoSuchMatchError
 from barpoint_server.store.database import StoreError
+
+log = structlog.get_logger()
 
 Context = grpc.aio.ServicerContext[Any, Any]
 
@@ -39,3 +42,9 @@ async def statuses(context: Context) -> AsyncIterator[None]:
         await context.abort(error.code, str(error))
     except (InputError, StoreError, LogError) as error:
         await context.abort(next(c for kind, c in _CODES if isinstance(error, kind)), str(error))
+    except grpc.aio.BaseError:
+        raise  # the call is already over
+    except Exception:
+        # gRPC would send the exception's text to the caller, and tell the host nothing.
+        log.exception("a call failed")
+        await context.abort(grpc.StatusCode.INTERNAL, "the referee has a fault: see its log")

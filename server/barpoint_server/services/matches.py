@@ -50,8 +50,11 @@ class MatchService(match_pb2_grpc.MatchServiceServicer):
     ) -> AsyncIterator[match_pb2.WatchMatchesResponse]:
         async with statuses(context):
             after = read_position(request.cursor, "cursor")
+            end = await self._watch.read(self._archive.feed_end)
+            if after > end:  # it is from another database, and would skip matches in silence
+                raise _not_ours(request.cursor, "cursor")
             if request.from_now and not request.cursor:
-                after = await self._watch.read(self._archive.feed_end)
+                after = end
                 yield match_pb2.WatchMatchesResponse(cursor=str(after))
             async for events, position in self._watch.feed(after):
                 yield match_pb2.WatchMatchesResponse(events=events, cursor=str(position))
@@ -60,5 +63,9 @@ class MatchService(match_pb2_grpc.MatchServiceServicer):
 def read_position(text: str, what: str) -> int:
     """The number inside a page token or a cursor; 0 for an empty one."""
     if text and not (text.isascii() and text.isdecimal() and len(text) < 19):
-        raise InputError(f"{quoted(text)} is not a {what} that this referee gave out")
+        raise _not_ours(text, what)
     return int(text or 0)
+
+
+def _not_ours(text: str, what: str) -> InputError:
+    return InputError(f"{quoted(text)} is not a {what} that this referee gave out")

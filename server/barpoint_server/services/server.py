@@ -57,8 +57,7 @@ class Server:
         seeks: Seeks | None = None,
         clock: Clock = DEFAULT_CLOCK,
     ) -> None:
-        if not listen.is_loopback:
-            raise InputError(f"{listen} is not a loopback address: listen on 127.0.0.1")
+        listen.check_servable()
         self.referee = referee
         self.access = Access(admin_token, reserved)
         self.watch = Watch(referee.archive, referee.stored_seq)
@@ -105,7 +104,6 @@ class Server:
         self.referee.withdraw_ticket(self.access.tickets.pop(token), crash)
 
     def _bind(self, listen: Address) -> int:
-        listen.bind("--listen").close()  # gRPC would not say why it fails
         try:
             return self._grpc.add_insecure_port(str(listen))
         except RuntimeError:

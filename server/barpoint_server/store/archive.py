@@ -17,6 +17,7 @@ from barpoint_server.store.schema import events, feed, matches
 
 LAST = "last"
 _IDS_PER_QUERY = 500
+_DAMAGED = "it is missing or damaged in the database"
 
 
 class NoSuchMatchError(InputError):
@@ -124,6 +125,8 @@ class Archive:
             row = _row(connection, match_id)
             log = _events(connection, row, after, limit)
         if row["end_seq"]:
+            if not log and after < row["end_seq"]:  # or a watcher would wait for ever
+                raise LogError(match_id, after + 1, _DAMAGED)
             return log, after + len(log) >= row["end_seq"]
         for event in log:
             if event.acted.comment:
@@ -226,10 +229,12 @@ def _parse(body: bytes, match_id: str, seq: int) -> event_pb2.Event:
     try:
         return event_pb2.Event.FromString(body)
     except (DecodeError, TypeError):
-        raise LogError(match_id, seq, "it is missing or damaged in the database") from None
+        raise LogError(match_id, seq, _DAMAGED) from None
 
 
 def _checked(text: str) -> str:
+    if text.encode(errors="replace").decode() != text:
+        raise InputError(f"{quoted(text)} is not valid UTF-8")
     return limits.check_label(text, "a name or an id")
 
 

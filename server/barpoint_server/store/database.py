@@ -13,6 +13,7 @@ from barpoint_referee.errors import InputError, quoted
 from barpoint_server.store import schema
 
 _LOCK_WAIT_SECONDS = 10
+_SMALLEST_PAGE_BYTES = 512
 
 
 class StoreError(Exception):
@@ -93,6 +94,8 @@ class Database:
                 f"{self.name} has format {found}, and this version of Barpoint reads up to "
                 f"format {schema.VERSION}: upgrade Barpoint"
             )
+        if int(found) == schema.VERSION and (missing := schema.metadata.tables.keys() - tables):
+            raise InputError(f"{self.name} is damaged: it has no table {min(missing)}")
         return int(found)
 
     def _use_write_ahead_log(self) -> None:
@@ -135,9 +138,14 @@ def _sqlite_path(location: str, create: bool) -> Path:
         raise InputError(f"unknown kind of database {scheme}: give the path of a SQLite file")
     if text.strip() in ("", ":memory:"):
         raise InputError("the database needs a path: every match is logged to a file")
-    path = Path(text).expanduser()
+    path = Path(text)
+    with contextlib.suppress(RuntimeError):  # no such user, so the ~ is part of the name
+        path = path.expanduser()
     if path.is_dir():
         raise InputError(f"{path} is a folder: name a database file, such as {path}/barpoint.db")
+    # SQLite would take a file of one byte for an empty one, and write over it.
+    if path.exists() and (not path.is_file() or 0 < path.stat().st_size < _SMALLEST_PAGE_BYTES):
+        raise InputError(f"{path} is not a Barpoint database: name another with --db")
     if not path.exists() and not create:
         raise InputError(f"there is no database {path}: play a match first, or check --db")
     if not path.parent.is_dir():

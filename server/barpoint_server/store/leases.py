@@ -15,7 +15,7 @@ from barpoint_server.store.schema import matches, owners
 
 RENEW_SECONDS = 0.5
 EXPIRY_SECONDS = 4.0
-_LOOK_AGAIN_SECONDS = 0.05
+_LOOK_AGAIN_SECONDS = 0.1
 
 
 class Lease:
@@ -37,6 +37,10 @@ class Lease:
             connection.execute(owners.insert().values(id=self.owner, beat=self._beat))
         self._renew_at = time.monotonic() + RENEW_SECONDS
 
+    def renew_soon(self) -> None:
+        """A transaction has failed, and a renewal may have gone with it."""
+        self._renew_at = 0.0
+
     def release(self) -> None:
         with self._database.writing() as connection:
             connection.execute(owners.delete().where(owners.c.id == self.owner))
@@ -50,6 +54,8 @@ class Lease:
         orphaned = (matches.c.ending == 0) & which & (matches.c.owner != self.owner)
         with self._database.reading() as connection:
             suspects = set(connection.scalars(sa.select(matches.c.owner).where(orphaned)))
+        if not suspects:
+            return []
         orphaned &= matches.c.owner.in_(self.dead_among(suspects))
         with self._database.writing() as connection:
             query = sa.select(matches.c.id).where(orphaned).order_by(matches.c.number)
@@ -58,12 +64,17 @@ class Lease:
         return adopted
 
     def dead_among(self, suspects: Collection[str]) -> set[str]:
-        """Watch these owners until each has shown life, or has let its lease expire."""
+        """Watch these owners until each has shown life, or has let its lease expire.
+
+        Each look takes the write lock, and the looks are counted instead of the seconds. So the
+        time in which nobody could write is not held against an owner.
+        """
         first = self._beats(suspects)
         alive: set[str] = set()
         silent = set(first)
-        give_up_at = time.monotonic() + EXPIRY_SECONDS
-        while silent and time.monotonic() < give_up_at:
+        for _ in range(round(EXPIRY_SECONDS / _LOOK_AGAIN_SECONDS)):
+            if not silent:
+                break
             time.sleep(_LOOK_AGAIN_SECONDS)
             beats = self._beats(silent)
             alive |= {owner for owner, beat in beats.items() if beat != first[owner]}
@@ -74,6 +85,6 @@ class Lease:
         return set(suspects) - alive
 
     def _beats(self, of: Collection[str]) -> dict[str, int]:
-        with self._database.reading() as connection:
+        with self._database.writing() as connection:
             found = connection.execute(sa.select(owners).where(owners.c.id.in_(of)))
             return {row.id: row.beat for row in found}

@@ -37,6 +37,10 @@ class Entry(NamedTuple):
     def last_seq(self) -> int:
         return self.first_seq + len(self.bodies) - 1
 
+    @property
+    def request_id(self) -> str:
+        return self.new.request_id if self.new else ""
+
 
 class Writer:
     """One referee's connection for writing. One thread at a time may use it."""
@@ -52,7 +56,8 @@ class Writer:
         """Store all the entries, or raise StoreError. It is safe to try them again.
 
         Returns the ids of any matches that were left out because another referee has written to
-        them. The primary key of `events` decides that, whatever the leases say.
+        them, or another match has their request id. The tables' keys decide that, whatever the
+        leases say.
         """
         with self._database.explained():
             try:
@@ -78,6 +83,7 @@ class Writer:
             connection.commit()
         except sa.exc.DBAPIError:
             self._disconnect()
+            self.lease.renew_soon()
             raise
         for number, entry in zip(numbers, entries, strict=True):
             if entry.result:
@@ -91,7 +97,7 @@ class Writer:
                 **rows.start_values(entry.new.started),
                 "id": entry.match_id,
                 "secret": entry.new.secret,
-                "request_id": entry.new.request_id or None,
+                "request_id": entry.request_id or None,
                 "served": self._served,
                 "owner": self.lease.owner,
             }
@@ -129,15 +135,14 @@ class Writer:
         """
         fresh, lost = [], set()
         with self._database.reading() as connection:
+            requests = _stored_requests(connection, entries)
             for entry in entries:
-                stored = connection.scalar(
-                    sa.select(events.c.body)
-                    .join(matches, matches.c.number == events.c.match)
-                    .where(matches.c.id == entry.match_id, events.c.seq == entry.first_seq)
-                )
-                if stored is None and not _repeats_a_request(connection, entry):
+                stored = _stored_bodies(connection, entry)
+                if not stored and entry.request_id not in requests:
                     fresh.append(entry)
-                elif stored != entry.bodies[0]:
+                    if entry.request_id:
+                        requests.add(entry.request_id)  # its retry may be in this same batch
+                elif stored != entry.bodies:
                     lost.add(entry.match_id)
                     self._numbers.pop(entry.match_id, None)
         return fresh, lost
@@ -155,11 +160,21 @@ class Writer:
                 connection.close()
 
 
-def _repeats_a_request(connection: sa.Connection, entry: Entry) -> bool:
-    if not (entry.new and entry.new.request_id):
-        return False
-    query = sa.select(matches.c.id).where(matches.c.request_id == entry.new.request_id)
-    return connection.scalar(query) is not None
+def _stored_requests(connection: sa.Connection, entries: Sequence[Entry]) -> set[str]:
+    asked = matches.c.request_id.in_({entry.request_id for entry in entries})
+    return set(connection.scalars(sa.select(matches.c.request_id).where(asked)))
+
+
+def _stored_bodies(connection: sa.Connection, entry: Entry) -> list[bytes]:
+    """What the log already holds in the places that an entry is for."""
+    query = (
+        sa.select(events.c.body)
+        .join(matches, matches.c.number == events.c.match)
+        .where(matches.c.id == entry.match_id)
+        .where(events.c.seq.between(entry.first_seq, entry.last_seq))
+        .order_by(events.c.seq)
+    )
+    return list(connection.scalars(query))
 
 
 _INSERT_MATCH = matches.insert()

@@ -1,0 +1,80 @@
+import asyncio
+
+import pytest
+
+from barpoint_referee.errors import InputError
+from barpoint_referee.replay import LogError
+from barpoint_server.store import archive as archive_module
+from barpoint_server.store import watch as watch_module
+from barpoint_server.store.archive import NoSuchMatchError, Selection
+from barpoint_server.store.schema import events
+from barpoint_server.store.watch import Watch
+from tests.support.scribe import Scribe
+
+
+@pytest.fixture
+def finished(writer):
+    scribe = Scribe("m1")
+    for step in (scribe.start, scribe.move, scribe.resign):
+        writer.commit([step()])
+    return scribe.match
+
+
+def test_a_match_is_found_by_its_id_its_start_or_as_the_last(writer, archive):
+    writer.commit([Scribe(match_id).start() for match_id in ("abc2", "abd3", "a999")])
+    assert [archive.find(t) for t in ("abc2", " ABD ", "last")] == ["abc2", "abd3", "a999"]
+    with pytest.raises(InputError, match="give more of the id"):
+        archive.find("ab")
+
+
+@pytest.mark.parametrize("text", ["", "x", "%", "m_", "' OR 1=1 --", "m1\0"])
+def test_other_text_finds_no_match(finished, archive, text):
+    with pytest.raises(NoSuchMatchError):
+        archive.find(text)
+
+
+@pytest.mark.parametrize("name", ["a\0", "a\udcff", "a" * 257], ids=["NUL", "not UTF-8", "long"])
+def test_a_filter_that_no_database_can_hold_is_bad_input(archive, name):
+    with pytest.raises(InputError):
+        archive.page(Selection(bot=name), 10)
+
+
+def test_ids_come_oldest_first_across_queries_and_seats(writer, archive, monkeypatch):
+    monkeypatch.setattr(archive_module, "_IDS_PER_QUERY", 2)
+    pairs = [("ann", "bob"), ("bob", "ann"), ("bob", "cy")] * 3
+    writer.commit([Scribe(f"m{n}", bots).start() for n, bots in enumerate(pairs)])
+    assert list(archive.ids(Selection(bot="ann"))) == ["m0", "m1", "m3", "m4", "m6", "m7"]
+
+
+def test_a_tournament_selects_only_its_matches(writer, archive):
+    writer.commit([Scribe(f"m{n}", tournament=t).start() for n, t in enumerate(["cup", "", "c%"])])
+    assert list(archive.ids(Selection(tournament="c%"))) == ["m2"]
+
+
+def test_a_damaged_event_is_named(finished, archive, database):
+    with database.writing() as connection:
+        connection.execute(events.update().where(events.c.seq == 3).values(body=b"\xff"))
+    with pytest.raises(LogError, match=r"m1.*3.*damaged"):
+        archive.load("m1")
+
+
+def test_a_watcher_does_not_wait_for_an_end_that_has_gone_missing(finished, archive, database):
+    with database.writing() as connection:
+        connection.execute(events.delete().where(events.c.seq == finished.seq))
+    with pytest.raises(LogError, match="missing"):
+        archive.public_events("m1", finished.seq - 1)
+
+
+def test_watchers_get_a_log_that_is_longer_than_one_read(finished, archive, monkeypatch):
+    monkeypatch.setattr(watch_module, "_EVENTS_PER_READ", 2)
+    watch = Watch(archive)
+
+    async def seqs(after):
+        return [event.seq async for batch in watch.match("m1", after) for event in batch]
+
+    async def watch_together():
+        return await asyncio.gather(seqs(0), seqs(0), seqs(3))
+
+    whole = list(range(1, finished.seq + 1))
+    assert asyncio.run(watch_together()) == [whole, whole, whole[3:]]
+    watch.close()

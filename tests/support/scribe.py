@@ -1,0 +1,51 @@
+"""Real matches as entries for the store, without a server."""
+
+from barpoint.v1 import play_pb2
+from barpoint_referee.chance import Chance
+from barpoint_referee.clock import read_clock
+from barpoint_referee.match import Match
+from barpoint_referee.terms import Pairing, Terms, announcement
+from barpoint_referee.variants import make_variant
+from barpoint_server.live.live_match import LiveMatch
+from barpoint_server.store.writer import NewMatch
+
+SECRET = bytes(range(32))
+
+
+class Scribe:
+    """One match. Each method plays a step, and returns the entry for it."""
+
+    def __init__(
+        self, match_id, bots=("ann", "bob"), variant="grasshopper", tournament="", request_id=""
+    ):
+        terms = Terms(make_variant(variant), clock=read_clock("none"))
+        pairing = Pairing(bots, tournament)
+        self.match = Match(match_id, terms, pairing, Chance(SECRET))
+        new = NewMatch(announcement(terms, pairing, ""), SECRET, request_id)
+        self.live = LiveMatch(self.match, lambda _: None, new=new)
+
+    def start(self):
+        self.match.arrive(0, 0)
+        self.match.arrive(1, 0)
+        return self._entry()
+
+    def move(self, index=0, comment=""):
+        return self._answer(index=index, comment=comment)
+
+    def resign(self):
+        return self._answer(action="resign")
+
+    def _answer(self, **fields):
+        decision = self.match.decision
+        self.match.start_clock(0)
+        answer = play_pb2.Answer(seq=decision.seq, **fields)
+        assert self.match.answer(decision.seat, answer, 0) is None
+        return self._entry()
+
+    def _entry(self):
+        self.live.record()
+        return self.live.take_entry()
+
+
+def stored_bodies(archive, match_id):
+    return [event.SerializeToString() for event in archive.load(match_id).events]
