@@ -105,8 +105,8 @@ class LiveMatch:
         await done.wait()
 
     def body(self, seq: int, seat: int) -> bytes:
-        """A stored event, as a seat may see it."""
-        hidden = self._uncommented.get(seq)
+        """A stored event, as a seat may see it: without the opponent's comment until the end."""
+        hidden = None if self.result else self._uncommented.get(seq)
         return hidden[1] if hidden and hidden[0] != seat else self._bodies[seq - 1]
 
     def _keep(self, event: event_pb2.Event) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Protocol
 
 import grpc
@@ -16,7 +17,7 @@ from barpoint_server.live.stream import Stream
 
 log = structlog.get_logger()
 
-_KEEP_ENDINGS_SECONDS = 60
+_KEEP_ENDINGS_MS = 60_000
 _FAREWELL_SECONDS = 0.5
 _LOOK_AGAIN_SECONDS = 0.005
 
@@ -34,7 +35,7 @@ class Lobby:
         self._time = time
         self._streams: dict[str, dict[str, Stream]] = {}
         self._unseated: dict[str, dict[Seat, None]] = {}
-        self._missed_endings: dict[tuple[str, str], list[Seat]] = {}
+        self._missed_endings: dict[Seat, int] = {}  # with when each was missed, oldest first
         self._offers: dict[str, None] = {}
         self._closed = False
 
@@ -59,8 +60,11 @@ class Lobby:
             self.part(old)
         self._streams.setdefault(stream.bot, {})[_key(stream)] = stream
         log.info("bot connected", bot=stream.bot, instance=stream.instance)
-        for seat in self._missed_endings.pop((stream.bot, stream.instance), ()):
-            stream.take(seat)
+        self._forget_old_endings()
+        for seat in list(self._missed_endings):
+            if (seat.bot, seat.instance) == (stream.bot, stream.instance):
+                del self._missed_endings[seat]
+                stream.take(seat)
         self._reseat(stream.bot, preferred=stream)
         stream.welcome = play_pb2.Welcome(
             name=stream.bot,
@@ -192,14 +196,16 @@ class Lobby:
         """Only a named instance can be told from a new process, which would not know the match."""
         if not seat.instance:
             return
-        key = seat.bot, seat.instance
         if back := next((s for s in self.streams(seat.bot) if s.instance == seat.instance), None):
             back.take(seat)
             return
-        if key not in self._missed_endings:
-            forget = self._missed_endings.pop
-            asyncio.get_running_loop().call_later(_KEEP_ENDINGS_SECONDS, forget, key, None)
-        self._missed_endings.setdefault(key, []).append(seat)
+        self._forget_old_endings()
+        self._missed_endings[seat] = self._time.now()
+
+    def _forget_old_endings(self) -> None:
+        missed, oldest_kept = self._missed_endings, self._time.now() - _KEEP_ENDINGS_MS
+        for seat in list(takewhile(lambda seat: missed[seat] < oldest_kept, missed)):
+            del missed[seat]
 
 
 def _key(stream: Stream) -> str:

@@ -26,6 +26,12 @@ class _Seek:
     opponent: str
     left: int
     lead: int = 0  # matches in seat 0, less those in seat 1
+    last: int = 0  # 1 if its last match was in seat 0, and -1 if in seat 1
+
+    @property
+    def turn(self) -> tuple[int, int]:
+        """Of two seeks, the one with the lower turn takes seat 0."""
+        return self.lead, self.last
 
 
 class Seeks:
@@ -88,7 +94,7 @@ class Seeks:
         other = self._partner(seek)
         if other is None:
             return False
-        first, second = (seek, other) if seek.lead <= other.lead else (other, seek)
+        first, second = (seek, other) if seek.turn <= other.turn else (other, seek)
         terms = Terms(make_variant(seek.variant), clock=self._clock)
         pairing = Pairing(
             (first.stream.bot, second.stream.bot), seek_ids=(first.request_id, second.request_id)
@@ -96,6 +102,7 @@ class Seeks:
         self._referee.lobby.seat(self._referee.create(terms, pairing), first.stream, second.stream)
         first.lead += 1
         second.lead -= 1
+        first.last, second.last = 1, -1
         for met in (seek, other):
             met.left -= 1
             if met in self._wanting.get(met.opponent, ()):

@@ -1,0 +1,200 @@
+"""The real server in a thread of the test process, where the test decides what time it is."""
+
+import asyncio
+import concurrent.futures
+import contextlib
+import itertools
+import threading
+
+import sqlalchemy as sa
+
+from barpoint.v1 import play_pb2
+from barpoint_referee.chance import Chance, seeded_secret
+from barpoint_referee.clock import DEFAULT_CLOCK, read_clock
+from barpoint_referee.terms import Pairing, Terms
+from barpoint_referee.variants import make_variant
+from barpoint_server.live.referee import Referee
+from barpoint_server.live.seeks import Seeks
+from barpoint_server.services.address import ANY_LOOPBACK_PORT
+from barpoint_server.services.server import Server
+from barpoint_server.store.database import Database
+from tests.support.commands import PATIENCE, wait_until
+from tests.support.raw_bot import RawBot
+
+SEAT_0_STARTS = next(
+    secret
+    for secret in (seeded_secret(str(number), "test") for number in itertools.count())
+    if Chance(secret).opening_roll(1, 0) == (6, 1)
+)
+
+
+class GivenTime:
+    """Stands in for FairTime, and moves only when it is told to."""
+
+    def __init__(self):
+        self.ms = 0
+
+    def now(self):
+        return self.ms
+
+    def tick(self):
+        return 0.0
+
+    def pause(self):
+        pass
+
+    def resume(self):
+        pass
+
+
+class LocalReferee:
+    """A context manager. The bots that it connects are closed with it."""
+
+    def __init__(self, folder, *, time=None, takes_seeks=True):
+        self.time = time or GivenTime()
+        self.before_commit = lambda: None  # runs in the store's thread
+        self.database = Database(str(folder / "barpoint.db"), create=True, durable=False)
+        sa.event.listen(self.database.engine, "commit", lambda _: self.before_commit())
+        self._takes_seeks = takes_seeks
+        self._bots = []
+        self._listening = threading.Event()
+        self._thread = concurrent.futures.ThreadPoolExecutor(1)
+
+    def __enter__(self):
+        self._serving = self._thread.submit(lambda: asyncio.run(self._serve()))
+        self._serving.add_done_callback(lambda _: self._listening.set())
+        assert self._listening.wait(PATIENCE)
+        if self._serving.done():
+            self._serving.result()
+        return self
+
+    def __exit__(self, *_):
+        self.before_commit = lambda: None
+        for bot in self._bots:
+            bot.close()
+        self.stop()
+        self._thread.shutdown()
+        self.database.close()
+        assert not self._faults
+
+    def stop(self):
+        if not self._serving.done():
+            self._loop.call_soon_threadsafe(self._stopping.set)
+        self._serving.result(PATIENCE)
+
+    def connect(self, name, **hello):
+        self._bots.append(RawBot(self.address, name, **hello))
+        return self._bots[-1]
+
+    def cut(self, bot):
+        """Cut a stream, and wait until the referee has noticed."""
+        name = bot.welcome.name
+        before = self.count_streams(name)
+        bot.close()
+        wait_until(lambda: self.count_streams(name) < before, "the stream to be missed")
+
+    def count_streams(self, name):
+        return self.call(lambda: len(list(self.core.lobby.streams(name))))
+
+    def create(self, first="ann", second="bob", variant="grasshopper", clock="move=10s", **terms):
+        """Assign a match, in which `first` acts first. Returns its id."""
+        variant = make_variant(variant) if isinstance(variant, str) else variant
+        terms = Terms(variant, clock=read_clock(clock), **terms)
+
+        def create():
+            live = self.core.create(terms, Pairing((first, second)), SEAT_0_STARTS)
+            self.core.seat_when_ready(live)
+            return live.match.id
+
+        return self.call(create)
+
+    def begin(self, hello=None, **terms):
+        """Connect ann and bob, and start their match. Returns them and ann's first prompt."""
+        ann, bob = (self.connect(name, **hello or {}) for name in ("ann", "bob"))
+        self.create(**terms)
+        return ann, bob, ann.next_prompt()
+
+    def advance(self, ms):
+        self.time.ms += ms
+
+    def settle(self, *bots):
+        """Wait until all that these bots sent is acted on and stored, and they have been told."""
+        for bot in bots:
+            round_trip(bot)
+        asyncio.run_coroutine_threadsafe(self.core.journal.drain(), self._loop).result(PATIENCE)
+        for bot in bots:
+            round_trip(bot)
+
+    def log(self, match_id, kind=None):
+        """A match's stored events, or the bodies of those of one kind."""
+        self.settle()
+        events = self.core.archive.load(match_id).events
+        return [getattr(e, kind) for e in events if e.HasField(kind)] if kind else list(events)
+
+    @contextlib.contextmanager
+    def store_held(self):
+        """No commit finishes during the block."""
+        released = threading.Event()
+        self.before_commit = lambda: released.wait(PATIENCE)
+        try:
+            yield
+        finally:
+            released.set()
+
+    def call(self, function):
+        """Run a function on the referee's event loop."""
+
+        async def run():
+            return function()
+
+        return asyncio.run_coroutine_threadsafe(run(), self._loop).result(PATIENCE)
+
+    async def _serve(self):
+        self._loop, self._stopping, self._faults = asyncio.get_running_loop(), asyncio.Event(), []
+        self._loop.set_exception_handler(lambda _, fault: self._faults.append(fault))
+        self.core = Referee(self.database, served=True, time=self.time)
+        seeks = Seeks(self.core, DEFAULT_CLOCK, (), lambda _: None) if self._takes_seeks else None
+        self.core.lobby.matchmakers += [seeks] if seeks else []
+        server = Server(self.core, ANY_LOOPBACK_PORT, seeks=seeks)
+        self.address = str(server.address)
+        async with self.core.running(), server.listening():
+            self._listening.set()
+            await self._stopping.wait()
+
+
+def round_trip(bot):
+    """Wait until the referee has read all that a bot has sent, and the bot all that was ready."""
+    bot.send(answers=[play_pb2.Answer(match_id="round trip")])
+    marker = bot.wait_for(lambda: [r for r in bot.rejections if r.match_id == "round trip"])
+    bot.rejections.remove(marker[0])
+
+
+def next_rejection(bot):
+    """Wait for a rejection, and take it from the bot's list."""
+    return bot.wait_for(lambda: bot.rejections).pop(0)
+
+
+def ending(bot):
+    """Wait for the end of a bot's first match."""
+    return bot.wait_for(lambda: bot.endings)[0].match_ended
+
+
+def starts(bot):
+    """The terms of each match that a stream has been told of."""
+    return [event.match_started for event in bot.events if event.HasField("match_started")]
+
+
+def play_together(*bots, endings=1, choose=lambda prompt: {"index": 0}):
+    """Answer the prompts not yet taken, until each bot has seen that many matches end."""
+
+    def play(bot):
+        while prompt := bot.next_prompt(endings):
+            bot.answer(prompt, **choose(prompt))
+        assert len(bot.endings) >= endings, bot.status
+
+    with concurrent.futures.ThreadPoolExecutor(len(bots)) as threads:
+        list(threads.map(play, bots))
+
+
+def resign(prompt):
+    return {"action": "resign"}
