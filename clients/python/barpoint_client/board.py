@@ -17,7 +17,7 @@ def draw_board(course: Course, position: Position, seat: int, bots: Sequence[str
     sides = position.swapped() if seat else position
     width = max(len(printable(name)) for name in bots)
     return draw(position, marks) + [
-        f"  {mark}  {printable(name):<{width}}  {_waiting(side)}"
+        f"  {mark}  {printable(name):<{width}}  {_waiting(side)}".rstrip()
         for mark, name, side in zip(MARKS, bots, sides, strict=True)
     ]
 

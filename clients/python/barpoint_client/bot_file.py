@@ -41,15 +41,15 @@ def _find_bot(module: ModuleType, path: Path) -> BotSource:
     if callable(choose := getattr(module, "choose", None)):
         source: BotSource = choose
         return source
-    classes = [
+    classes = {  # a set, since one class may go by two names
         found
         for _, found in inspect.getmembers(module, inspect.isclass)
         if found.__module__ == _MODULE_NAME and hasattr(found, "choose")
-    ]
+    }
     leaves = [found for found in classes if not any(found in c.__mro__[1:] for c in classes)]
     if len(leaves) == 1:
         return leaves[0]
     if not leaves:
         raise InputError(f"{path} has no function choose(prompt), and no class with such a method")
-    names = ", ".join(found.__name__ for found in leaves)
+    names = ", ".join(sorted(found.__name__ for found in leaves))
     raise InputError(f"{path} has several classes with a choose method ({names}): keep one")

@@ -20,6 +20,7 @@ from barpoint_client.channel import Endpoint
 from barpoint_client.program import BotSource, Program
 from barpoint_client.session import Outgoing, Session, log
 from barpoint_referee import limits
+from barpoint_referee.errors import InputError
 from barpoint_referee.variants import make_variant
 
 _FIRST_CONNECTION_SECONDS = 10.0
@@ -52,6 +53,8 @@ def run(
     BARPOINT_* variables. Raises InputError for a bad argument, and RefereeError if the referee
     refuses the bot or cannot be reached at the start.
     """
+    if not seek and (against or matches != 1):
+        raise InputError("against and matches go with seek=VARIANT")
     endpoint = Endpoint.find(server, token, ca)
     script = "" if endpoint.token else Path(sys.argv[0]).stem[: limits.NAME_CHARACTERS] or "bot"
     play(
@@ -68,7 +71,7 @@ def make_seek(variant: str, against: str, matches: int) -> play_pb2.Seek:
     return play_pb2.Seek(
         request_id=os.urandom(6).hex(),
         variant=make_variant(variant).name,
-        opponent=against,
+        opponent=against and limits.check_name(against),
         matches=limits.check_range(matches, "the number of matches", 1, 10**9),
     )
 
@@ -78,24 +81,35 @@ def play(
 ) -> None:
     """Play until the seek is played out, opening a new stream whenever one is cut."""
     limits.check_range(capacity, "the capacity", 1, limits.CAPACITY)
+    if name:  # a token may stand in for it
+        limits.check_name(name)
     identity = play_pb2.Hello(name=name, instance=os.urandom(6).hex(), capacity=capacity)
     session = Session(program, seek)
-    give_up_at: float | None = time.monotonic() + _FIRST_CONNECTION_SECONDS
-    wait = _SHORTEST_WAIT_SECONDS
-    while not session.finished:
+    give_up_at = time.monotonic() + _FIRST_CONNECTION_SECONDS
+    failures = 0
+    while True:
         stream = _Stream(endpoint, session)
         try:
             stream.play(program.hello, identity)
         except grpc.RpcError as error:
-            if stream.welcomed:
-                give_up_at, wait = None, _SHORTEST_WAIT_SECONDS
-            if error.code() not in _WORTH_RETRYING or time.monotonic() > (give_up_at or math.inf):
+            too_late = not stream.welcomed and time.monotonic() > give_up_at
+            if too_late or error.code() not in _WORTH_RETRYING:
                 raise endpoint.explain(error) from None
-            if wait == _SHORTEST_WAIT_SECONDS:
-                log.warning("no connection to the referee at %s: trying again", endpoint.server)
-            # Spread out, so that a restarted referee is not met by every bot at once.
-            time.sleep(random.uniform(wait / 2, wait))
-            wait = min(2 * wait, _LONGEST_WAIT_SECONDS)
+        if session.finished:
+            return
+        if stream.welcomed:
+            give_up_at, failures = math.inf, 0
+        if not failures:
+            log.warning("no connection to the referee at %s: trying again", endpoint.server)
+        _back_off(failures)
+        failures += 1
+
+
+def _back_off(failures: int) -> None:
+    """Wait twice as long after each failure, up to a limit."""
+    longest = min(_SHORTEST_WAIT_SECONDS * 2 ** min(failures, 16), _LONGEST_WAIT_SECONDS)
+    # Spread out, so that a restarted referee is not met by every bot at once.
+    time.sleep(random.uniform(longest / 2, longest))
 
 
 class _Stream:

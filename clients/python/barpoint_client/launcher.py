@@ -12,7 +12,8 @@ from barpoint.v1 import play_pb2
 from barpoint_client.bot_file import BotFileError
 from barpoint_client.channel import Endpoint
 from barpoint_client.connection import play
-from barpoint_client.processes import Child
+from barpoint_client.processes import Child, describe_exit
+from barpoint_client.session import log
 from barpoint_client.specs import BotSpec, Kind
 from barpoint_referee import limits
 from barpoint_referee.errors import InputError
@@ -77,10 +78,11 @@ def _default_name(spec: BotSpec, endpoint: Endpoint) -> str:
 
 
 def _wait_for_all(children: list[Child]) -> int:
-    """The status of the first that fails, or 0 once all are done."""
+    """Returns 2 as soon as one fails, or 0 once all are done."""
     while True:
         statuses = [child.process.poll() for child in children]
-        if any(statuses):
+        if failed := next(filter(None, statuses), None):
+            log.error("one of the bot's processes %s", describe_exit(failed))
             return 2
         if None not in statuses:
             return 0

@@ -3,7 +3,7 @@
 import inspect
 import operator
 import reprlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, cast
 
@@ -49,12 +49,14 @@ class Program:
     ) -> None:
         if not callable(source) or (inspect.isclass(source) and not hasattr(source, "choose")):
             raise InputError("a bot is a function choose(prompt), or a class with such a method")
-        if detail not in DETAILS:
+        if str(detail) not in DETAILS:
             raise unknown("detail", str(detail), DETAILS)
         names = [variants] if isinstance(variants, str) else variants
+        if not isinstance(names, Collection) or not all(isinstance(name, str) for name in names):
+            raise InputError(f"the variants are a list of names, not {reprlib.repr(variants)}")
         self._source: Any = source
         self.hello = play_pb2.Hello(
-            version=str(version),
+            version=limits.check_label(str(version), "the version"),
             variants=[make_variant(name).name for name in names],
             detail=DETAILS[detail],
             events=hasattr(source, "on_event"),
@@ -86,7 +88,7 @@ def answer_with(choice: object, prompt: play_pb2.Prompt) -> play_pb2.Answer:
         index = operator.index(choice)  # type: ignore[arg-type]  # NumPy's integers pass too
     except TypeError:
         index = -1
-    if not 0 <= index < 2**32:
+    if isinstance(choice, bool) or not 0 <= index < 2**32:
         raise TypeError(
             f"choose returned {reprlib.repr(choice)}: return an index from 0, an action's text, "
             "or a pair of either and a comment"

@@ -1,12 +1,13 @@
 """A bot's side of the protocol, without I/O: frames in, answers and seeks out."""
 
+import copy
 import logging
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import TypeVar
 
 from barpoint.v1 import event_pb2, game_pb2, play_pb2
-from barpoint_client.narration import describe_end
+from barpoint_client.narration import describe_end, printable
 from barpoint_client.program import Bot, Program, answer_with, tell
 from barpoint_referee import limits
 from barpoint_referee.errors import InputError
@@ -54,18 +55,20 @@ class Session:
             if rejection.reason == game_pb2.REJECTION_REASON_BAD_SEEK:
                 raise InputError(rejection.message)
             if rejection.reason != game_pb2.REJECTION_REASON_STALE:
-                log.warning("match %s: rejected: %s", rejection.match_id, rejection.message)
+                message = printable(rejection.message)
+                log.warning("match %s: rejected: %s", rejection.match_id, message)
         # Only once the resumed matches have been heard is it known how much of the seek is met.
         if self._seek and self._seek_is_due and not self._awaited:
             self._seek_is_due = False
-            self._seek.matches = self._unmet
             if self._unmet:
-                yield self._seek
+                rest = copy.copy(self._seek)
+                rest.matches = self._unmet
+                yield rest
         for prompt in frame.prompts:
             yield self._answer(self._seats[prompt.match_id], prompt)
 
     def _welcome(self, welcome: play_pb2.Welcome) -> None:
-        log.info("connected as %s", welcome.name)
+        log.info("connected as %s", printable(welcome.name))
         for match_id in self._seats.keys() - set(welcome.match_ids):
             log.warning("match %s: it ended or moved while this bot was away", match_id)
             del self._seats[match_id]

@@ -79,10 +79,17 @@ def read_spec(text: str) -> BotSpec:
     if kind := _WORDS.get(text.lower()):
         return BotSpec(kind.value, kind, kind.value)
     if text.endswith(".py"):
-        if not Path(text).expanduser().is_file():
+        if not _is_file(text):
             raise InputError(f"there is no bot file {quoted(text, 200)}")
         return BotSpec(Path(text).stem[: limits.NAME_CHARACTERS], Kind.FILE, text)
     raise unknown("bot", text, (kind.value for kind in Kind))
+
+
+def _is_file(text: str) -> bool:
+    try:
+        return Path(text).expanduser().is_file()
+    except (OSError, RuntimeError):  # a name that is too long, or an unknown ~user
+        return False
 
 
 def with_distinct_names(specs: Sequence[BotSpec]) -> list[BotSpec]:
