@@ -1,0 +1,76 @@
+"""Boards and narration."""
+
+import pytest
+
+from barpoint.v1 import event_pb2, game_pb2
+from barpoint_client import State
+from barpoint_client.board import draw_board
+from barpoint_client.narration import describe, printable
+from barpoint_referee.position import BAR, OFF, RESERVE, Position, Side
+from barpoint_referee.variants import VARIANTS, make_variant
+
+HOSTILE = "a\x1b[2J\n\u202eb"
+SPELT_OUT = r"a\x1b[2J\n\u202eb"
+
+
+def board(variant, you, opponent, seat):
+    position = Position(Side.of(you), Side.of(opponent))
+    return draw_board(make_variant(variant).course, position, seat, ["ann", "bo"])
+
+
+def test_a_grasshopper_board_looks_the_same_from_both_seats():
+    ann, bo = {1: 2, 24: 1, RESERVE: 11}, {8: 1, OFF: 1}
+    assert board("grasshopper", ann, bo, 0) == board("grasshopper", bo, ann, 1)
+    assert board("grasshopper", ann, bo, 0)[2:] == [
+        "  A │  XX   ·    ·    ·    ·    ·  │",
+        "  B │  ·    O    ·    ·    ·    ·  │",
+        "  C │  ·    ·    ·    ·    ·    ·  │",
+        "  D │  ·    ·    ·    ·    ·    X  │",
+        "    └──────────────────────────────┘",
+        "  X  ann  11 to enter",
+        "  O  bo   1 off",
+    ]
+
+
+def test_a_dice_board_has_the_viewers_home_at_the_bottom_right_and_counts_tall_stacks():
+    lines = board("acey-deucey", {1: 7, BAR: 1}, {1: 2}, 1)
+    rows = [line.split("│")[2] for line in lines if "│" in line]
+    assert "".join(row[-2] for row in rows) == "XX    7OOOO"
+    assert lines[-2:] == ["  X  ann", "  O  bo   1 on the bar"]
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_a_name_on_a_board_stays_text(variant):
+    position = State.start(variant).position
+    lines = draw_board(make_variant(variant).course, position, 0, [HOSTILE, "bo"])
+    assert SPELT_OUT in lines[-2]
+    assert all(line.isprintable() for line in lines)
+
+
+@pytest.mark.parametrize(
+    ("kind", "line"),
+    [
+        ({"rolled": {"seat": 1, "dice": [3, 1]}}, "bo rolls 3-1"),
+        ({"passed": {"seat": 1}}, "bo has no legal move, and is passed"),
+        ({"acted": {"action": "A1", "charged_ms": 1500}}, "ann: A1 (1.500 s)"),
+        ({"acted": {"action": "A1", "comment": HOSTILE}}, f"ann: A1  # {SPELT_OUT}"),
+        ({"refused": {"message": HOSTILE}}, f"ann is refused: {SPELT_OUT}"),
+        ({"presence": {"version": HOSTILE}}, f"ann is connected (version {SPELT_OUT})"),
+        (
+            {"game_ended": {"result": game_pb2.RESULT_WIN_SEAT_0, "points": 1}},
+            "ann wins the game and 1 point",
+        ),
+        (
+            {"match_ended": {"result": "RESULT_WIN_SEAT_1", "score": [2, 5], "detail": HOSTILE}},
+            f"bo wins the match 5-2: {SPELT_OUT}",
+        ),
+        ({"match_ended": {"ending": game_pb2.ENDING_ABORTED}}, "the match is aborted"),
+        ({}, "an event that this version of Barpoint does not know"),
+    ],
+)
+def test_an_event_is_one_line_of_plain_text(kind, line):
+    assert describe(event_pb2.Event(**kind), event_pb2.MatchStarted(bots=["ann", "bo"])) == line
+
+
+def test_letters_of_any_language_are_left_alone():
+    assert printable("Zoë 棋士") == "Zoë 棋士"
