@@ -121,6 +121,21 @@ def test_an_instance_gets_its_own_match_back_first(referee):
     assert referee.connect("ann", instance="two").welcome.match_ids == ids[1:]
 
 
+def test_a_started_process_that_failed_in_one_match_may_come_back_for_its_others(referee):
+    token = referee.admit("ann")
+    ann, bob = referee.connect("", token=token, capacity=2), referee.connect("bob", capacity=2)
+    for _ in range(3):
+        referee.create()
+    failed, other = ann.next_prompt(), ann.next_prompt()
+    ann.answer(failed, failure="no memory")
+    ending(bob)
+    referee.cut(ann)
+    assert not referee.connect("", token=referee.admit("ann"), instance="new").welcome.match_ids
+    ann = referee.connect("", token=token, capacity=2)
+    assert ann.welcome.match_ids == [other.match_id]
+    assert ann.next_prompt() == other
+
+
 def test_an_instance_hears_of_a_match_that_ended_while_it_was_away(referee):
     ann, bob, prompt = referee.begin({"instance": "laptop"})
     referee.cut(bob)

@@ -7,6 +7,7 @@ import itertools
 import threading
 
 import sqlalchemy as sa
+import structlog
 
 from barpoint.v1 import play_pb2
 from barpoint_referee.chance import Chance, seeded_secret
@@ -61,7 +62,7 @@ class LocalReferee:
         self._thread = concurrent.futures.ThreadPoolExecutor(1)
 
     def __enter__(self):
-        self._serving = self._thread.submit(lambda: asyncio.run(self._serve()))
+        self._serving = self._thread.submit(self._run)
         self._serving.add_done_callback(lambda _: self._listening.set())
         assert self._listening.wait(PATIENCE)
         if self._serving.done():
@@ -85,6 +86,11 @@ class LocalReferee:
     def connect(self, name, **hello):
         self._bots.append(RawBot(self.address, name, **hello))
         return self._bots[-1]
+
+    def admit(self, name):
+        """The token of one process of a started bot."""
+        admitting = self.server.admit(name, "", lambda _: None)
+        return asyncio.run_coroutine_threadsafe(admitting, self._loop).result(PATIENCE)
 
     def cut(self, bot):
         """Cut a stream, and wait until the referee has noticed."""
@@ -149,15 +155,19 @@ class LocalReferee:
 
         return asyncio.run_coroutine_threadsafe(run(), self._loop).result(PATIENCE)
 
+    def _run(self):
+        with structlog.testing.capture_logs():  # or lines would show between pytest's captures
+            asyncio.run(self._serve())
+
     async def _serve(self):
         self._loop, self._stopping, self._faults = asyncio.get_running_loop(), asyncio.Event(), []
         self._loop.set_exception_handler(lambda _, fault: self._faults.append(fault))
         self.core = Referee(self.database, served=True, time=self.time)
         seeks = Seeks(self.core, DEFAULT_CLOCK, (), lambda _: None) if self._takes_seeks else None
         self.core.lobby.matchmakers += [seeks] if seeks else []
-        server = Server(self.core, ANY_LOOPBACK_PORT, seeks=seeks)
-        self.address = str(server.address)
-        async with self.core.running(), server.listening():
+        self.server = Server(self.core, ANY_LOOPBACK_PORT, seeks=seeks)
+        self.address = str(self.server.address)
+        async with self.core.running(), self.server.listening():
             self._listening.set()
             await self._stopping.wait()
 

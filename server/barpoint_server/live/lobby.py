@@ -157,15 +157,8 @@ class Lobby:
                 self._lend(seat, stream)
 
     def _home(self, seat: Seat, preferred: Stream | None) -> Stream | None:
-        variant = seat.live.match.terms.variant.name
-        for stream in [preferred] if preferred else self.streams(seat.bot):
-            if (
-                stream.room > 0
-                and variant in stream.variants
-                and seat.ticket in (None, stream.ticket)
-            ):
-                return stream
-        return None
+        streams = [preferred] if preferred else self.streams(seat.bot)
+        return next((stream for stream in streams if stream.can_resume(seat)), None)
 
     def _begin_waiting_matches(self, bot: str) -> None:
         """Both seats are filled at once, or two matches could each hold a bot the other needs."""

@@ -65,9 +65,19 @@ class Stream:
     @property
     def room(self) -> int:
         """How many more matches it can take."""
-        if self.closed.done() or self.leaving or (self.ticket and self.ticket.retired):
-            return 0
-        return self.capacity - len(self.seats)
+        return 0 if self.ticket and self.ticket.retired else self._free
+
+    @property
+    def _free(self) -> int:
+        return 0 if self.closed.done() or self.leaving else self.capacity - len(self.seats)
+
+    def can_resume(self, seat: Seat) -> bool:
+        """Whether a match under way can move here. A retired process still finishes its own."""
+        if seat.live.match.terms.variant.name not in self.variants:
+            return False
+        if seat.ticket:
+            return seat.ticket is self.ticket and self._free > 0
+        return self.room > 0
 
     def take(self, seat: Seat) -> None:
         """Hold a seat, and tell its match from the first event."""
