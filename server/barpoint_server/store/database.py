@@ -150,6 +150,9 @@ def _sqlite_path(location: str, create: bool) -> Path:
         raise InputError(f"there is no database {path}: play a match first, or check --db")
     if not path.parent.is_dir():
         raise InputError(f"cannot create the database {path}: there is no folder {path.parent}")
+    if not path.exists():
+        with contextlib.suppress(OSError):  # SQLite then says what is wrong
+            path.touch(0o600, exist_ok=False)  # it will hold the dice of running matches
     return path
 
 

@@ -117,3 +117,9 @@ def test_a_lock_stops_other_writers_and_no_reader(path):
             with pytest.raises(StoreError, match="locked"):
                 writer.commit([scribe.move()])
         writer.close()
+
+
+def test_a_new_database_keeps_its_dice_secrets_from_other_users(path):
+    with Database(str(path), create=True):
+        modes = {file.stat().st_mode & 0o777 for file in path.parent.iterdir()}
+    assert modes == {0o600}
