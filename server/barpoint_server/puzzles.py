@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from barpoint.v1 import event_pb2, play_pb2
+from barpoint.v1 import event_pb2, game_pb2, play_pb2
 from barpoint_client.json_form import to_line
 from barpoint_client.program import answer_with, tell
 from barpoint_client.specs import BotSpec
@@ -20,10 +20,15 @@ from barpoint_referee.prompts import game_prompt, match_prompt
 from barpoint_referee.replay import replay
 from barpoint_referee.variants import make_variant
 from barpoint_referee.variants.base import Variant
-from barpoint_server.formats.jsonl import read_objects
-from barpoint_server.formats.text_files import STDIN
+from barpoint_server.formats.jsonl import read_object
+from barpoint_server.formats.text_files import STDIN, numbered_lines, where
 
-_ANSWERS = ("acted", "refused", "presence", "game_ended", "match_ended")
+_UNANSWERED = (
+    game_pb2.ENDING_TIMEOUT,
+    game_pb2.ENDING_CRASHED,
+    game_pb2.ENDING_NO_SHOW,
+    game_pb2.ENDING_ABORTED,
+)
 
 
 class Reply(NamedTuple):
@@ -73,7 +78,7 @@ class Puzzle:
             for event in self.history:
                 tell(bot, event)
             return answer_with(bot.choose(prompt), prompt)
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             traceback.print_exc()
             return play_pb2.Answer(failure=f"{type(error).__name__}: {error}")
 
@@ -91,35 +96,43 @@ def read_puzzle(variant: str, position: str, dice: str | None, rules: Mapping[st
 
 
 def puzzle_in_log(events: list[event_pb2.Event], seq: int) -> Puzzle:
-    """The decision that event `seq` answered, or else the one that was open just after it."""
+    """The first decision after event `seq`, which is how a prompt is numbered."""
     if not 1 <= seq <= len(events):
         raise InputError(f"the match has events 1 to {len(events)}, and no event {seq}")
-    answered = events[seq - 1].HasField("acted") and not events[seq - 1].acted.by_referee
-    length = seq - 1 if answered else seq
-    while length < len(events) and (
-        events[length].WhichOneof("kind") not in _ANSWERS or events[length].acted.by_referee
-    ):
+    length = seq
+    while length < len(events) and not _comes_from_outside(events[length]):
         length += 1  # on past what the referee does by itself
-    secret = bytes.fromhex(events[-1].match_ended.dice_secret) or None
+    # The secret gives the bot the same bot_seed that it had in the match.
+    secret = replay(events).chance.secret if events[-1].HasField("match_ended") else None
     history = events[:length]
     ends = history[-1].WhichOneof("kind") in ("game_ended", "match_ended")
     match = None if ends else replay(history, secret)
     if match is None or match.decision is None:
-        raise InputError(f"no decision was open at event {seq}: `barpoint replay` shows the seqs")
+        raise InputError(
+            f"no decision was open after event {seq}: `barpoint replay` shows the seqs"
+        )
     for event in history:
         if event.acted.comment and event.acted.seat != match.decision.seat:
             event.acted.ClearField("comment")
     return Puzzle(match.terms.variant, match.decision.game, match, history)
 
 
+def _comes_from_outside(event: event_pb2.Event) -> bool:
+    """Whether a bot, a clock or the host caused it, and not the events before it."""
+    if event.HasField("acted"):
+        return not event.acted.by_referee
+    ending = event.game_ended.ending or event.match_ended.ending
+    return event.WhichOneof("kind") in ("refused", "presence") or ending in _UNANSWERED
+
+
 def answer_batch(complain: Callable[[str], None]) -> int:
     """Answer each JSON line of stdin, and return the exit status. A bad line gets an `error`."""
     status = 0
-    for place, line in read_objects(STDIN):
+    for number, line in numbered_lines(STDIN):
         try:
-            answer: Mapping[str, object] = _answer_line(line)
+            answer: Mapping[str, object] = _answer_line(read_object(line))
         except InputError as error:
-            complain(f"barpoint: {place}: {error}")
+            complain(f"barpoint: {where(STDIN, number)}: {error}")
             answer, status = {"error": str(error)}, 2
         print(to_line(answer), flush=True)
     return status
@@ -129,10 +142,17 @@ def _answer_line(line: dict[str, Any]) -> dict[str, list[str]]:
     variant, position, rules = line.get("variant"), line.get("position"), line.get("rules") or {}
     if not (isinstance(variant, str) and isinstance(position, str) and isinstance(rules, dict)):
         raise InputError("give variant and position as text, and any rules as an object")
-    dice = line.get("dice") or ""
-    dice = "-".join(map(str, dice)) if isinstance(dice, list) else str(dice)
-    listed = read_puzzle(variant, position, dice, {k: str(v) for k, v in rules.items()}).listing()
+    dice = "" if line.get("dice") is None else line["dice"]
+    dice = "-".join(map(_as_text, dice)) if isinstance(dice, list) else str(dice)
+    listed = read_puzzle(
+        variant, position, dice, {k: _as_text(v) for k, v in rules.items()}
+    ).listing()
     if "scored" not in position.lower():
         # A move generator that is tested without that mark need not keep track of it.
         listed["results"] = [result.replace(" scored", "") for result in listed["results"]]
     return listed
+
+
+def _as_text(value: object) -> str:
+    """A JSON value as it would be typed. Some writers give every number a decimal point."""
+    return f"{value:g}" if isinstance(value, float) else str(value)

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import sys
 from typing import Annotated
 
@@ -49,11 +50,10 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
-        status = app(standalone_mode=False, prog_name="barpoint")
-        sys.stdout.flush()
+        status = _run(sys.argv[1:])
     except BrokenPipeError:  # as after `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        status = 0
+        status = 141  # what a shell shows for SIGPIPE
     except (KeyboardInterrupt, typer.Abort):
         status = 130
     except typer.TyperException as error:
@@ -63,6 +63,19 @@ def main() -> None:
             raise
         status = _report(str(error), *(f"  {line}" for line in getattr(error, "output", ())))
     sys.exit(status)
+
+
+def _run(arguments: list[str]) -> int:
+    # A position may begin with a dash, as "- | A1" does. A space keeps it from being an option.
+    arguments = [f" {word}" if re.match(r"-(\s|\|)", word) else word for word in arguments]
+    try:
+        status = app(arguments, standalone_mode=False, prog_name="barpoint")
+    except SystemExit as stop:
+        if isinstance(stop.__context__, BrokenPipeError):  # Typer would exit 1: a failed check
+            raise stop.__context__ from None
+        raise
+    sys.stdout.flush()
+    return int(status or 0)
 
 
 def _expected_errors() -> tuple[type[Exception], ...]:
@@ -76,6 +89,7 @@ def _expected_errors() -> tuple[type[Exception], ...]:
 def _usage_error(error: typer.TyperException) -> str:
     message = " ".join(getattr(error, "format_message", error.__str__)().split())
     context = getattr(error, "ctx", None)
+    message += "" if message.endswith((".", "?")) else "."
     return f"{message} See `{context.command_path if context else 'barpoint'} --help`."
 
 

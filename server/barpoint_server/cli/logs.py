@@ -14,9 +14,11 @@ def replay(
         str, Argument(metavar="MATCH", help=f"{options.MATCH_HELP} Or an exported file.")
     ],
     in_file: Annotated[
-        str, Option("--match", metavar="ID", help="Which match of a file.")
-    ] = "last",
-    seq: Annotated[int, Option(metavar="N", help="The event to open at.")] = 4,
+        str | None, Option("--match", metavar="ID", help="Which match of a file. [default: last]")
+    ] = None,
+    seq: Annotated[
+        int | None, Option(min=1, metavar="N", help="The event that a terminal opens at.")
+    ] = None,
     db: options.Db = options.DEFAULT_DB,
     json: options.Json = False,
 ) -> None:
@@ -28,6 +30,8 @@ def replay(
     from barpoint_server.formats.scenes import scenes, write_text
 
     events = load_log(match, db, in_file)
+    if seq and seq > len(events):
+        raise InputError(f"the match has events 1 to {len(events)}, and no event {seq}")
     if json:
         print_json({"events": [to_dict(event) for event in events]})
     elif terminal.is_terminal() and sys.stdin.isatty():
@@ -44,7 +48,7 @@ def verify(
     db: options.Db = options.DEFAULT_DB,
     json: options.Json = False,
 ) -> None:
-    """Replay each log through the rules and the clocks, and recompute its dice."""
+    """Check logs against the rules, the clocks and the dice. Exits 1 if any is wrong."""
     from barpoint_client.narration import counted, printable
     from barpoint_server.cli.output import print_json
     from barpoint_server.cli.sources import names_a_file
@@ -62,7 +66,7 @@ def verify(
     else:
         with Database(db) as database:
             archive = Archive(database)
-            ids = [archive.find(file)] if file else archive.ids(Selection())
+            ids = archive.ids(Selection()) if file is None else [archive.find(file)]
             verdict = verify_stored(archive, ids)
     matches = counted(verdict.matches, "match", "matches")
     if json:
@@ -101,6 +105,6 @@ def export(
         selection = Selection(bot=bot, tournament=tournament)
         if (bot or tournament) and not archive.page(selection, 1).matches:
             raise InputError("no match fits that selection: `barpoint list` shows the names")
-        for match_id in [archive.find(match)] if match else archive.ids(selection):
+        for match_id in archive.ids(selection) if match is None else [archive.find(match)]:
             lines = writers[form.lower()](archive.load(match_id).events)
-            sys.stdout.write("\n".join(lines) + "\n")
+            sys.stdout.writelines(f"{line}\n" for line in lines)

@@ -6,11 +6,12 @@ from typing import Annotated
 from typer import Argument, Option
 
 from barpoint_referee.errors import InputError, quoted
+from barpoint_referee.variants import VARIANTS
 
 DEFAULT_DB = "barpoint.db"
 DEFAULT_LOG_DIR = Path("barpoint-logs")
 
-VARIANT_HELP = "grasshopper or acey-deucey."
+VARIANT_HELP = f"One of {', '.join(VARIANTS)}."
 BOT_HELP = "[NAME=]SPEC, where SPEC is random, greedy, search, human, FILE.py or remote."
 MATCH_HELP = "A match's id, the start of it, or last."
 

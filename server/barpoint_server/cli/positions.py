@@ -23,7 +23,7 @@ def legal(
     ] = False,
     json: options.Json = False,
 ) -> None:
-    """List the legal actions in a position, with the position after each."""
+    """List the legal actions in a position. Each comes with the position after it."""
     from barpoint_server import puzzles
     from barpoint_server.cli.output import note, print_json
 
@@ -50,9 +50,11 @@ def ask(
     position: Position = None,
     dice: options.Dice = None,
     rule: options.Rules = None,
-    match: Annotated[str | None, Option(metavar="ID", help=options.MATCH_HELP)] = None,
+    match: Annotated[
+        str | None, Option(metavar="ID", help=f"{options.MATCH_HELP} Or an exported file.")
+    ] = None,
     seq: Annotated[
-        int | None, Option(metavar="N", help="The seq of the prompt, or of the action it got.")
+        int | None, Option(metavar="N", help="The prompt's seq: the event before the decision.")
     ] = None,
     db: options.Db = options.DEFAULT_DB,
     json: options.Json = False,

@@ -15,11 +15,13 @@ from barpoint_server.cli.output import note
 from barpoint_server.formats.jsonl import read_logs
 from barpoint_server.formats.text_files import STDIN
 from barpoint_server.store.archive import LAST, Archive, Selection
-from barpoint_server.store.database import Database
+from barpoint_server.store.database import Database, is_sqlite_file
 from barpoint_server.store.watch import BEAT_SECONDS
 
 T = TypeVar("T")
 _CALL_SECONDS = 30
+_PAGE = 1000  # the most matches that one query asks for
+_WATCHING = "Watching for matches to start and end. Ctrl-C stops."
 
 
 class Source(Protocol):
@@ -50,20 +52,31 @@ def names_a_file(text: str) -> bool:
     return text == STDIN or Path(text).is_file() or any(mark in text for mark in "./\\")
 
 
-def load_log(match: str, db: str, in_file: str = LAST) -> list[event_pb2.Event]:
-    """The log of a match in the database, or of the match `in_file` if `match` is a path."""
-    if not names_a_file(match):
-        with Database(db) as database:
-            archive = Archive(database)
-            return archive.load(archive.find(match)).events
-    found = None
-    for log in read_logs(match):
-        if in_file == LAST or log[0].match_id.startswith(in_file):
+def load_log(source: str, db: str, match: str | None = None) -> list[event_pb2.Event]:
+    """One log. `source` is a match in the database `db`, or else a file that holds `match`."""
+    if is_sqlite_file(source):
+        db, source = source, match or LAST
+    elif names_a_file(source):
+        return _log_in_file(source, match or LAST)
+    elif match:
+        raise InputError(f"--match picks a match from a file, and {quoted(source)} is not a file")
+    with Database(db) as database:
+        archive = Archive(database)
+        return archive.load(archive.find(source)).events
+
+
+def _log_in_file(path: str, match: str) -> list[event_pb2.Event]:
+    prefix = match.strip().lower()
+    found: list[event_pb2.Event] = []
+    for log in read_logs(path):
+        if prefix == LAST:
             found = log
-    if found is None:
-        raise InputError(
-            f"{match} holds no match{'' if in_file == LAST else ' ' + quoted(in_file)}"
-        )
+        elif log[0].match_id.startswith(prefix):
+            if found and found[0].match_id != log[0].match_id:
+                raise _ambiguous(match, found[0].match_id, log[0].match_id)
+            found = log
+    if not found:
+        raise InputError(f"{path} holds no match{'' if prefix == LAST else ' ' + quoted(match)}")
     return found
 
 
@@ -72,10 +85,10 @@ class _DatabaseSource:
         self._archive = archive
 
     def newest(self, selection: Selection, limit: int) -> list[match_pb2.Match]:
-        page = self._archive.page(selection, min(limit, 1000))
+        page = self._archive.page(selection, min(limit, _PAGE))
         found = page.matches
         while page.next_before and len(found) < limit:
-            page = self._archive.page(selection, min(limit - len(found), 1000), page.next_before)
+            page = self._archive.page(selection, min(limit - len(found), _PAGE), page.next_before)
             found += page.matches
         return found
 
@@ -89,7 +102,7 @@ class _DatabaseSource:
 
     def follow_all(self) -> Iterator[tuple[event_pb2.Event, match_pb2.Match]]:
         after = self._archive.feed_end()
-        note("Watching for matches to start and end. Ctrl-C stops.")
+        note(_WATCHING)
         while True:
             events, after = self._archive.feed(after, 500)
             yield from ((event, self._archive.brief(event.match_id)) for event in events)
@@ -110,7 +123,7 @@ class _ServerSource:
         )
         found: list[match_pb2.Match] = []
         while len(found) < limit and (request.page_token or not found):
-            request.page_size = min(limit - len(found), 1000)
+            request.page_size = min(limit - len(found), _PAGE)
             page = self._stub.ListMatches(request, _CALL_SECONDS, self._metadata)
             if not page.matches:
                 break
@@ -119,8 +132,7 @@ class _ServerSource:
         return found
 
     def follow(self, match: str) -> Iterator[event_pb2.Event]:
-        latest = self.newest(Selection(), 1) if match == LAST else []
-        request = match_pb2.WatchMatchRequest(match_id=latest[0].match_id if latest else match)
+        request = match_pb2.WatchMatchRequest(match_id=self._find(match))
         for response in _resumed(lambda: self._stub.WatchMatch(request, None, self._metadata)):
             request.after_seq = response.events[-1].seq
             yield from response.events
@@ -129,12 +141,25 @@ class _ServerSource:
         request = match_pb2.WatchMatchesRequest(from_now=True)
         for response in _resumed(lambda: self._stub.WatchMatches(request, None, self._metadata)):
             if not request.cursor:
-                note("Watching for matches to start and end. Ctrl-C stops.")
+                note(_WATCHING)
             request.cursor = response.cursor
             for event in response.events:
                 get = match_pb2.GetMatchRequest(match_id=event.match_id)
                 brief = self._stub.GetMatch(get, None, self._metadata, wait_for_ready=True)
                 yield event, brief.match
+
+    def _find(self, match: str) -> str:
+        """A server takes only whole ids, so the start of one is looked for among the newest."""
+        prefix = match.strip().lower()
+        ids = [brief.match_id for brief in self.newest(Selection(), 1 if prefix == LAST else _PAGE)]
+        found = ids if prefix == LAST else [each for each in ids if each.startswith(prefix)]
+        if len(found) > 1:
+            raise _ambiguous(match, found[0], found[1])
+        return found[0] if found else prefix
+
+
+def _ambiguous(match: str, one: str, other: str) -> InputError:
+    return InputError(f"{quoted(match)} begins {one} and {other}: give more of the id")
 
 
 def _resumed(call: Callable[[], Iterator[T]]) -> Iterator[T]:

@@ -10,6 +10,13 @@ from barpoint_server.cli import options
 if TYPE_CHECKING:
     from barpoint_client.channel import Endpoint
 
+DbOrServer = Annotated[
+    str | None,
+    Option(
+        envvar="BARPOINT_DB", metavar="PATH", help=f"The database. [default: {options.DEFAULT_DB}]"
+    ),
+]
+
 
 def list_matches(
     bot: options.OfBot = "",
@@ -17,7 +24,7 @@ def list_matches(
     variant: Annotated[str, Option(metavar="NAME", help="Only this variant's matches.")] = "",
     unfinished: Annotated[bool, Option("--unfinished", help="Only unfinished matches.")] = False,
     limit: Annotated[int, Option(min=1, metavar="N", help="The most to list.")] = 50,
-    db: options.Db = options.DEFAULT_DB,
+    db: DbOrServer = None,
     server: options.Server = None,
     token: options.Token = None,
     ca: options.Ca = None,
@@ -32,7 +39,7 @@ def list_matches(
     from barpoint_server.store.archive import Selection
 
     variant = variant and make_variant(variant).name
-    with open_source(db, _endpoint(db, server, token, ca)) as source:
+    with open_source(db or options.DEFAULT_DB, _endpoint(db, server, token, ca)) as source:
         selection = Selection(bot, variant, tournament, 0 if unfinished else None)
         found = source.newest(selection, limit + 1)
     if json:
@@ -59,20 +66,20 @@ def list_matches(
 
 def watch(
     match: Annotated[str | None, Argument(metavar="[MATCH]", help=options.MATCH_HELP)] = None,
-    db: options.Db = options.DEFAULT_DB,
+    db: DbOrServer = None,
     server: options.Server = None,
     token: options.Token = None,
     ca: options.Ca = None,
     json: Annotated[bool, Option("--json", help="Print each event as a line of JSON.")] = False,
 ) -> None:
-    """Follow one match as it is played, or the start and end of every match."""
+    """Follow a match as it is played. Without one, show each match's start and end."""
     from barpoint_client.json_form import to_dict, to_line
     from barpoint_client.narration import describe
     from barpoint_server.cli import terminal
     from barpoint_server.cli.sources import open_source
     from barpoint_server.formats.scenes import scenes, write_text
 
-    with open_source(db, _endpoint(db, server, token, ca)) as source:
+    with open_source(db or options.DEFAULT_DB, _endpoint(db, server, token, ca)) as source:
         if match is None:
             for event, brief in source.follow_all():
                 words = f"{event.match_id}  {describe(event, brief.started)}"
@@ -87,10 +94,12 @@ def watch(
                 print(line, flush=True)
 
 
-def _endpoint(db: str, server: str | None, token: str | None, ca: str | None) -> "Endpoint | None":
+def _endpoint(
+    db: str | None, server: str | None, token: str | None, ca: str | None
+) -> "Endpoint | None":
     """A server is asked if it is named, or if BARPOINT_SERVER is and no database is."""
     from barpoint_client.channel import Endpoint
 
-    if server or (os.environ.get("BARPOINT_SERVER") and db == options.DEFAULT_DB):
+    if server or (os.environ.get("BARPOINT_SERVER") and not db):
         return Endpoint.find(server, token, ca)
     return None

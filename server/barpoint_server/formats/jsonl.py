@@ -11,29 +11,34 @@ from barpoint_client.json_form import to_dict, to_line
 from barpoint_referee.errors import InputError
 from barpoint_server.formats.text_files import numbered_lines, where
 
+_FORM = "each line must be one whole object"
+
 
 def write_log(events: Sequence[event_pb2.Event]) -> Iterator[str]:
     return (to_line(to_dict(event)) for event in events)
 
 
-def read_objects(path: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each line's JSON object, with words that say where it is."""
-    for number, line in numbered_lines(path):
-        try:
-            document = json.loads(line)
-        except (ValueError, RecursionError) as error:
-            cause = getattr(error, "msg", "it is too deep or too large")
-            raise InputError(f"{where(path, number)} is not JSON: {cause}") from None
-        if not isinstance(document, dict):
-            raise InputError(f"{where(path, number)} is not a JSON object")
-        yield where(path, number), document
+def read_object(line: str) -> dict[str, Any]:
+    try:
+        document = json.loads(line)
+    except json.JSONDecodeError as error:
+        cause = error.msg.removesuffix(" at").removesuffix(" starting")
+        raise InputError(f"not JSON at column {error.colno} ({cause}): {_FORM}") from None
+    except (ValueError, RecursionError):
+        raise InputError("its JSON is too deep or too large") from None
+    if not isinstance(document, dict):
+        raise InputError(f"not a JSON object: {_FORM}")
+    return document
 
 
 def read_logs(path: str) -> Iterator[list[event_pb2.Event]]:
     """Each match's events. Matches may be interleaved; only unfinished ones are held in memory."""
     open_logs: dict[str, list[event_pb2.Event]] = {}
-    for place, document in read_objects(path):
-        event = _event(place, document)
+    for number, line in numbered_lines(path):
+        try:
+            event = _event(read_object(line))
+        except InputError as error:
+            raise InputError(f"{where(path, number)}: {error}") from None
         if event.seq == 1 and event.match_id in open_logs:
             yield open_logs.pop(event.match_id)
         open_logs.setdefault(event.match_id, []).append(event)
@@ -42,11 +47,11 @@ def read_logs(path: str) -> Iterator[list[event_pb2.Event]]:
     yield from open_logs.values()
 
 
-def _event(place: str, document: dict[str, Any]) -> event_pb2.Event:
+def _event(document: dict[str, Any]) -> event_pb2.Event:
     try:
         event = json_format.ParseDict(document, event_pb2.Event(), ignore_unknown_fields=True)
     except (json_format.ParseError, ValueError, TypeError, OverflowError) as error:
-        raise InputError(f"{place} is not an event: {str(error)[:200]}") from None
+        raise InputError(f"not an event: {str(error)[:200]}") from None
     if not event.match_id:
-        raise InputError(f"{place} is not an event: it has no match_id")
+        raise InputError("not an event, as `barpoint export` writes them: it has no match_id")
     return event

@@ -24,9 +24,11 @@ class Scene(NamedTuple):
     def line(self) -> str:
         return f"{self.event.seq:>4}  {describe(self.event, self.started)}"
 
-    def position_lines(self) -> list[str]:
-        """The position as text to copy."""
-        return [self.variant.notation.write(self.position)] if self.position else []
+    def position_lines(self, seat: int) -> list[str]:
+        """The position with that seat to act, as text to copy into `legal` or `ask`."""
+        if self.position is None:
+            return []
+        return [self.variant.notation.write(self.position.swapped() if seat else self.position)]
 
     def board(self) -> list[str]:
         if self.position is None:

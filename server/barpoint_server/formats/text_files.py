@@ -1,8 +1,8 @@
 """Reading text as people really save it."""
 
-import codecs
 import contextlib
 import io
+import json
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,18 +15,17 @@ LONGEST_LINE = 1024 * 1024
 
 
 def numbered_lines(path: str) -> Iterator[tuple[int, str]]:
-    """The lines that are not blank, of a file or of stdin, in UTF-8 or in UTF-16 with a BOM."""
+    """The lines that are not blank, of a file or of stdin, in any encoding that JSON may have."""
     with _open(path) as binary:
         buffered = cast(io.BufferedReader, binary)
-        utf_16 = buffered.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-        text = io.TextIOWrapper(buffered, "utf-16" if utf_16 else "utf-8", "surrogateescape")
+        text = io.TextIOWrapper(buffered, json.detect_encoding(buffered.peek(4)), "surrogateescape")
         number = 0
         try:
             while line := text.readline(LONGEST_LINE + 1):
                 number += 1
                 if len(line) > LONGEST_LINE:
                     raise InputError(f"{where(path, number)} is over {LONGEST_LINE:,} characters")
-                line.encode()
+                line.encode()  # fails on a bad byte here, where its line is known
                 if line := line.strip().lstrip("\ufeff"):  # joined files have a BOM in the middle
                     yield number, line
         except UnicodeError:
