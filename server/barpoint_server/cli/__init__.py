@@ -59,7 +59,7 @@ def main() -> None:
     except typer.TyperException as error:
         status = _report(_usage_error(error))
     except Exception as error:
-        if not isinstance(error, _expected_errors()):
+        if not (isinstance(error, InputError | OSError) or isinstance(error, _outside_errors())):
             raise
         status = _report(str(error), *(f"  {line}" for line in getattr(error, "output", ())))
     sys.exit(status)
@@ -78,12 +78,13 @@ def _run(arguments: list[str]) -> int:
     return int(status or 0)
 
 
-def _expected_errors() -> tuple[type[Exception], ...]:
+def _outside_errors() -> tuple[type[Exception], ...]:
+    """Faults of a server, a database or a log. Their modules are slow to import."""
     from barpoint_client.channel import RefereeError
     from barpoint_referee.replay import LogError
     from barpoint_server.store.database import StoreError
 
-    return InputError, RefereeError, StoreError, LogError, OSError
+    return RefereeError, StoreError, LogError
 
 
 def _usage_error(error: typer.TyperException) -> str:
