@@ -58,10 +58,10 @@ def main() -> None:
         status = 130
     except typer.TyperException as error:
         status = _report(_usage_error(error))
-    except Exception as error:
-        if not (isinstance(error, InputError | OSError) or isinstance(error, _outside_errors())):
-            raise
+    except (InputError, OSError) as error:
         status = _report(str(error), *(f"  {line}" for line in getattr(error, "output", ())))
+    except _outside_errors() as error:
+        status = _report(str(error))
     sys.exit(status)
 
 
