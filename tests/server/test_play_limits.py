@@ -96,6 +96,11 @@ def test_a_bad_frame_ends_its_stream_and_no_other_match(referee, open_stream, fa
     assert bob.next_prompt()
 
 
+def test_a_stream_that_is_closed_during_its_welcome_still_gets_its_status(open_stream):
+    calls = [open_stream(hello(f"eve-{number}"), b"\xff") for number in range(50)]
+    assert {status_of(call)[0] for call in calls} == {INVALID}
+
+
 def test_a_hello_at_every_limit_is_welcome(referee):
     name = "\N{SNOWMAN}" * 40
     bot = referee.connect(name, version="x" * 256, instance="x" * 256, capacity=1024)

@@ -36,6 +36,12 @@ class PlayService:
         return grpc.method_handlers_generic_handler("barpoint.v1.PlayService", {"Play": play})
 
     async def Play(self, _: object, context: Context) -> None:
+        # Left to the first write, the headers would be sent twice if that write were cancelled,
+        # and the bot would then never get its status.
+        try:
+            await context.send_initial_metadata(())
+        except grpc.aio.BaseError:
+            return  # the peer is gone
         async with statuses(context):
             first = await _first_frame(context)
             name, ticket = self._access.identify(context, first.hello.name)
