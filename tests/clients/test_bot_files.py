@@ -104,3 +104,8 @@ def test_bots_of_one_name_get_a_suffix_within_the_limit():
     specs = [read_bot(text) for text in ["random"] * 3 + [f"{long}=greedy"] * 2]
     names = [spec.name for spec in with_distinct_names(specs)]
     assert names == ["random", "random-2", "random-3", long, "n" * 38 + "-2"]
+
+
+def test_the_file_name_may_be_in_capitals(shell):
+    shell.write("BOT.PY", "def choose(prompt):\n    return 0\n")
+    assert shell.json("ask", "BOT.PY", "grasshopper", "in:14 | in:14")["action"] == "in/A1"

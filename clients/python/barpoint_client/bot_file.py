@@ -3,6 +3,7 @@
 import importlib.util
 import inspect
 import sys
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 
@@ -18,15 +19,15 @@ class BotFileError(InputError):
 
 def load_bot_file(path: Path) -> Program:
     """Import the file, and find its bot and its settings."""
-    spec = importlib.util.spec_from_file_location(_MODULE_NAME, path)
-    if spec is None or spec.loader is None:
-        raise InputError(f"{path} is not a Python file: its name must end in .py")
+    loader = SourceFileLoader(_MODULE_NAME, str(path))
+    spec = importlib.util.spec_from_file_location(_MODULE_NAME, path, loader=loader)
+    assert spec is not None
     module = sys.modules[_MODULE_NAME] = importlib.util.module_from_spec(spec)
     # As when Python runs the file itself: it can import its neighbours, and has no arguments.
     sys.path.insert(0, str(path.resolve().parent))
     sys.argv = [str(path)]
     try:
-        spec.loader.exec_module(module)
+        loader.exec_module(module)
     except Exception as error:
         raise BotFileError(f"{path} raised {type(error).__name__}: {error}") from error
     return Program(

@@ -78,7 +78,7 @@ def read_spec(text: str) -> BotSpec:
     text = text.strip()
     if kind := _WORDS.get(text.lower()):
         return BotSpec(kind.value, kind, kind.value)
-    if text.endswith(".py"):
+    if text.lower().endswith(".py"):
         if not _is_file(text):
             raise InputError(f"there is no bot file {quoted(text, 200)}")
         return BotSpec(Path(text).stem[: limits.NAME_CHARACTERS], Kind.FILE, text)

@@ -16,6 +16,7 @@ from barpoint_client.specs import Kind
 from barpoint_referee import wire
 from barpoint_server.cli.output import note, print_json, table
 from barpoint_server.logs import configure_logs
+from barpoint_server.runs.bot_log import check_log_dir
 from barpoint_server.runs.series import Series, play_series
 from barpoint_server.services.address import ANY_LOOPBACK_PORT, Address
 from barpoint_server.store.database import Database
@@ -26,8 +27,11 @@ def run_series(series: Series, db: str, listen: str | None, log_dir: Path, json:
     kinds = {bot.kind for bot in series.bots}
     if Kind.REMOTE in kinds:
         listen = listen or DEFAULT_SERVER
-        note(f"Waiting for remote bots on {listen}")
     address = Address.read(listen) if listen else ANY_LOOPBACK_PORT
+    address.check_servable()
+    check_log_dir(log_dir)
+    if Kind.REMOTE in kinds:
+        note(f"Waiting for remote bots on {listen}")
     configure_logs(logging.WARNING)
     hidden = Kind.HUMAN in kinds or not sys.stderr.isatty()
 

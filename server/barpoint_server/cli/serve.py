@@ -19,17 +19,16 @@ def serve(
     import asyncio
 
     from barpoint_referee.clock import read_clock
-    from barpoint_referee.errors import InputError
     from barpoint_server.logs import configure_logs
     from barpoint_server.runs import serving
+    from barpoint_server.runs.bot_log import check_log_dir
     from barpoint_server.services.address import Address
     from barpoint_server.store.database import Database
 
     address, sought_clock = Address.read(listen), read_clock(clock)
     # Before the database is opened, so that a refusal leaves no new file.
     address.check_servable()
-    if log_dir.exists() and not log_dir.is_dir():
-        raise InputError(f"{log_dir} is not a folder: name another with --log-dir")
+    check_log_dir(log_dir)
     configure_logs()
     with Database(db, create=True) as database:
         asyncio.run(serving.serve(database, address, sought_clock, log_dir))

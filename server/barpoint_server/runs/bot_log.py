@@ -13,6 +13,13 @@ _TAIL_BYTES = 4096
 _TAIL_LINES = 20
 
 
+def check_log_dir(folder: Path) -> None:
+    """Refuse a folder that could not be made, without making it yet."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not nearest.is_dir():
+        raise InputError(f"{nearest} is not a folder: name another with --log-dir")
+
+
 class BotLog:
     """Appended to across restarts and runs. It is removed again if nothing was written."""
 
