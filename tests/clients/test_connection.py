@@ -10,7 +10,7 @@ import pytest
 
 from barpoint.v1 import event_pb2, game_pb2, play_pb2, play_pb2_grpc
 from barpoint_client import RefereeError, connection, run
-from barpoint_client.program import Program
+from barpoint_client.program import PythonProgram
 from barpoint_client.session import Session
 from barpoint_referee import limits
 from tests.support.commands import wait_until
@@ -96,7 +96,7 @@ def test_a_seek_is_renewed_only_as_far_as_it_is_unmet(play, relay):
 
 def test_a_sought_match_whose_start_was_lost_counts_before_the_seek_is_renewed():
     seek = connection.make_seek("grasshopper", "random", 3)
-    session = Session(Program(lambda prompt: 0), seek)
+    session = Session(PythonProgram(lambda prompt: 0), seek)
 
     def sought(**frame):
         return [reply.matches for reply in session.handle(play_pb2.PlayResponse(**frame))]

@@ -1,9 +1,9 @@
-"""The process of a bot that Barpoint starts: SPEC CAPACITY [VARIANT OPPONENT MATCHES].
+"""The process of a bot that Barpoint starts: SPEC CAPACITY [--alone [VARIANT OPPONENT MATCHES]].
 
-It finds its referee, name and token in the BARPOINT_* variables.
+It finds its referee, name and token in the BARPOINT_* variables. `--alone` says that no supervisor
+will replace it.
 """
 
-import logging
 import os
 import sys
 
@@ -14,7 +14,7 @@ from barpoint_client.specs import read_spec
 from barpoint_referee.errors import InputError
 
 
-def main(spec: str, capacity: str, *seek: str) -> int:
+def main(spec: str, capacity: str, alone: str = "", *seek: str) -> int:
     try:
         play_here(
             read_spec(spec),
@@ -22,7 +22,7 @@ def main(spec: str, capacity: str, *seek: str) -> int:
             os.environ.get("BARPOINT_NAME", ""),
             int(capacity),
             make_seek(seek[0], seek[1], int(seek[2])) if seek else None,
-            logging.INFO if seek else logging.WARNING,
+            supervised=not alone,
         )
     except (InputError, RefereeError) as error:
         print(error, file=sys.stderr)

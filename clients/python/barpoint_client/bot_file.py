@@ -7,7 +7,7 @@ from importlib.machinery import SourceFileLoader
 from pathlib import Path
 from types import ModuleType
 
-from barpoint_client.program import BotSource, Program
+from barpoint_client.program import BotSource, Program, PythonProgram
 from barpoint_referee.errors import InputError
 
 _MODULE_NAME = "barpoint_bot"  # not the file's own name, which could hide another module
@@ -30,7 +30,7 @@ def load_bot_file(path: Path) -> Program:
         loader.exec_module(module)
     except Exception as error:
         raise BotFileError(f"{path} raised {type(error).__name__}: {error}") from error
-    return Program(
+    return PythonProgram(
         _find_bot(module, path),
         version=getattr(module, "VERSION", ""),
         variants=getattr(module, "VARIANTS", ()),

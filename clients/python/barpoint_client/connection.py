@@ -10,14 +10,14 @@ import queue
 import random
 import sys
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import grpc
 
 from barpoint.v1 import play_pb2, play_pb2_grpc
 from barpoint_client.channel import Endpoint
-from barpoint_client.program import BotSource, Program
+from barpoint_client.program import BotSource, Program, PythonProgram
 from barpoint_client.session import Outgoing, Session, log
 from barpoint_referee import limits
 from barpoint_referee.errors import InputError
@@ -58,7 +58,7 @@ def run(
     endpoint = Endpoint.find(server, token, ca)
     script = "" if endpoint.token else Path(sys.argv[0]).stem[: limits.NAME_CHARACTERS] or "bot"
     play(
-        Program(bot, version=version, variants=variants, detail=detail),
+        PythonProgram(bot, version=version, variants=variants, detail=detail),
         endpoint,
         name or os.environ.get("BARPOINT_NAME") or script,
         capacity,
@@ -77,18 +77,29 @@ def make_seek(variant: str, against: str, matches: int) -> play_pb2.Seek:
 
 
 def play(
-    program: Program, endpoint: Endpoint, name: str, capacity: int, seek: play_pb2.Seek | None
+    program: Program,
+    endpoint: Endpoint,
+    name: str,
+    capacity: int,
+    seek: play_pb2.Seek | None,
+    *,
+    supervised: bool = False,
 ) -> None:
-    """Play until the seek is played out, opening a new stream whenever one is cut."""
+    """Play until the seek is played out, opening a new stream whenever one is cut.
+
+    An engine that fails is restarted between streams, unless this process is `supervised` and so
+    about to be replaced.
+    """
     limits.check_range(capacity, "the capacity", 1, limits.CAPACITY)
     if name:  # a token may stand in for it
         limits.check_name(name)
     identity = play_pb2.Hello(name=name, instance=os.urandom(6).hex(), capacity=capacity)
     session = Session(program, seek)
+    program.prepare()
     give_up_at = time.monotonic() + _FIRST_CONNECTION_SECONDS
     failures = 0
     while True:
-        stream = _Stream(endpoint, session)
+        stream = _Stream(endpoint, session, lambda: not (supervised or program.prepared))
         try:
             stream.play(program.hello, identity)
         except grpc.RpcError as error:
@@ -99,6 +110,10 @@ def play(
             return
         if stream.welcomed:
             give_up_at, failures = math.inf, 0
+        if not (supervised or program.prepared):
+            log.warning("restarting the engine")
+            program.prepare()
+            continue
         if not failures:
             log.warning("no connection to the referee at %s: trying again", endpoint.server)
         _back_off(failures)
@@ -115,10 +130,13 @@ def _back_off(failures: int) -> None:
 class _Stream:
     """One call of Play."""
 
-    def __init__(self, endpoint: Endpoint, session: Session) -> None:
+    def __init__(
+        self, endpoint: Endpoint, session: Session, must_leave: Callable[[], bool]
+    ) -> None:
         self.welcomed = False
         self._endpoint = endpoint
         self._session = session
+        self._must_leave = must_leave
         self._outbox: queue.SimpleQueue[Outgoing | None] = queue.SimpleQueue()
 
     def play(self, *hello_parts: play_pb2.Hello) -> None:
@@ -134,6 +152,8 @@ class _Stream:
                         self._outbox.put(reply)
                     if self._session.finished:
                         return
+                    if self._must_leave():
+                        self._outbox.put(None)  # the referee ends the stream once it has read all
             finally:
                 self._outbox.put(None)
 
@@ -149,3 +169,5 @@ class _Stream:
             if self._outbox.empty() or len(frame.answers) == _ANSWERS_PER_FRAME:
                 yield frame
                 frame = play_pb2.PlayRequest()
+        if frame.answers:
+            yield frame

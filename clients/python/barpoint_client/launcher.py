@@ -18,6 +18,7 @@ from barpoint_client.specs import BotSpec, Kind
 from barpoint_referee import limits
 from barpoint_referee.errors import InputError
 
+ENGINE_WAS_KILLED = 3  # an exit status
 _LOOK_AGAIN_SECONDS = 0.05
 
 
@@ -28,8 +29,10 @@ def connect_bot(
     limits.check_range(capacity, "the capacity", 1, limits.CAPACITY)
     name = name or _default_name(spec, endpoint)
     processes = min(capacity, seek.matches if seek else capacity) if spec.thinks else 1
-    if processes == 1:
-        play_here(spec, endpoint, name, 1 if spec.thinks else capacity, seek, logging.INFO)
+    if spec.kind is Kind.GRPC and seek:
+        raise InputError("a grpc: bot sends its own seeks, so it cannot take --seek")
+    if processes == 1 and spec.kind is not Kind.GRPC:
+        play_here(spec, endpoint, name, 1 if spec.thinks else capacity, seek)
         return 0
     if spec.kind is Kind.HUMAN:
         raise InputError("a human plays one match at a time")
@@ -37,11 +40,11 @@ def connect_bot(
     with contextlib.ExitStack() as stack:
         children = []
         for number in range(processes):
-            command = spec.command(1)
+            flags = ["--alone"]
             if seek:
                 share = len(range(number, seek.matches, processes))
-                command += [seek.variant, seek.opponent, str(share)]
-            children.append(Child(command, env=environment))
+                flags += [seek.variant, seek.opponent, str(share)]
+            children.append(Child(spec.command(1, *flags), env=environment))
             stack.callback(children[-1].kill)
         return _wait_for_all(children)
 
@@ -52,9 +55,10 @@ def play_here(
     name: str,
     capacity: int,
     seek: play_pb2.Seek | None,
-    log_level: int,
+    *,
+    supervised: bool = False,
 ) -> None:
-    logging.basicConfig(format="%(message)s", level=log_level)
+    logging.basicConfig(format="%(message)s", level=logging.WARNING if supervised else logging.INFO)
     # Exit in good order when asked to, so that the bot's own clean-up runs.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
@@ -62,7 +66,13 @@ def play_here(
     except BotFileError as error:
         traceback.print_exception(error.__cause__)
         raise
-    play(program, endpoint, name, capacity, seek)
+    try:
+        play(program, endpoint, name, capacity, seek, supervised=supervised)
+    finally:
+        if not program.close():
+            log.warning("the engine did not exit when its input was closed, and was killed")
+            if supervised:
+                sys.exit(ENGINE_WAS_KILLED)
 
 
 def _default_name(spec: BotSpec, endpoint: Endpoint) -> str:

@@ -12,6 +12,10 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from typing import IO
 
+from barpoint_referee.clock import read_duration
+from barpoint_referee.errors import InputError
+
+_DEFAULT_START_UP = "30s"
 _HAS_GROUPS = os.name == "posix"
 _WATCHER = ("/bin/sh", "-c", "trap '' HUP INT TERM; read line; kill -s KILL 0")
 
@@ -73,6 +77,19 @@ class Child:
         assert self._watcher is not None
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(self._watcher.pid, number)
+
+
+def shell_command(text: str) -> list[str]:
+    """The arguments that have the system's shell run a command line."""
+    return ["/bin/sh", "-c", text] if _HAS_GROUPS else ["cmd", "/c", text]
+
+
+def start_up_seconds() -> float:
+    """How long a started bot has to say hello."""
+    try:
+        return read_duration(os.environ.get("BARPOINT_START_UP") or _DEFAULT_START_UP) / 1000
+    except InputError as error:
+        raise InputError(f"BARPOINT_START_UP: {error}") from None
 
 
 def _start_watcher() -> subprocess.Popen[bytes]:

@@ -3,6 +3,7 @@
 import inspect
 import operator
 import reprlib
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, cast
@@ -12,7 +13,7 @@ from barpoint_referee import limits
 from barpoint_referee.errors import InputError, unknown
 from barpoint_referee.variants import make_variant
 
-Choice = int | str | tuple[int | str, str]
+Choice = int | str | tuple[int | str, str] | play_pb2.Answer
 """An action's index or text, alone or with a comment."""
 
 DETAILS = {
@@ -31,13 +32,39 @@ class Bot(Protocol):
 BotSource = Callable[[play_pb2.Prompt], Choice] | type[Bot]
 
 
+class NoAnswerError(Exception):
+    """An engine let a prompt go unanswered, so it is for the referee to call time."""
+
+
 @dataclass(frozen=True)
 class _FunctionBot:
     choose: Callable[[play_pb2.Prompt], Choice]
 
 
-class Program:
-    """A bot's code, with what it says in its hello."""
+class Program(ABC):
+    """What plays a process's matches, with what it says in its hello."""
+
+    hello: play_pb2.Hello
+
+    @abstractmethod
+    def new_bot(self) -> Bot:
+        """The bot for one match."""
+
+    @property
+    def prepared(self) -> bool:
+        """False once it has failed, until it is prepared again."""
+        return True
+
+    def prepare(self) -> None:  # noqa: B027
+        """Start whatever it needs. It has no stream meanwhile, so this is off the clock."""
+
+    def close(self) -> bool:
+        """Stop whatever it started. Returns whether that went without force."""
+        return True
+
+
+class PythonProgram(Program):
+    """A function or a class."""
 
     def __init__(
         self,
@@ -63,7 +90,6 @@ class Program:
         )
 
     def new_bot(self) -> Bot:
-        """The bot for one match."""
         source = self._source
         return cast(Bot, source()) if inspect.isclass(source) else _FunctionBot(source)
 
@@ -77,6 +103,12 @@ def tell(bot: Bot, event: event_pb2.Event) -> None:
 def answer_with(choice: object, prompt: play_pb2.Prompt) -> play_pb2.Answer:
     """The answer for what `choose` returned. Raises TypeError if that is no choice at all."""
     answer = play_pb2.Answer(match_id=prompt.match_id, seq=prompt.seq)
+    if isinstance(choice, play_pb2.Answer):
+        answer.comment = limits.clip(choice.comment, limits.COMMENT_BYTES)
+        if choice.HasField("failure"):
+            answer.failure = limits.clip(choice.failure, limits.COMMENT_BYTES)
+            return answer
+        choice = choice.index if choice.HasField("index") else choice.action
     if isinstance(choice, tuple) and len(choice) == 2 and isinstance(choice[1], str):
         choice, comment = choice
         answer.comment = limits.clip(comment, limits.COMMENT_BYTES)

@@ -1,5 +1,6 @@
 """A bot's side of the protocol, without I/O: frames in, answers and seeks out."""
 
+import contextlib
 import copy
 import logging
 from collections.abc import Callable, Iterator
@@ -8,7 +9,7 @@ from typing import TypeVar
 
 from barpoint.v1 import event_pb2, game_pb2, play_pb2
 from barpoint_client.narration import describe_end, printable
-from barpoint_client.program import Bot, Program, answer_with, tell
+from barpoint_client.program import Bot, NoAnswerError, Program, answer_with, tell
 from barpoint_referee import limits
 from barpoint_referee.errors import InputError
 
@@ -65,7 +66,8 @@ class Session:
                 rest.matches = self._unmet
                 yield rest
         for prompt in frame.prompts:
-            yield self._answer(self._seats[prompt.match_id], prompt)
+            with contextlib.suppress(NoAnswerError):
+                yield self._answer(self._seats[prompt.match_id], prompt)
 
     def _welcome(self, welcome: play_pb2.Welcome) -> None:
         log.info("connected as %s", printable(welcome.name))
@@ -111,6 +113,8 @@ class Session:
         """Run the bot's own code. If that raises, it costs this match and no other."""
         try:
             return call()
+        except NoAnswerError:
+            raise
         except Exception as error:
             log.exception("the bot raised an exception")
             seat.bot = None

@@ -1,6 +1,8 @@
 """A bot as the command line names it: `[NAME=]SPEC`."""
 
+import os
 import re
+import shutil
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -9,7 +11,9 @@ from pathlib import Path
 
 from barpoint_client.bot_file import load_bot_file
 from barpoint_client.builtin import greedy, human, random_bot, search
-from barpoint_client.program import Program
+from barpoint_client.engines.command import CommandProgram
+from barpoint_client.processes import shell_command
+from barpoint_client.program import Program, PythonProgram
 from barpoint_referee import limits
 from barpoint_referee.errors import InputError, quoted, unknown
 from barpoint_referee.version import __version__
@@ -23,10 +27,13 @@ class Kind(Enum):
     SEARCH = "search"
     HUMAN = "human"
     FILE = "FILE.py"
+    COMMAND = "cmd:COMMAND"
+    GRPC = "grpc:COMMAND"
     REMOTE = "remote"
 
 
 _WORDS = {kind.value: kind for kind in Kind if kind.value.isalpha()}
+_PREFIXES = {"cmd": Kind.COMMAND, "grpc": Kind.GRPC}
 
 
 @dataclass(frozen=True)
@@ -43,26 +50,35 @@ class BotSpec:
         """Whether it takes long enough to need a process for each match."""
         return self.kind not in (Kind.RANDOM, Kind.GREEDY)
 
-    def command(self, capacity: int) -> list[str]:
+    @property
+    def argument(self) -> str:
+        """What follows the colon."""
+        return self.text.partition(":")[2].strip()
+
+    def command(self, capacity: int, *flags: str) -> list[str]:
         """The command that runs it as a process of its own, given the BARPOINT_* variables."""
+        if self.kind is Kind.GRPC:
+            return shell_command(self.argument)
         # -P keeps a file such as random.py in the current folder from hiding a real module.
-        return [sys.executable, "-P", "-m", "barpoint_client", self.text, str(capacity)]
+        return [sys.executable, "-P", "-m", "barpoint_client", self.text, str(capacity), *flags]
 
     def load(self) -> Program:
         """The bot's code, ready to play in this process."""
         match self.kind:
             case Kind.RANDOM:
-                return Program(random_bot.choose, version=__version__, detail="none")
+                return PythonProgram(random_bot.choose, version=__version__, detail="none")
             case Kind.GREEDY:
-                return Program(greedy.choose, version=__version__, detail="none")
+                return PythonProgram(greedy.choose, version=__version__, detail="none")
             case Kind.SEARCH:
-                return Program(search.choose, version=__version__, detail="none")
+                return PythonProgram(search.choose, version=__version__, detail="none")
             case Kind.HUMAN:
-                return Program(human.Human, detail="none")
+                return PythonProgram(human.Human, detail="none")
             case Kind.FILE:
                 return load_bot_file(Path(self.text).expanduser())
-            case Kind.REMOTE:
-                raise InputError("a remote bot connects by itself, so it cannot be run from here")
+            case Kind.COMMAND:
+                return CommandProgram(self.argument, os.environ.get("BARPOINT_NAME") or self.name)
+            case Kind.GRPC | Kind.REMOTE:
+                raise InputError(f"{self.name} connects by itself, so it cannot be run from here")
 
 
 def read_bot(text: str) -> BotSpec:
@@ -78,11 +94,23 @@ def read_spec(text: str) -> BotSpec:
     text = text.strip()
     if kind := _WORDS.get(text.lower()):
         return BotSpec(kind.value, kind, kind.value)
+    prefix, colon, command = text.partition(":")
+    if colon and (kind := _PREFIXES.get(prefix.strip().lower())):
+        if not command.strip():
+            raise InputError(f"{quoted(text)} needs a command after the colon")
+        return BotSpec(_name_for(command), kind, text)
     if text.lower().endswith(".py"):
         if not _is_file(text):
             raise InputError(f"there is no bot file {quoted(text, 200)}")
         return BotSpec(Path(text).stem[: limits.NAME_CHARACTERS], Kind.FILE, text)
     raise unknown("bot", text, (kind.value for kind in Kind))
+
+
+def _name_for(command: str) -> str:
+    """The stem of the first word that is a file and no known program, or else of the first word."""
+    words = [word.strip("\"'") for word in command.split()]
+    files = (word for word in words if _is_file(word) and not shutil.which(Path(word).name))
+    return Path(next(files, words[0])).stem[: limits.NAME_CHARACTERS].strip() or "engine"
 
 
 def _is_file(text: str) -> bool:

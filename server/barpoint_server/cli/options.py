@@ -12,7 +12,10 @@ DEFAULT_DB = "barpoint.db"
 DEFAULT_LOG_DIR = Path("barpoint-logs")
 
 VARIANT_HELP = f"One of {', '.join(VARIANTS)}."
-BOT_HELP = "[NAME=]SPEC, where SPEC is random, greedy, search, human, FILE.py or remote."
+BOT_HELP = (
+    "[NAME=]SPEC, where SPEC is random, greedy, search, human, FILE.py, cmd:COMMAND, "
+    "grpc:COMMAND or remote."
+)
 MATCH_HELP = "A match's id, the start of it, or last."
 
 Db = Annotated[str, Option(envvar="BARPOINT_DB", metavar="PATH", help="The database.")]

@@ -11,18 +11,23 @@ from functools import partial
 from pathlib import Path
 from typing import Protocol
 
+import structlog
+
 from barpoint_client.channel import Endpoint
 from barpoint_client.narration import printable
-from barpoint_client.processes import Child, describe_exit
+from barpoint_client.processes import Child, describe_exit, start_up_seconds
 from barpoint_client.specs import BotSpec, Kind
 from barpoint_referee.errors import InputError
 from barpoint_server.live.tickets import News
 from barpoint_server.runs.bot_log import BotLog
 from barpoint_server.tasks import background, every, first_of
 
+log = structlog.get_logger()
+
 CRASHES_IN_A_ROW = 5
-START_UP_SECONDS = 120
-_EXIT_SECONDS = 1.0
+_BRIDGE_START_SECONDS = 5  # so that a bridge can say first why its engine is late
+_SLOW_START_SECONDS = 6
+_EXIT_SECONDS = 2.0
 _TRIM_SECONDS = 0.25
 
 
@@ -75,6 +80,7 @@ class Supervisor:
         self._desk = desk
         self._log_dir = log_dir
         self._variant = variant
+        self._start_up = start_up_seconds()
         self._slots: list[_Slot] = []
         self._tasks: list[asyncio.Task[None]] = []
         self._crashes = 0
@@ -137,20 +143,34 @@ class Supervisor:
         token = await self._desk.admit(self.spec.name, self._variant, partial(self._hear, life))
         try:
             async with self._process(token, slot) as exited:
-                hello = slot.connected.wait()
-                await first_of(hello, asyncio.shield(exited), seconds=START_UP_SECONDS)
+                await self._wait_for_hello(slot, exited)
                 if slot.connected.is_set():
                     await first_of(life.retired.wait(), asyncio.shield(exited))
                 if exited.done():
                     life.crash = f"its process {describe_exit(exited.result())}"
                 elif not slot.connected.is_set():
-                    life.crash = f"it did not say hello within {START_UP_SECONDS} s"
+                    life.crash = (
+                        f"it did not say hello within {self._start_up:g} s (BARPOINT_START_UP)"
+                    )
         finally:
             self._desk.dismiss(token, life.crash)
         if slot.lives == 1 and not slot.connected.is_set():
             self._fail(f"did not start: {life.crash}", slot.log)
         elif life.crash:
             self._hear(life, News.CRASHED)
+
+    async def _wait_for_hello(self, slot: _Slot, exited: asyncio.Future[int]) -> None:
+        def warn() -> None:
+            log.warning(
+                "still waiting for a bot to start", bot=self.spec.name, output=slot.log.tail()[-1:]
+            )
+
+        warning = asyncio.get_running_loop().call_later(_SLOW_START_SECONDS, warn)
+        limit = self._start_up + (_BRIDGE_START_SECONDS if self.spec.kind is Kind.COMMAND else 0)
+        try:
+            await first_of(slot.connected.wait(), asyncio.shield(exited), seconds=limit)
+        finally:
+            warning.cancel()
 
     def _hear(self, life: _Life, news: News) -> None:
         if news is News.CONNECTED:
@@ -173,15 +193,15 @@ class Supervisor:
         environment["PYTHONUNBUFFERED"] = "1"  # or what a bot printed is lost when it is killed
         for private in ("BARPOINT_DB", "BARPOINT_ADMIN_TOKEN"):
             environment.pop(private, None)
-        command, log = self.spec.command(slot.capacity), slot.log
-        log.mark()
+        command, output = self.spec.command(slot.capacity), slot.log.file
+        slot.log.mark()
         if self.spec.kind is Kind.HUMAN:  # stdout is kept for the result
             terminal = sys.stderr.fileno()
             child = Child(
                 command, env=environment, stdin=None, stdout=terminal, needs_terminal=True
             )
         else:
-            child = Child(command, env=environment, stdout=log.file, stderr=log.file)
+            child = Child(command, env=environment, stdout=output, stderr=output)
         exited = _exit_of(child)
         try:
             yield exited
@@ -192,10 +212,10 @@ class Supervisor:
         finally:
             child.kill()
 
-    def _fail(self, what: str, log: BotLog) -> None:
+    def _fail(self, what: str, bot_log: BotLog) -> None:
         if not self.failure:
-            output = log.tail()
-            where = f"; its output is in {log.path}" if output else ""
+            output = bot_log.tail()
+            where = f"; its output is in {bot_log.path}" if output else ""
             self.failure = BotError(printable(f"{self.spec.name} {what}{where}"), output)
             self.failed.set()
 

@@ -1,0 +1,1 @@
+"""Bridges to engines that are programs of their own."""

@@ -1,0 +1,71 @@
+"""What a `cmd:` engine's lines mean."""
+
+import json
+import re
+from typing import Any
+
+from google.protobuf import json_format, unknown_fields
+
+from barpoint.v1 import event_pb2, play_pb2
+from barpoint_client.engines.pipes import EngineError
+from barpoint_client.json_form import to_dict, to_line
+from barpoint_referee import limits
+
+
+def write_message(key: str, message: play_pb2.Hello | play_pb2.Prompt | event_pb2.Event) -> str:
+    fields = to_dict(message)
+    if unknown := [field.field_number for field in unknown_fields.UnknownFieldSet(message)]:
+        fields["unknown_fields"] = unknown  # a later referee's, whose names are not known here
+    return to_line({key: fields})
+
+
+def read_hello(line: str) -> play_pb2.Hello:
+    """Any line will do. A JSON object may set `version`, `variants`, `detail` and `events`."""
+    fields = _object(line, "hello") or {}
+    wanted = {
+        key: fields[key] for key in ("version", "variants", "detail", "events") if key in fields
+    }
+    if "version" in wanted:
+        wanted["version"] = limits.clip(str(wanted["version"]), limits.LABEL_BYTES)
+    if isinstance(wanted.get("variants"), str):
+        wanted["variants"] = [wanted["variants"]]
+    if isinstance(detail := wanted.get("detail"), str):
+        wanted["detail"] = "DETAIL_" + detail.strip().upper().removeprefix("DETAIL_")
+    try:
+        return json_format.ParseDict(wanted, play_pb2.Hello())
+    except (json_format.ParseError, TypeError, ValueError) as error:
+        raise EngineError(f"the engine's reply to the hello is not a Hello: {error}") from None
+
+
+def read_answer(line: str) -> play_pb2.Answer:
+    """An index, an action's text, or an Answer. All else is an action for the referee to refuse."""
+    if re.fullmatch("[0-9]{1,9}", line):
+        return play_pb2.Answer(index=int(line))
+    if (fields := _object(line, "answer")) is not None:
+        known = {
+            key: fields[key] for key in ("index", "action", "failure", "comment") if key in fields
+        }
+        if known.get("index") is not None and isinstance(known.get("action"), str):
+            del known["action"]  # it gave both, to be helpful
+        try:
+            answer = json_format.ParseDict(known, play_pb2.Answer())
+        except (json_format.ParseError, TypeError, ValueError, OverflowError):
+            answer = play_pb2.Answer(action=line)
+    else:
+        quoted = re.fullmatch(r'"([^"]*)"', line)
+        answer = play_pb2.Answer(action=quoted[1].replace("\\/", "/") if quoted else line)
+    return answer
+
+
+def _object(line: str, wrapper: str) -> dict[str, Any] | None:
+    """The JSON object on a line, bare or inside `wrapper`, with its keys in lower case."""
+    try:
+        document = json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+    for _ in range(2):
+        if not isinstance(document, dict):
+            return None
+        fields = {key.lower(): value for key, value in document.items()}
+        document = fields.get(wrapper, fields)
+    return fields
