@@ -6,14 +6,21 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 protoc = PATH="$(CURDIR)/$(BIN):$$PATH" python -m grpc_tools.protoc -I proto --python_out=$(1) \
 	--grpc_python_out=$(1) --mypy_out=quiet:$(1) --mypy_grpc_out=quiet:$(1) proto/barpoint/v1/*.proto
 
-.PHONY: demo install test lint format generate
+# The sample bots in other languages: those whose toolchain is installed.
+with = $(if $(shell command -v $(1)),$(2))
+SAMPLES := $(call with,go,go) $(call with,npm,typescript) $(call with,cargo,rust) $(call with,mvn,java)
+
+.PHONY: demo install samples test lint format generate
 
 demo: .venv/installed
 	@$(BIN)/barpoint demo
 
 install: .venv/installed
 
-test: .venv/installed-dev
+samples:
+	@for language in $(SAMPLES); do $(MAKE) --silent -C clients/$$language build || exit; done
+
+test: .venv/installed-dev samples
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: .venv/installed-dev
@@ -27,6 +34,7 @@ lint: .venv/installed-dev
 	@$(call protoc,build/generated)
 	@diff -rq -x '*.proto' -x '__*' build/generated/barpoint/v1 proto/barpoint/v1 \
 		|| { echo "The generated code is out of date: run make generate"; exit 1; }
+	@for language in $(SAMPLES); do $(MAKE) --silent -C clients/$$language lint || exit; done
 
 format: .venv/installed-dev
 	$(BIN)/ruff check --fix-only --quiet

@@ -14,7 +14,7 @@ from barpoint_referee import limits
 
 def write_message(key: str, message: play_pb2.Hello | play_pb2.Prompt | event_pb2.Event) -> str:
     fields = to_dict(message)
-    if unknown := [field.field_number for field in unknown_fields.UnknownFieldSet(message)]:
+    if unknown := len(unknown_fields.UnknownFieldSet(message)):
         fields["unknown_fields"] = unknown  # a later referee's, whose names are not known here
     return to_line({key: fields})
 
@@ -22,9 +22,7 @@ def write_message(key: str, message: play_pb2.Hello | play_pb2.Prompt | event_pb
 def read_hello(line: str) -> play_pb2.Hello:
     """Any line will do. A JSON object may set `version`, `variants`, `detail` and `events`."""
     fields = _object(line, "hello") or {}
-    wanted = {
-        key: fields[key] for key in ("version", "variants", "detail", "events") if key in fields
-    }
+    wanted = _only(fields, "version", "variants", "detail", "events")
     if "version" in wanted:
         wanted["version"] = limits.clip(str(wanted["version"]), limits.LABEL_BYTES)
     if isinstance(wanted.get("variants"), str):
@@ -42,9 +40,7 @@ def read_answer(line: str) -> play_pb2.Answer:
     if re.fullmatch("[0-9]{1,9}", line):
         return play_pb2.Answer(index=int(line))
     if (fields := _object(line, "answer")) is not None:
-        known = {
-            key: fields[key] for key in ("index", "action", "failure", "comment") if key in fields
-        }
+        known = _only(fields, "index", "action", "failure", "comment")
         if known.get("index") is not None and isinstance(known.get("action"), str):
             del known["action"]  # it gave both, to be helpful
         try:
@@ -55,6 +51,10 @@ def read_answer(line: str) -> play_pb2.Answer:
         quoted = re.fullmatch(r'"([^"]*)"', line)
         answer = play_pb2.Answer(action=quoted[1].replace("\\/", "/") if quoted else line)
     return answer
+
+
+def _only(fields: dict[str, Any], *keys: str) -> dict[str, Any]:
+    return {key: fields[key] for key in keys if key in fields}
 
 
 def _object(line: str, wrapper: str) -> dict[str, Any] | None:

@@ -1,0 +1,20 @@
+"""The sample bots in Go, TypeScript, Rust and Java."""
+
+import pytest
+
+from barpoint_referee.variants import VARIANTS
+from tests.support.samples import SAMPLES, sample_spec
+
+
+@pytest.mark.parametrize("language", SAMPLES)
+def test_a_sample_passes_every_step_of_check(shell, language):
+    assert shell.json("check", sample_spec(language))["ok"]
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.parametrize("languages", [("go", "java"), ("rust", "typescript")], ids="-".join)
+def test_samples_play_whole_matches_against_each_other(shell, languages, variant):
+    played = shell.json("match", variant, *map(sample_spec, languages), "--matches", 2)
+    assert played["endings"] == {"normal": 2}
+    assert not any("refused" in event for event in shell.events())
+    assert shell.json("verify")["matches"] == 2

@@ -1,0 +1,29 @@
+"""The sample bots in other languages, as `make samples` builds them."""
+
+import shlex
+import shutil
+
+import pytest
+
+from tests.support.commands import ROOT
+
+# The toolchain, the program that it builds, and what runs that.
+SAMPLES = {
+    "go": ("go", "bot", []),
+    "typescript": ("npm", "dist/bot.js", ["node"]),
+    "rust": ("cargo", "target/debug/bot", []),
+    "java": ("mvn", "target/bot.jar", ["java", "-jar"]),
+}
+
+
+def sample_command(language):
+    toolchain, program, runner = SAMPLES[language]
+    if not shutil.which(toolchain):
+        pytest.skip(f"the {language} sample needs {toolchain}, which is not installed")
+    path = ROOT / "clients" / language / program
+    assert path.exists(), f"the {language} sample is not built: run make samples"
+    return [*runner, str(path)]
+
+
+def sample_spec(language):
+    return f"{language}=grpc:{shlex.join(sample_command(language))}"
