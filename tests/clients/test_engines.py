@@ -1,10 +1,13 @@
 """cmd: engines, as real processes."""
 
 import json
+import re
+import shlex
 
 import pytest
 
 from barpoint_client.engines.pipes import LONGEST_LINE_BYTES
+from tests.support.commands import ROOT
 
 SMALL = ("--rule", "checkers=4")
 ECHO = "while read line; do echo 0; done"
@@ -112,3 +115,11 @@ def test_an_engine_that_never_flushes_is_told_so(shell):
     failed = shell.run(*arguments, status=2, env={"BARPOINT_START_UP": "3s"})
     assert "flush its stdout" in failed.stderr
     assert shell.events() == []
+
+
+def test_the_examples_on_the_engines_page_run(shell):
+    page = (ROOT / "docs/engines.md").read_text(encoding="utf-8")
+    for line in re.search(r"```sh\n(.*?)```", page, re.DOTALL)[1].splitlines():
+        shell.run(*shlex.split(line)[1:])
+    shell.write("engine.py", re.search(r"```python\n(.*?)```", page, re.DOTALL)[1])
+    assert match(shell, "python3 engine.py")["endings"] == {"normal": 1}
