@@ -69,6 +69,7 @@
         <version>3.6.2</version>
         <configuration>
           <outputFile>${project.build.directory}/bot.jar</outputFile>
+          <createDependencyReducedPom>false</createDependencyReducedPom>
           <transformers>
             <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
               <mainClass>Bot</mainClass>

@@ -155,7 +155,7 @@ public final class Bot {
           stream.write(reply);
         }
       }
-      return Status.OK;
+      return Status.OK.withDescription("the referee ended the stream");
     } catch (StatusException error) {
       return error.getStatus();
     }
@@ -167,8 +167,8 @@ public final class Bot {
       Status status = play(channel);
       channel.shutdownNow();
       String text = status.getCode() + ": " + status.getDescription();
-      if (status.getCause() != null) {
-        text += ": " + status.getCause().getMessage();
+      for (var cause = status.getCause(); cause != null; cause = cause.getCause()) {
+        text += ": " + cause.getMessage();
       }
       switch (status.getCode()) {
         case OK, CANCELLED, UNAVAILABLE -> System.err.println(text + " (reconnecting)");
