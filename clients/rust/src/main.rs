@@ -24,8 +24,8 @@ const LONGEST_WAIT: Duration = Duration::from_secs(2);
 fn worth(variant: &str, side: &pb::Side) -> i64 {
     let points = (1..).zip(side.points.iter().copied().map(i64::from));
     if variant == "grasshopper" {
-        // Advance, build walls and bear them off.
-        let progress: i64 = points.map(|(point, n)| point * n * (n + 1) / 2).sum();
+        // Reach the next quarter, build walls and bear them off.
+        let progress: i64 = points.map(|(point, n)| (point - 1) / 6 * n * n).sum();
         progress + 50 * i64::from(side.off)
     } else {
         // Race home, and leave no checker alone.
