@@ -4,13 +4,13 @@ import contextlib
 import sys
 import traceback
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from barpoint.v1 import event_pb2, game_pb2, play_pb2
 from barpoint_client.json_form import to_line
-from barpoint_client.program import answer_with, tell
-from barpoint_client.specs import BotSpec
+from barpoint_client.program import NoAnswerError, Program, answer_with, tell
+from barpoint_client.specs import BotSpec, Kind
 from barpoint_referee.answers import Refusal, read_answer
 from barpoint_referee.dice import read_dice
 from barpoint_referee.errors import InputError
@@ -23,6 +23,7 @@ from barpoint_referee.variants.base import Variant
 from barpoint_server.formats.jsonl import read_object
 from barpoint_server.formats.text_files import STDIN, numbered_lines, where
 
+_MATCH_ID = "ask"
 _UNANSWERED = (
     game_pb2.ENDING_TIMEOUT,
     game_pb2.ENDING_CRASHED,
@@ -71,22 +72,38 @@ class Puzzle:
         return Reply(actions.text(choice), choice, result, answer.comment)
 
     def _answer(self, spec: BotSpec) -> play_pb2.Answer:
-        program = spec.load()
+        if spec.kind is Kind.GRPC:
+            return self._answer_over_grpc(spec)
+        with contextlib.closing(spec.load()) as program:
+            program.prepare()
+            return self._answer_here(program)
+
+    def _answer_here(self, program: Program) -> play_pb2.Answer:
         prompt = self._prompt(program.hello.detail)
         try:
             bot = program.new_bot()
             for event in self.history:
                 tell(bot, event)
             return answer_with(bot.choose(prompt), prompt)
+        except NoAnswerError:
+            return play_pb2.Answer(failure=f"it did not answer within {prompt.time_left_ms} ms")
         except (Exception, SystemExit) as error:
             traceback.print_exc()
             return play_pb2.Answer(failure=f"{type(error).__name__}: {error}")
+
+    def _answer_over_grpc(self, spec: BotSpec) -> play_pb2.Answer:
+        from barpoint_server.conformance.asking import ask, bare_start
+
+        history = self.history or [bare_start(_MATCH_ID, self.variant, spec.name)]
+        # Under the seat's name, so that it finds itself among the match's bots.
+        name = history[0].match_started.bots[self.game.seat]
+        return ask(replace(spec, name=name), history, self._prompt)
 
     def _prompt(self, detail: play_pb2.Detail.ValueType) -> play_pb2.Prompt:
         if self.match:
             return match_prompt(self.match, detail, 0)
         prompt = game_prompt(self.variant, self.game, self.variant.actions(self.game), detail)
-        prompt.match_id, prompt.seq = "ask", 1
+        prompt.match_id, prompt.seq = _MATCH_ID, 1
         return prompt
 
 

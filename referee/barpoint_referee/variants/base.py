@@ -85,6 +85,7 @@ class Variant(ABC):
     notation: ClassVar[Notation]
     course: ClassVar[Course]
     has_dice: ClassVar[bool]
+    busiest: ClassVar[tuple[str, Dice | None]]  # a position and dice with about the most actions
     games_per_point: ClassVar[int | None] = None  # bounds a match, where games can be drawn
 
     def __init__(self, rules: Mapping[str, str]) -> None:

@@ -10,7 +10,7 @@ import typer
 
 from barpoint_referee.errors import InputError
 from barpoint_referee.version import __version__
-from barpoint_server.cli import bot, demo, logs, match, positions, serve, watch
+from barpoint_server.cli import bot, check, demo, logs, match, positions, serve, watch
 
 app = typer.Typer(
     add_completion=False,
@@ -29,6 +29,7 @@ app.command()(logs.verify)
 app.command()(logs.export)
 app.command()(positions.legal)
 app.command()(positions.ask)
+app.command()(check.check)
 
 
 @app.callback(invoke_without_command=True)

@@ -1,0 +1,56 @@
+"""`check`: whether a bot copes with all that a referee may do."""
+
+import contextlib
+from collections import Counter
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Exit, Option
+
+from barpoint_referee.clock import DEFAULT_CLOCK, read_clock
+from barpoint_referee.variants import make_variant
+from barpoint_server.cli import options
+
+if TYPE_CHECKING:
+    from barpoint_server.conformance.checking import Finding
+
+
+def check(
+    bot: options.Bot,
+    variant: Annotated[
+        str | None, Option(metavar="V", help=f"Check only this variant. {options.VARIANT_HELP}")
+    ] = None,
+    clock: Annotated[
+        str, Option(metavar="C", help="The clock of every step but the one named clock.")
+    ] = str(DEFAULT_CLOCK),
+    json: options.Json = False,
+) -> None:
+    """Test that a bot copes with all that a referee may do."""
+    from barpoint_client.specs import read_bot
+    from barpoint_server.cli.output import print_json
+    from barpoint_server.conformance.checking import Status, check_bot
+
+    spec = read_bot(bot)
+    only = None if variant is None else make_variant(variant).name
+    findings = []
+    with contextlib.closing(check_bot(spec, only, read_clock(clock))) as steps:
+        for finding in steps:
+            findings.append(finding)
+            if not json:
+                _show(finding)
+    counts = Counter(finding.status for finding in findings)
+    passed = not counts[Status.FAILED]
+    if json:
+        print_json({"bot": spec.name, "passed": passed, "steps": [f._asdict() for f in findings]})
+    else:
+        print("\n" + ", ".join(f"{counts[status]} {status}" for status in Status if counts[status]))
+    raise Exit(0 if passed else 1)
+
+
+def _show(finding: "Finding") -> None:
+    from barpoint_client.narration import printable
+
+    status = finding.status.upper() if finding.advice else finding.status
+    lines = [f"{status:<7}  {finding.name:<15}  {printable(finding.detail)}"]
+    if finding.advice:
+        lines += [f"{'':9}{finding.advice}", *(f"{'':9}| {line}" for line in finding.output)]
+    print(*lines, sep="\n", flush=True)

@@ -1,0 +1,13 @@
+"""The two ways in which a step does not pass."""
+
+
+class FaultError(Exception):
+    """The bot did something wrong. Without `advice`, the step's own applies."""
+
+    def __init__(self, what: str, advice: str = "") -> None:
+        super().__init__(what)
+        self.advice = advice
+
+
+class SkipError(Exception):
+    """The step cannot run, or does not apply to this bot."""

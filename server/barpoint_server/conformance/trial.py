@@ -1,0 +1,52 @@
+"""What the steps of one check share."""
+
+from barpoint_client.specs import BotSpec
+from barpoint_referee.clock import Clock
+from barpoint_server.conformance.faults import FaultError
+from barpoint_server.conformance.moments import Moment
+from barpoint_server.conformance.subject import Rewrite, Subject
+from barpoint_server.conformance.table import Table
+
+
+class Trial:
+    """One bot, started again whenever a step needs it after it was stopped."""
+
+    def __init__(self, spec: BotSpec, variant: str | None, clock: Clock) -> None:
+        self.spec = spec
+        self.clock = clock
+        self.passed: set[str] = set()  # the names of steps
+        self._variant = variant
+        self._bot: Subject | None = None
+
+    @property
+    def bot(self) -> Subject:
+        return self._bot or self.restart()
+
+    @property
+    def variants(self) -> list[str]:
+        """The variants to check."""
+        played = self.bot.variants
+        if self._variant and self._variant not in played:
+            raise FaultError(
+                f"it plays {', '.join(played)}, and not {self._variant}",
+                "Add the variant to the hello, or leave out --variant.",
+            )
+        return [self._variant] if self._variant else played
+
+    def restart(self, rewrite: Rewrite | None = None) -> Subject:
+        """Start the bot afresh, and wait for its hello."""
+        self.stop()
+        self._bot = Subject(self.spec, rewrite)
+        self._bot.greet()
+        return self._bot
+
+    def stop(self) -> list[str]:
+        """Kill the bot, if it runs. Returns the end of its output."""
+        bot, self._bot = self._bot, None
+        if bot is None:
+            return []
+        bot.close()
+        return bot.process.output()
+
+    def table(self, moment: Moment, seat: int | None = None, clock: Clock | None = None) -> Table:
+        return Table(self.bot, moment, clock or self.clock, seat)
