@@ -8,7 +8,8 @@ from tests.support.samples import SAMPLES, sample_spec
 
 @pytest.mark.parametrize("language", SAMPLES)
 def test_a_sample_passes_every_step_of_check(shell, language):
-    assert shell.json("check", sample_spec(language))["ok"]
+    steps = shell.json("check", sample_spec(language))["steps"]
+    assert {step["status"] for step in steps} == {"passed"}
 
 
 @pytest.mark.parametrize("variant", VARIANTS)

@@ -12,7 +12,7 @@ from pathlib import Path
 from barpoint_client.bot_file import load_bot_file
 from barpoint_client.builtin import greedy, human, random_bot, search
 from barpoint_client.engines.command import CommandProgram
-from barpoint_client.processes import shell_command
+from barpoint_client.processes import shell_command, start_up_seconds
 from barpoint_client.program import Program, PythonProgram
 from barpoint_referee import limits
 from barpoint_referee.errors import InputError, quoted, unknown
@@ -33,6 +33,7 @@ class Kind(Enum):
 
 
 _WORDS = {kind.value: kind for kind in Kind if kind.value.isalpha()}
+_BRIDGE_SECONDS = 5
 _PREFIXES = {"cmd": Kind.COMMAND, "grpc": Kind.GRPC}
 
 
@@ -49,6 +50,11 @@ class BotSpec:
     def thinks(self) -> bool:
         """Whether it takes long enough to need a process for each match."""
         return self.kind not in (Kind.RANDOM, Kind.GREEDY)
+
+    @property
+    def start_up_seconds(self) -> float:
+        """How long it has to say hello. A bridge gets time to say first why its engine is late."""
+        return start_up_seconds() + (_BRIDGE_SECONDS if self.kind is Kind.COMMAND else 0)
 
     @property
     def argument(self) -> str:

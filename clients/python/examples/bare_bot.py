@@ -1,4 +1,4 @@
-"""A random bot on the generated stubs alone: the model for a bot in another language.
+"""A random bot on the generated stubs alone, to show how little the protocol asks.
 
     python bare_bot.py [VARIANT OPPONENT]
 

@@ -50,9 +50,9 @@ class PlayServiceServicer:
         """Send a Hello, then an Answer for each Prompt. That is a complete bot.
 
         A bot with a token sends the metadata "authorization: Bearer TOKEN".
-        If the stream ends with UNAVAILABLE, open another and say hello again: the
-        bot's matches carry on. Any other status says what to mend first, so do
-        not retry it. ALREADY_EXISTS means that a newer stream replaced this one.
+        If the stream ends with UNAVAILABLE or CANCELLED, open another and say hello
+        again: the bot's matches carry on. Any other error says what to mend first,
+        so do not retry it. ALREADY_EXISTS means that a newer stream replaced this one.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

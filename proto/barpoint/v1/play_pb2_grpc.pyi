@@ -37,9 +37,9 @@ class PlayServiceStub:
     """Send a Hello, then an Answer for each Prompt. That is a complete bot.
 
     A bot with a token sends the metadata "authorization: Bearer TOKEN".
-    If the stream ends with UNAVAILABLE, open another and say hello again: the
-    bot's matches carry on. Any other status says what to mend first, so do
-    not retry it. ALREADY_EXISTS means that a newer stream replaced this one.
+    If the stream ends with UNAVAILABLE or CANCELLED, open another and say hello
+    again: the bot's matches carry on. Any other error says what to mend first,
+    so do not retry it. ALREADY_EXISTS means that a newer stream replaced this one.
     """
 
 @_typing.type_check_only
@@ -51,9 +51,9 @@ class PlayServiceAsyncStub(PlayServiceStub):
     """Send a Hello, then an Answer for each Prompt. That is a complete bot.
 
     A bot with a token sends the metadata "authorization: Bearer TOKEN".
-    If the stream ends with UNAVAILABLE, open another and say hello again: the
-    bot's matches carry on. Any other status says what to mend first, so do
-    not retry it. ALREADY_EXISTS means that a newer stream replaced this one.
+    If the stream ends with UNAVAILABLE or CANCELLED, open another and say hello
+    again: the bot's matches carry on. Any other error says what to mend first,
+    so do not retry it. ALREADY_EXISTS means that a newer stream replaced this one.
     """
 
 class PlayServiceServicer(metaclass=_abc_1.ABCMeta):
@@ -68,9 +68,9 @@ class PlayServiceServicer(metaclass=_abc_1.ABCMeta):
         """Send a Hello, then an Answer for each Prompt. That is a complete bot.
 
         A bot with a token sends the metadata "authorization: Bearer TOKEN".
-        If the stream ends with UNAVAILABLE, open another and say hello again: the
-        bot's matches carry on. Any other status says what to mend first, so do
-        not retry it. ALREADY_EXISTS means that a newer stream replaced this one.
+        If the stream ends with UNAVAILABLE or CANCELLED, open another and say hello
+        again: the bot's matches carry on. Any other error says what to mend first,
+        so do not retry it. ALREADY_EXISTS means that a newer stream replaced this one.
         """
 
 def add_PlayServiceServicer_to_server(servicer: PlayServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

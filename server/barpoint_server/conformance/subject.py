@@ -12,20 +12,19 @@ from google.protobuf.message import DecodeError
 
 from barpoint.v1 import event_pb2, play_pb2
 from barpoint_client.channel import Endpoint
-from barpoint_client.processes import describe_exit, start_up_seconds
-from barpoint_client.specs import BotSpec, Kind
-from barpoint_referee import limits
+from barpoint_client.processes import describe_exit
+from barpoint_client.specs import BotSpec
 from barpoint_referee.errors import InputError, quoted
 from barpoint_referee.variants import VARIANTS
 from barpoint_referee.version import __version__
 from barpoint_server.conformance.faults import FaultError
 from barpoint_server.conformance.listener import Call, Listener
 from barpoint_server.conformance.process import BotProcess
+from barpoint_server.live.hello import check_hello, variants_of
 
 T = TypeVar("T")
 Rewrite = Callable[[play_pb2.PlayResponse], None]
 
-_BRIDGE_START_SECONDS = 5  # so that a bridge can say first why its engine is late
 _LOOK_AGAIN_SECONDS = 0.05
 _DYING_SECONDS = 1  # between the end of a crashed bot's stream and of its process
 
@@ -38,8 +37,7 @@ class Subject:
         self.name = spec.name
         self.hello = play_pb2.Hello()
         self._rewrite = rewrite
-        self._start_up = start_up_seconds()
-        self._bridged = spec.kind is Kind.COMMAND
+        self._start_up = spec.start_up_seconds
         self._token = secrets.token_hex(16)
         self._call: Call | None = None
         self._answers: deque[play_pb2.Answer] = deque()
@@ -59,12 +57,11 @@ class Subject:
     @property
     def variants(self) -> list[str]:
         """Those in its hello that this referee knows."""
-        named = {name.strip().lower() for name in self.hello.variants or VARIANTS}
-        return [name for name in VARIANTS if name in named]
+        return variants_of(self.hello)
 
     def greet(self) -> None:
         """Wait for its first hello, and welcome it."""
-        seconds = self._start_up + (_BRIDGE_START_SECONDS if self._bridged else 0)
+        seconds = self._start_up
         if not self._accept(seconds, ()):
             raise FaultError(f"it did not say hello within {seconds:g} s (BARPOINT_START_UP)")
 
@@ -140,18 +137,8 @@ class Subject:
         return True
 
     def _check_hello(self) -> None:
-        hello = self.hello
-        if not self.variants:
-            raise FaultError(
-                f"it plays {quoted(', '.join(hello.variants))}, which this referee does not know",
-                f"List some of {', '.join(VARIANTS)}, or none for all.",
-            )
         try:
-            limits.check_label(hello.instance, "the instance")
-            limits.check_label(hello.version, "the version")
-            limits.check_range(hello.capacity or 1, "the capacity", 1, limits.CAPACITY)
-            if hello.detail not in play_pb2.Detail.values():
-                raise InputError(f"there is no detail {hello.detail}")
+            check_hello(self.hello)
         except InputError as error:
             advice = "Keep to the limits that play.proto gives for Hello."
             raise FaultError(f"its hello is refused: {error}", advice) from None

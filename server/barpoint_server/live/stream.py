@@ -13,10 +13,9 @@ from typing import NamedTuple
 import grpc
 
 from barpoint.v1 import play_pb2
-from barpoint_referee import limits
-from barpoint_referee.errors import InputError, unknown
+from barpoint_referee.errors import InputError
 from barpoint_referee.prompts import match_prompt
-from barpoint_referee.variants import VARIANTS
+from barpoint_server.live.hello import check_hello, variants_of
 from barpoint_server.live.live_match import Seat
 from barpoint_server.live.tickets import Ticket
 
@@ -40,12 +39,13 @@ class Status(NamedTuple):
 class Stream:
     def __init__(self, bot: str, hello: play_pb2.Hello, ticket: Ticket | None = None) -> None:
         """Raises InputError if the hello is past a limit."""
+        check_hello(hello)
         self.bot = bot
         self.ticket = ticket
-        self.instance = limits.check_label(hello.instance, "the instance")
-        self.version = limits.check_label(hello.version, "the version")
-        self.capacity = limits.check_range(hello.capacity or 1, "the capacity", 1, limits.CAPACITY)
-        self.variants = _variants_of(hello)
+        self.instance = hello.instance
+        self.version = hello.version
+        self.capacity = hello.capacity or 1
+        self.variants = frozenset(variants_of(hello))
         if ticket and ticket.variant and ticket.variant not in self.variants:
             played = ", ".join(sorted(self.variants))
             raise InputError(f"the bot plays {played}, and was started for {ticket.variant}")
@@ -162,13 +162,3 @@ class Stream:
         prompt = match_prompt(match, self._detail, now)
         frame.prompts.append(prompt)
         return prompt.ByteSize()
-
-
-def _variants_of(hello: play_pb2.Hello) -> frozenset[str]:
-    """Unknown variants are let pass, so that a bot for a later referee can play on this one."""
-    if hello.detail not in play_pb2.Detail.values():
-        raise InputError(f"there is no detail {hello.detail}")
-    known = frozenset(name.strip().lower() for name in hello.variants or VARIANTS) & set(VARIANTS)
-    if not known:
-        raise unknown("variant", hello.variants[0], VARIANTS)
-    return known

@@ -15,7 +15,7 @@ import structlog
 
 from barpoint_client.channel import Endpoint
 from barpoint_client.narration import printable
-from barpoint_client.processes import Child, describe_exit, start_up_seconds
+from barpoint_client.processes import Child, describe_exit
 from barpoint_client.specs import BotSpec, Kind
 from barpoint_referee.errors import InputError
 from barpoint_server.live.tickets import News
@@ -25,7 +25,6 @@ from barpoint_server.tasks import background, every, first_of
 log = structlog.get_logger()
 
 CRASHES_IN_A_ROW = 5
-_BRIDGE_START_SECONDS = 5  # so that a bridge can say first why its engine is late
 _SLOW_START_SECONDS = 6
 _EXIT_SECONDS = 2.0
 _TRIM_SECONDS = 0.25
@@ -80,7 +79,7 @@ class Supervisor:
         self._desk = desk
         self._log_dir = log_dir
         self._variant = variant
-        self._start_up = start_up_seconds()
+        self._start_up = spec.start_up_seconds
         self._slots: list[_Slot] = []
         self._tasks: list[asyncio.Task[None]] = []
         self._crashes = 0
@@ -166,9 +165,8 @@ class Supervisor:
             )
 
         warning = asyncio.get_running_loop().call_later(_SLOW_START_SECONDS, warn)
-        limit = self._start_up + (_BRIDGE_START_SECONDS if self.spec.kind is Kind.COMMAND else 0)
         try:
-            await first_of(slot.connected.wait(), asyncio.shield(exited), seconds=limit)
+            await first_of(slot.connected.wait(), asyncio.shield(exited), seconds=self._start_up)
         finally:
             warning.cancel()
 
