@@ -5,12 +5,14 @@ from functools import lru_cache
 
 from barpoint_referee.errors import unknown
 from barpoint_referee.variants.acey_deucey import AceyDeucey
+from barpoint_referee.variants.backgammon import Backgammon
 from barpoint_referee.variants.base import Variant
 from barpoint_referee.variants.grasshopper import Grasshopper
 
 VARIANTS: Mapping[str, type[Variant]] = {
     Grasshopper.name: Grasshopper,
     AceyDeucey.name: AceyDeucey,
+    Backgammon.name: Backgammon,
 }
 
 

@@ -1,12 +1,15 @@
 """`greedy`: the action whose outcome looks best."""
 
 from barpoint.v1 import game_pb2, play_pb2
+from barpoint_client.builtin import cube
 from barpoint_referee.state import State
 
 
 def choose(prompt: play_pb2.Prompt) -> int:
     if prompt.action_count == 1:
         return 0
+    if prompt.kind in cube.KINDS:
+        return cube.choose(prompt)
     return ranked(State.from_prompt(prompt), prompt.bot_seed)[0][1]
 
 
