@@ -95,6 +95,7 @@ class Puzzle:
         from barpoint_server.conformance.asking import ask, bare_start
 
         history = self.history or [bare_start(_MATCH_ID, self.variant, spec.name)]
+        history[0].match_started.points = self.game.stakes.points
         # Under the seat's name, so that it finds itself among the match's bots.
         name = history[0].match_started.bots[self.game.seat]
         return ask(replace(spec, name=name), history, self._prompt)
@@ -109,7 +110,7 @@ class Puzzle:
 
 def read_puzzle(variant: str, position: str, dice: str | None, rules: Mapping[str, str]) -> Puzzle:
     made = make_variant(variant, rules)
-    return Puzzle(made, made.at(made.read_position(position), read_dice(dice) if dice else None))
+    return Puzzle(made, made.read_game(position, read_dice(dice) if dice else None))
 
 
 def puzzle_in_log(events: list[event_pb2.Event], seq: int) -> Puzzle:

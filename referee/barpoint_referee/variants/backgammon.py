@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 from typing import ClassVar
 
+from barpoint_referee.errors import InputError
 from barpoint_referee.game import Crawford, Cube, Dice, Game, GameResult, Phase, Stakes
 from barpoint_referee.notation import Notation
 from barpoint_referee.position import BAR, OFF, RESERVE, Position, Side
+from barpoint_referee.variants import position_ids
 from barpoint_referee.variants.base import Actions, Option, Words
 from barpoint_referee.variants.movement import PLACE_NAMES
 from barpoint_referee.variants.race import CHECKERS, Race
@@ -26,7 +28,8 @@ class Backgammon(Race):
         {place: name for place, name in PLACE_NAMES.items() if place not in (OFF, RESERVE)},
         "bar, or 1 to 24",
     )
-    busiest = ("24 22 21 19 18 16 15 13 12 10 9 7 6 4 3 | 24:2 23:2 20 17 14 11 8 5 2", (1, 1))
+    busiest = ("24 22 21 19 18 16 15 13 12 10 9 7 6 4 3 | 24 23 20 17 14 11 8 5 2", (1, 1))
+    fits_mat = True
 
     @property
     def exact_bear_off(self) -> bool:
@@ -75,6 +78,40 @@ class Backgammon(Race):
         elif any(score) and previous.points - 1 in score:
             crawford = Crawford.THIS_GAME
         return Stakes(previous.points, score, crawford, Cube())
+
+    def read_game(self, text: str, dice: Dice | None) -> Game:
+        if not position_ids.looks_like_id(text):
+            return super().read_game(text, dice)
+        game = position_ids.read_id(text)
+        self.check(game.position)
+        if self.is_over(game.position):
+            raise InputError("the game is over in that position: a side has no checkers left")
+        game = game._replace(stakes=self._under_these_rules(game.stakes))
+        doubled = game.phase is Phase.ANSWER_CUBE
+        on_roll = 1 - game.seat if doubled else game.seat
+        if dice := dice or game.dice:
+            return Game(game.seen_by(on_roll), on_roll, Phase.MOVE, game.stakes, dice)
+        if may_double(game.stakes, on_roll):
+            return game if doubled else game._replace(phase=Phase.OFFER_CUBE)
+        if doubled:
+            raise InputError("the ID has a double by a side that may not double")
+        raise InputError("the ID has no dice, and the side on roll may not double: give dice")
+
+    def write_id(self, game: Game) -> str:
+        if game.phase is Phase.OVER or self.is_over(game.position):
+            return position_ids.write_position_id(game.position)
+        return position_ids.write_id(game)
+
+    def _under_these_rules(self, stakes: Stakes) -> Stakes:
+        """The stakes of an ID, which always has a cube and sets no limit to it."""
+        assert stakes.cube is not None
+        if stakes.cube.value > HIGHEST_CUBE:
+            raise InputError(f"the ID's cube is {stakes.cube.value}, over {HIGHEST_CUBE}")
+        if self.rules["cube"] == "on":
+            return stakes
+        if stakes.cube != Cube():
+            raise InputError("the ID's cube has been turned, but the rule is cube=off")
+        return Stakes(stakes.points, stakes.score)
 
 
 def may_double(stakes: Stakes, seat: int) -> bool:

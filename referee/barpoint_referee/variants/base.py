@@ -87,6 +87,7 @@ class Variant(ABC):
     has_dice: ClassVar[bool]
     busiest: ClassVar[tuple[str, Dice | None]]  # a position and dice with about the most actions
     games_per_point: ClassVar[int | None] = None  # bounds a match, where games can be drawn
+    fits_mat: ClassVar[bool] = False  # whether a .mat file can hold its matches
 
     def __init__(self, rules: Mapping[str, str]) -> None:
         self.rules = {key: option.default for key, option in self.options.items()}
@@ -148,6 +149,14 @@ class Variant(ABC):
         position = self.notation.read(text, self.checkers)
         self.check(position)
         return position
+
+    def read_game(self, text: str, dice: Dice | None) -> Game:
+        """The decision that a person means by a position's text, or by its ID, and dice."""
+        return self.at(self.read_position(text), dice)
+
+    def write_id(self, game: Game) -> str | None:
+        """The ID by which other programs know this moment, if the variant has such IDs."""
+        return None
 
     def at(self, position: Position, dice: Dice | None) -> Game:
         """A single game in which seat 0 is to move in this position."""

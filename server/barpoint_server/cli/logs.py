@@ -1,6 +1,8 @@
 """`replay`, `verify` and `export`."""
 
 import sys
+from collections.abc import Callable, Iterable
+from itertools import islice
 from typing import Annotated
 
 from typer import Argument, Exit, Option
@@ -85,17 +87,25 @@ def verify(
 
 def export(
     match: Annotated[str | None, Argument(metavar="[MATCH]", help=options.MATCH_HELP)] = None,
-    form: Annotated[str, Option("--format", metavar="NAME", help="jsonl or text.")] = "jsonl",
+    form: Annotated[
+        str,
+        Option("--format", metavar="NAME", help="jsonl, text, or mat for one backgammon match."),
+    ] = "jsonl",
     bot: options.OfBot = "",
     tournament: options.OfTournament = "",
     db: options.Db = options.DEFAULT_DB,
 ) -> None:
     """Write one match to stdout, or all of them, oldest first."""
-    from barpoint_server.formats import jsonl, scenes
+    from barpoint.v1.event_pb2 import Event
+    from barpoint_server.formats import jsonl, mat, scenes
     from barpoint_server.store.archive import Archive, Selection
     from barpoint_server.store.database import Database
 
-    writers = {"jsonl": jsonl.write_log, "text": scenes.write_text}
+    writers: dict[str, Callable[[list[Event]], Iterable[str]]] = {
+        "jsonl": jsonl.write_log,
+        "text": scenes.write_text,
+        "mat": mat.write_mat,
+    }
     if form.lower() not in writers:
         raise unknown("format", form, writers)
     if match and (bot or tournament):
@@ -105,6 +115,11 @@ def export(
         selection = Selection(bot=bot, tournament=tournament)
         if (bot or tournament) and not archive.page(selection, 1).matches:
             raise InputError("no match fits that selection: `barpoint list` shows the names")
-        for match_id in archive.ids(selection) if match is None else [archive.find(match)]:
+        ids: Iterable[str] = archive.ids(selection) if match is None else [archive.find(match)]
+        if form.lower() == "mat" and len(ids := list(islice(ids, 2))) != 1:
+            raise InputError(
+                "a mat file holds one match: give `last`, or an id from `barpoint list`"
+            )
+        for match_id in ids:
             lines = writers[form.lower()](archive.load(match_id).events)
             sys.stdout.writelines(f"{line}\n" for line in lines)

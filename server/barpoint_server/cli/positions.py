@@ -9,7 +9,11 @@ from barpoint_server.cli import options
 
 Variant = Annotated[str | None, Argument(metavar="VARIANT", help=options.VARIANT_HELP)]
 Position = Annotated[
-    str | None, Argument(metavar="POSITION", help="SIDE | SIDE, with the seat to act first.")
+    str | None,
+    Argument(
+        metavar="POSITION",
+        help="SIDE | SIDE, with the seat to act first. In backgammon, also a GNU ID or an XGID.",
+    ),
 ]
 
 

@@ -95,7 +95,10 @@ def _seat_to_act(scenes: Sequence[Scene], at: int) -> int:
 
 def _picture(recent: Sequence[Scene], footer: Sequence[str] = ()) -> Group:
     scene = recent[-1]
-    board = Text("\n".join(scene.board()))
+    rows = scene.board()
+    if rows and footer:  # the ID goes beside the board: 24 lines leave no room under it
+        rows[0] = "    ".join([rows[0], *scene.id_lines()])
+    board = Text("\n".join(rows))
     for mark, colour in zip(MARKS, _COLOURS, strict=True):
         board.highlight_regex(rf"(?<= ){mark}{{1,2}}(?= )", colour)
     title = f"{printable(scene.event.match_id)}  {describe_start(scene.started)}"

@@ -1,0 +1,124 @@
+"""A backgammon match in the `.mat` form that GNU Backgammon imports."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+
+from barpoint.v1 import event_pb2, game_pb2
+from barpoint_referee import wire
+from barpoint_referee.answers import RESIGN
+from barpoint_referee.errors import InputError
+from barpoint_referee.terms import terms_from
+
+_NAME_CHARACTERS = 31
+_COLUMN = 26
+_CUBE_WORDS = {"take": " Takes", "drop": " Drops"}
+
+Entry = tuple[int, str]  # a seat, and what goes in its column
+
+
+def write_mat(events: Sequence[event_pb2.Event]) -> Iterator[str]:
+    """A log as lines. Raises InputError before the first if the form cannot hold the match."""
+    match_id, started = events[0].match_id, events[0].match_started
+    variant = terms_from(started).variant
+    if not variant.fits_mat:
+        raise InputError(
+            f"match {match_id} is {variant.name}, and mat holds only standard backgammon: "
+            "use --format jsonl or text"
+        )
+    games = _split_games(events)
+    if not games:
+        raise InputError(f"match {match_id} has no game to write: none was started")
+    names = safe_names(started.bots)
+    yield from _header(events, names)
+    yield from ("", f" {started.points} point match")
+    score = [0, 0]
+    for number, game in enumerate(games, start=1):
+        left, right = (f"{name} : {points}" for name, points in zip(names, score, strict=True))
+        yield from ("", f" Game {number}", f" {left:<{_COLUMN + 4}}  {right}")
+        for row, (left, right) in enumerate(_rows(game), start=1):
+            yield _columns(f"{row:>3})", left, right)
+        ended = next((e.game_ended for e in game if e.HasField("game_ended")), None)
+        if ended and (winner := wire.winner_of(ended.result)) is not None:
+            score[winner] += ended.points
+            wins = f" Wins {ended.points} point{'' if ended.points == 1 else 's'}"
+            yield _columns("", "", wins) if winner else _columns("", wins, "")
+
+
+def safe_names(bots: Sequence[str]) -> tuple[str, str]:
+    """Two different names that the importer reads back as they are written."""
+    first, second = (_safe(name)[:_NAME_CHARACTERS] for name in bots)
+    if first.lower() == second.lower():
+        return f"{first[: _NAME_CHARACTERS - 2]}_0", f"{second[: _NAME_CHARACTERS - 2]}_1"
+    return first, second
+
+
+def _safe(text: str) -> str:
+    letters = (c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    return re.sub(r"[^A-Za-z0-9_.+-]", "_", "".join(letters)) or "_"
+
+
+def _header(events: Sequence[event_pb2.Event], names: tuple[str, str]) -> Iterator[str]:
+    """The only place where comments are safe, so what the games cannot say is said here."""
+    started, ended = events[0].match_started, events[-1].match_ended
+    yield '; [Site "Barpoint"]'
+    yield f'; [Match ID "{events[0].match_id}"]'
+    if started.tournament:
+        yield f'; [Event "{_safe(started.tournament)}"]'
+    yield f'; [EventDate "{events[0].at.ToDatetime():%Y.%m.%d}"]'
+    if not started.points:
+        yield '; [Jacoby "Off"]'
+        yield '; [Beaver "Off"]'
+        yield "; In GNU Backgammon, type `set jacoby off` before importing."
+    if any(e.HasField("game_started") and not e.game_started.cube for e in events):
+        yield "; Played without the cube."
+    if started.random_opening:
+        yield f"; Plays picked at random to open each game: {started.random_opening}."
+    if not events[-1].HasField("match_ended"):
+        yield "; Unfinished."
+    elif (winner := wire.winner_of(ended.result)) is None:
+        yield f"; No result ({wire.ending_name(ended.ending)})."
+    elif ended.ending != game_pb2.ENDING_NORMAL:
+        yield f"; Won by {names[winner]} by forfeit ({wire.ending_name(ended.ending)})."
+
+
+def _split_games(events: Sequence[event_pb2.Event]) -> list[list[event_pb2.Event]]:
+    games: list[list[event_pb2.Event]] = []
+    for event in events:
+        if event.HasField("game_started"):
+            games.append([])
+        if games:
+            games[-1].append(event)
+    return games
+
+
+def _entries(game: Sequence[event_pb2.Event]) -> Iterator[Entry]:
+    """A roll that was never played is left out: the importer would make a forced play itself."""
+    roll, cube = "", 1
+    for event in game:
+        acted = event.acted
+        if event.HasField("rolled"):
+            roll = f"{max(event.rolled.dice)}{min(event.rolled.dice)}:"
+        elif event.HasField("passed"):
+            yield event.passed.seat, roll
+        elif acted.kind == game_pb2.PROMPT_KIND_MOVE and acted.action != RESIGN:
+            yield acted.seat, f"{roll} {acted.action.replace('bar', '25').replace('off', '0')}"
+        elif acted.action == "double":
+            cube *= 2
+            yield acted.seat, f" Doubles => {cube}"
+        elif acted.action in _CUBE_WORDS:
+            yield acted.seat, _CUBE_WORDS[acted.action]
+
+
+def _rows(game: Sequence[event_pb2.Event]) -> list[list[str]]:
+    rows: list[list[str]] = []
+    for seat, text in _entries(game):
+        if seat == 0 or not rows:
+            rows.append(["", ""])
+        rows[-1][seat] = text
+    return rows
+
+
+def _columns(label: str, left: str, right: str) -> str:
+    # The importer finds the second column by the two spaces, however long the first is.
+    return f"{label:>4} {left:<{_COLUMN}}  {right}".rstrip()
