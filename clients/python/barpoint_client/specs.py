@@ -11,7 +11,9 @@ from pathlib import Path
 
 from barpoint_client.bot_file import load_bot_file
 from barpoint_client.builtin import greedy, human, random_bot, search
+from barpoint_client.engines import gnubg
 from barpoint_client.engines.command import CommandProgram
+from barpoint_client.engines.gnubg_process import find_gnubg
 from barpoint_client.processes import shell_command, start_up_seconds
 from barpoint_client.program import Program, PythonProgram
 from barpoint_referee import limits
@@ -26,6 +28,7 @@ class Kind(Enum):
     GREEDY = "greedy"
     SEARCH = "search"
     HUMAN = "human"
+    GNUBG = "gnubg[:PLIES]"
     FILE = "FILE.py"
     COMMAND = "cmd:COMMAND"
     GRPC = "grpc:COMMAND"
@@ -54,12 +57,18 @@ class BotSpec:
     @property
     def start_up_seconds(self) -> float:
         """How long it has to say hello. A bridge gets time to say first why its engine is late."""
-        return start_up_seconds() + (_BRIDGE_SECONDS if self.kind is Kind.COMMAND else 0)
+        bridged = self.kind in (Kind.COMMAND, Kind.GNUBG)
+        return start_up_seconds() + (_BRIDGE_SECONDS if bridged else 0)
 
     @property
     def argument(self) -> str:
         """What follows the colon."""
         return self.text.partition(":")[2].strip()
+
+    def check_variant(self, variant: str) -> None:
+        """Refuse a variant that it is known not to play, without starting it."""
+        if self.kind is Kind.GNUBG:
+            gnubg.check_variant(variant)
 
     def command(self, capacity: int, *flags: str) -> list[str]:
         """The command that runs it as a process of its own, given the BARPOINT_* variables."""
@@ -79,6 +88,8 @@ class BotSpec:
                 return PythonProgram(search.choose, version=__version__, detail="none")
             case Kind.HUMAN:
                 return PythonProgram(human.Human, detail="none")
+            case Kind.GNUBG:
+                return gnubg.GnubgProgram(int(self.argument or gnubg.DEFAULT_PLIES))
             case Kind.FILE:
                 return load_bot_file(Path(self.text).expanduser())
             case Kind.COMMAND:
@@ -101,6 +112,10 @@ def read_spec(text: str) -> BotSpec:
     if kind := _WORDS.get(text.lower()):
         return BotSpec(kind.value, kind, kind.value)
     prefix, colon, command = text.partition(":")
+    if prefix.strip().lower() == "gnubg":
+        name = f"gnubg-{gnubg.read_plies(command.strip())}" if colon else "gnubg"
+        find_gnubg()  # so that a missing one is reported before anything starts
+        return BotSpec(name, Kind.GNUBG, text)
     if colon and (kind := _PREFIXES.get(prefix.strip().lower())):
         if not command.strip():
             raise InputError(f"{quoted(text)} needs a command after the colon")

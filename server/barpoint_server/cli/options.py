@@ -13,8 +13,8 @@ DEFAULT_LOG_DIR = Path("barpoint-logs")
 
 VARIANT_HELP = f"One of {', '.join(VARIANTS)}."
 BOT_HELP = (
-    "[NAME=]SPEC, where SPEC is random, greedy, search, human, FILE.py, cmd:COMMAND, "
-    "grpc:COMMAND or remote."
+    "[NAME=]SPEC, where SPEC is random, greedy, search, human, gnubg[:PLIES], FILE.py, "
+    "cmd:COMMAND, grpc:COMMAND or remote."
 )
 MATCH_HELP = "A match's id, the start of it, or last."
 

@@ -1,0 +1,112 @@
+"""`gnubg[:PLIES]`: GNU Backgammon as a bot."""
+
+from barpoint.v1 import game_pb2, play_pb2
+from barpoint_client.engines.gnubg_board import board_line
+from barpoint_client.engines.gnubg_process import GnubgProcess
+from barpoint_client.engines.pipes import EngineError
+from barpoint_client.processes import start_up_seconds
+from barpoint_client.program import Bot, Choice, NoAnswerError, Program
+from barpoint_referee import wire
+from barpoint_referee.errors import InputError, quoted
+from barpoint_referee.state import State
+
+VARIANT = "backgammon"
+DEFAULT_PLIES = 2  # as in gnubg's own hints
+MOST_PLIES = 4
+_LATE_SECONDS = 0.25  # past the deadline, so that it is the referee who calls time
+
+
+def read_plies(text: str) -> int:
+    if text not in map(str, range(MOST_PLIES + 1)):
+        raise InputError(f"gnubg's plies run from 0 to {MOST_PLIES}, not {quoted(text)}")
+    return int(text)
+
+
+def check_variant(variant: str) -> None:
+    if variant != VARIANT:
+        raise InputError(f"gnubg plays only {VARIANT}, not {variant}")
+
+
+class GnubgProgram(Program):
+    """Two gnubg processes, for games with and without the cube: a request cannot say which."""
+
+    def __init__(self, plies: int) -> None:
+        self.hello = play_pb2.Hello(variants=[VARIANT], detail=play_pb2.DETAIL_NONE)
+        self._plies = plies
+        self._processes: dict[bool, GnubgProcess] = {}  # by whether there is a cube
+        self._reverses_scores = False
+
+    @property
+    def prepared(self) -> bool:
+        return bool(self._processes)
+
+    def prepare(self) -> None:
+        if self._processes and all(process.alive for process in self._processes.values()):
+            return
+        self.close()
+        try:
+            for cubeful in (True, False):
+                self._processes[cubeful] = GnubgProcess(_settings(self._plies, cubeful))
+            self._reverses_scores = _reverses_scores(self._processes[True])
+        except BaseException:
+            self.close()
+            raise
+
+    def close(self) -> bool:
+        while self._processes:
+            self._processes.popitem()[1].kill()  # it has nothing to save
+        return True
+
+    def new_bot(self) -> Bot:
+        return self  # every request stands alone, so there is nothing to keep for a match
+
+    def choose(self, prompt: play_pb2.Prompt) -> Choice:
+        check_variant(prompt.variant)
+        try:
+            try:
+                return self._ask(prompt)
+            except EngineError:
+                self.close()  # a fresh gnubg can carry on with the same match
+                return self._ask(prompt)
+        except EngineError as error:
+            self.close()
+            return play_pb2.Answer(failure=str(error))
+        except TimeoutError:
+            self.close()  # or its late reply would answer the next prompt
+            raise NoAnswerError from None
+
+    def _ask(self, prompt: play_pb2.Prompt) -> str:
+        self.prepare()
+        seconds = (prompt.time_left_ms + prompt.clock.lag_ms) / 1000 + _LATE_SECONDS
+        line = board_line(prompt, reverses_scores=self._reverses_scores)
+        reply = self._processes[prompt.cube > 0].ask(line, seconds if prompt.time_left_ms else None)
+        return "take" if reply == "beaver" else reply
+
+
+def _settings(plies: int, cubeful: bool) -> list[str]:
+    return [
+        f"set evaluation chequerplay evaluation plies {plies}",
+        f"set evaluation cubedecision evaluation plies {plies}",
+        f"set evaluation chequerplay evaluation cubeful {'on' if cubeful else 'off'}",
+        "set jacoby off",
+        "set beavers 0",
+        "set threads 1",
+    ]
+
+
+def _reverses_scores(process: GnubgProcess) -> bool:
+    """Whether it thinks that a seat 0-6 down in a match to 7 is winning, as gnubg 1.07 does."""
+    far_behind = play_pb2.Prompt(
+        position=wire.position_message(State.start(VARIANT).position),
+        points=7,
+        opponent=play_pb2.SeatState(score=6),
+        cube=1,
+        crawford=game_pb2.CRAWFORD_PLAYED,
+    )
+    line = board_line(far_behind, reverses_scores=False)
+    try:
+        reply = process.ask(f"evaluation fibsboard {line} cubeful", start_up_seconds())
+        chance_of_the_match = float(reply.split()[5])
+    except (TimeoutError, IndexError, ValueError) as error:
+        raise EngineError(f"gnubg did not evaluate a test position: {error}") from None
+    return chance_of_the_match > 0.5
