@@ -131,8 +131,10 @@ class State:
             return (
                 0.0 if self.result.winner is None else 1.0 if self.result.winner == seat else -1.0
             )
-        estimate = self._variant.estimate(self.position.swapped())
-        return -estimate if seat == self.seat else estimate
+        # The turn is still the doubler's while the other seat answers.
+        waiting = self.seat if self._game.phase is Phase.ANSWER_CUBE else 1 - self.seat
+        estimate = self._variant.estimate(self._game.seen_by(waiting))
+        return estimate if seat == waiting else -estimate
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, State):

@@ -45,6 +45,18 @@ def test_the_seed_lets_random_pick_any_action():
     assert picked == set(range(state.action_count))
 
 
+def test_in_a_pure_race_search_keeps_checkers_on_the_points_that_its_next_roll_needs():
+    state = State.from_text("acey-deucey", "6 5:2 4:2 3 2 | 6 5:2 4:2 3 2", (4, 1))
+    after = state.after(search.choose(prompt_for(state, 0)))
+    assert all(after.position.opponent[point] for point in range(2, 7))
+
+
+def test_in_a_pure_race_search_wins_at_once_if_it_can():
+    state = State.from_text("backgammon", "3 1 | 6:3", (3, 1))
+    assert state.action_count > 1
+    assert state.after(search.choose(prompt_for(state, 0))).result.winner == 0
+
+
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_greedy_takes_three_quarters_of_the_score_against_random(variant):
     games, score = 12, 0

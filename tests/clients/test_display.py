@@ -5,9 +5,11 @@ import pytest
 from barpoint.v1 import event_pb2, game_pb2
 from barpoint_client import State
 from barpoint_client.board import draw_board
+from barpoint_client.builtin.human import Human
 from barpoint_client.narration import describe, printable
 from barpoint_referee.position import BAR, OFF, RESERVE, Position, Side
 from barpoint_referee.variants import VARIANTS, make_variant
+from tests.referee.table import Table
 
 HOSTILE = "a\x1b[2J\n\u202eb"
 SPELT_OUT = r"a\x1b[2J\n\u202eb"
@@ -54,6 +56,7 @@ def test_a_name_on_a_board_stays_text(variant):
         ({"passed": {"seat": 1}}, "bo has no legal move, and is passed"),
         ({"acted": {"action": "A1", "charged_ms": 1500}}, "ann: A1 (1.500 s)"),
         ({"acted": {"action": "A1", "comment": HOSTILE}}, f"ann: A1  # {SPELT_OUT}"),
+        ({"acted": {"action": "take", "cube": 4}}, "ann: take, and owns the cube at 4"),
         ({"refused": {"message": HOSTILE}}, f"ann is refused: {SPELT_OUT}"),
         ({"presence": {"version": HOSTILE}}, f"ann is connected (version {SPELT_OUT})"),
         (
@@ -70,6 +73,17 @@ def test_a_name_on_a_board_stays_text(variant):
 )
 def test_an_event_is_one_line_of_plain_text(kind, line):
     assert describe(event_pb2.Event(**kind), event_pb2.MatchStarted(bots=["ann", "bo"])) == line
+
+
+def test_a_person_is_shown_the_score_and_the_cube(monkeypatch, capsys):
+    table = Table("backgammon", points=7)
+    table.play(0, "double", "drop", 0, "double", "take", 0, "double")
+    monkeypatch.setattr("builtins.input", lambda question: print(question) or "drop")
+    assert Human().choose(table.prompt()) == 1
+    shown = capsys.readouterr().out
+    assert "│  Score: X 1, O 0, to 7" in shown
+    assert f"│  Cube: 2, owned by {'XO'[1 - table.seat]}" in shown
+    assert "take or drop the double to 4" in shown
 
 
 def test_letters_of_any_language_are_left_alone():

@@ -17,7 +17,9 @@ def test_the_python_examples_give_the_output_shown():
 
 
 def test_the_example_positions_are_in_the_referees_own_spelling():
-    examples = re.findall(r"^(in:.+\|.+?) {3,}([\w-]+)", PAGE.read_text("utf-8"), re.MULTILINE)
+    examples = re.findall(
+        r"^((?:in:|bar ).+\|.+?) {3,}([\w-]+)", PAGE.read_text("utf-8"), re.MULTILINE
+    )
     assert examples
     for text, title in examples:
         variant = make_variant(title)

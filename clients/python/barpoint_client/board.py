@@ -3,23 +3,43 @@
 from collections.abc import Sequence
 
 from barpoint_client.narration import printable
+from barpoint_referee.game import Crawford, Stakes
 from barpoint_referee.position import Position, Side
 from barpoint_referee.variants.base import Course
 
 MARKS = "XO"
 _STACK_HEIGHT = 5
+_FIRST_NOTE_ROW = 3  # notes stand beside the board, so that it still fits a small terminal
 
 
-def draw_board(course: Course, position: Position, seat: int, bots: Sequence[str]) -> list[str]:
+def draw_board(
+    course: Course, position: Position, seat: int, bots: Sequence[str], stakes: Stakes | None = None
+) -> list[str]:
     """The lines of a board, for a position as `seat` sees it."""
     marks = (MARKS[seat], MARKS[1 - seat])
     draw = _draw_quarters if course is Course.SHARED else _draw_points
     sides = position.swapped() if seat else position
     width = max(len(printable(name)) for name in bots)
-    return draw(position, marks) + [
+    lines = draw(position, marks)
+    for row, note in enumerate(_stakes_notes(stakes) if stakes else [], start=_FIRST_NOTE_ROW):
+        lines[row] += f"  {note}"
+    return lines + [
         f"  {mark}  {printable(name):<{width}}  {_waiting(side)}".rstrip()
         for mark, name, side in zip(MARKS, bots, sides, strict=True)
     ]
+
+
+def _stakes_notes(stakes: Stakes) -> list[str]:
+    notes = []
+    if stakes.points:
+        first, second = stakes.score
+        notes.append(f"Score: {MARKS[0]} {first}, {MARKS[1]} {second}, to {stakes.points}")
+    if stakes.crawford is Crawford.THIS_GAME:
+        notes.append("Crawford game: no doubling")
+    elif cube := stakes.cube:
+        where = "in the centre" if cube.owner is None else f"owned by {MARKS[cube.owner]}"
+        notes.append(f"Cube: {cube.value}, {where}")
+    return notes
 
 
 def _waiting(side: Side) -> str:

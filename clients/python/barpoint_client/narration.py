@@ -79,6 +79,8 @@ def _describe_game(game: event_pb2.GameStarted, bots: Sequence[str]) -> str:
 def _describe_action(acted: event_pb2.Acted, bots: Sequence[str]) -> str:
     verb = "names " if acted.kind == game_pb2.PROMPT_KIND_NAME_DOUBLE else ""
     text = f"{_name(bots, acted.seat)}: {verb}{acted.action}"
+    if acted.cube:
+        text += f", and owns the cube at {acted.cube}"
     if acted.by_referee:
         text += " (random opening)"
     if acted.charged_ms:

@@ -39,6 +39,11 @@ def estimate_race(position: Position, *, exact_bear_off: bool) -> float:
     return math.tanh(lead / spread)
 
 
+def in_contact(position: Position) -> bool:
+    """Whether any checker has yet to pass an opposing one."""
+    return _last_checker(position.you) + _last_checker(position.opponent) > 25
+
+
 def _last_checker(side: Side) -> int:
     """The place of the checker that has farthest to go."""
     return min(len(side[: RESERVE + 1].rstrip(b"\0")) - 1, BAR)

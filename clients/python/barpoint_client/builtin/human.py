@@ -5,7 +5,6 @@ import shutil
 from barpoint.v1 import event_pb2, game_pb2, play_pb2
 from barpoint_client.board import MARKS, draw_board
 from barpoint_client.narration import describe, printable
-from barpoint_referee import wire
 from barpoint_referee.answers import RESIGN, Refusal, read_text
 from barpoint_referee.prompts import game_from
 from barpoint_referee.variants import make_variant
@@ -34,13 +33,15 @@ class Human:
 
     def choose(self, prompt: play_pb2.Prompt) -> int | str:
         variant = make_variant(prompt.variant, prompt.rules)
-        actions = variant.actions(game_from(prompt))
+        game = game_from(prompt)
+        actions = variant.actions(game)
         names = [prompt.you.name, prompt.opponent.name]
         board = draw_board(
             variant.course,
-            wire.position_from(prompt.position),
+            game.position,
             prompt.seat,
             names[::-1] if prompt.seat else names,
+            game.stakes,
         )
         print("", *board, "", sep="\n")
         if len(actions) <= _LISTED_UNASKED:
@@ -59,6 +60,8 @@ def _question(prompt: play_pb2.Prompt) -> str:
     question = _QUESTIONS[prompt.kind]
     if prompt.dice:
         question = f"play {prompt.dice[0]}-{prompt.dice[1]}"
+    if prompt.kind == game_pb2.PROMPT_KIND_ANSWER_CUBE:
+        question += f" the double to {2 * prompt.cube}"
     time_left = f", {prompt.time_left_ms // 1000} s" if prompt.time_left_ms else ""
     return f"{MARKS[prompt.seat]}, {question}{time_left} (an action, its number, ? or resign): "
 

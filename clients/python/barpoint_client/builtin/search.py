@@ -4,11 +4,15 @@ Its effort is a number of positions and not a time, so that it is repeatable on 
 """
 
 import math
+from collections.abc import Callable
 
 from barpoint.v1 import game_pb2, play_pb2
 from barpoint_client.builtin import greedy
+from barpoint_referee.game import Phase
+from barpoint_referee.prompts import game_from
 from barpoint_referee.state import State
 from barpoint_referee.variants import make_variant
+from barpoint_referee.variants.race_estimate import in_contact
 
 BUDGET = 1000
 _DEEPEST = 12
@@ -23,9 +27,18 @@ def choose(prompt: play_pb2.Prompt) -> int:
         return greedy.choose(prompt)
     ranking = greedy.ranked(state, prompt.bot_seed)
     search = _Search(state.seat)
-    if make_variant(prompt.variant).has_dice:
-        return search.by_expectimax(state, ranking)
-    return search.by_alpha_beta(state, [index for _, index in ranking])
+    variant, game = make_variant(prompt.variant, prompt.rules), game_from(prompt)
+    if not variant.has_dice:
+        return search.by_alpha_beta(state, [index for _, index in ranking])
+    if in_contact(state.position):
+        return search.by_expectimax(state.after, ranking)
+    # In a pure race the reply changes nothing: what counts is how our own next roll will play.
+    plays = variant.actions(game)
+    if state.after(ranking[0][1]).result:
+        return ranking[0][1]
+    return search.by_expectimax(
+        lambda index: State(variant, game.continued(plays.outcome(index), Phase.ROLL)), ranking
+    )
 
 
 class _BudgetSpentError(Exception):
@@ -54,14 +67,14 @@ class _Search:
             pass
         return order[0]
 
-    def by_expectimax(self, state: State, ranking: list[tuple[float, int]]) -> int:
-        """Weigh the few best actions by the best reply to each roll."""
+    def by_expectimax(self, after: Callable[[int], State], ranking: list[tuple[float, int]]) -> int:
+        """Weigh the few best actions by the best play of each roll that can come after them."""
         top_value, best_index = ranking[0]
         close = [i for value, i in ranking[:_CANDIDATES] if top_value - value < _CLOSE_ENOUGH]
         best = -math.inf
         try:
             for index in close if len(close) > 1 else ():
-                value = self._expectation(state.after(index))
+                value = self._expectation(after(index))
                 if value > best:
                     best, best_index = value, index
         except _BudgetSpentError:
