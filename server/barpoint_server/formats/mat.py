@@ -98,7 +98,7 @@ def _entries(game: Sequence[event_pb2.Event]) -> Iterator[Entry]:
     for event in game:
         acted = event.acted
         if event.HasField("rolled"):
-            roll = f"{max(event.rolled.dice)}{min(event.rolled.dice)}:"
+            roll = _roll(event.rolled)
         elif event.HasField("passed"):
             yield event.passed.seat, roll
         elif acted.kind == game_pb2.PROMPT_KIND_MOVE and acted.action != RESIGN:
@@ -110,9 +110,15 @@ def _entries(game: Sequence[event_pb2.Event]) -> Iterator[Entry]:
             yield acted.seat, _CUBE_WORDS[acted.action]
 
 
+def _roll(rolled: event_pb2.Rolled) -> str:
+    return f"{max(rolled.dice)}{min(rolled.dice)}:"
+
+
 def _rows(game: Sequence[event_pb2.Event]) -> list[list[str]]:
     rows: list[list[str]] = []
-    for seat, text in _entries(game):
+    # The importer cannot end an empty game, so one with no play gets its opening roll.
+    opening = [(e.rolled.seat, _roll(e.rolled)) for e in game if e.rolled.opening]
+    for seat, text in list(_entries(game)) or opening:
         if seat == 0 or not rows:
             rows.append(["", ""])
         rows[-1][seat] = text
@@ -121,4 +127,5 @@ def _rows(game: Sequence[event_pb2.Event]) -> list[list[str]]:
 
 def _columns(label: str, left: str, right: str) -> str:
     # The importer finds the second column by the two spaces, however long the first is.
-    return f"{label:>4} {left:<{_COLUMN}}  {right}".rstrip()
+    # The padding stays even at the end: after a short line, it reads the rest of the one before.
+    return f"{label:>4} {left:<{_COLUMN}}  {right}"
