@@ -93,7 +93,10 @@ def _split_games(events: Sequence[event_pb2.Event]) -> list[list[event_pb2.Event
 
 
 def _entries(game: Sequence[event_pb2.Event]) -> Iterator[Entry]:
-    """A roll that was never played is left out: the importer would make a forced play itself."""
+    """A roll that was never played is left out, and so is a double that was never answered.
+
+    GNU Backgammon would make a forced play itself, and save the game as if the double was taken.
+    """
     roll, cube = "", 1
     for event in game:
         acted = event.acted
@@ -103,10 +106,9 @@ def _entries(game: Sequence[event_pb2.Event]) -> Iterator[Entry]:
             yield event.passed.seat, roll
         elif acted.kind == game_pb2.PROMPT_KIND_MOVE and acted.action != RESIGN:
             yield acted.seat, f"{roll} {acted.action.replace('bar', '25').replace('off', '0')}"
-        elif acted.action == "double":
-            cube *= 2
-            yield acted.seat, f" Doubles => {cube}"
         elif acted.action in _CUBE_WORDS:
+            cube *= 2
+            yield 1 - acted.seat, f" Doubles => {cube}"
             yield acted.seat, _CUBE_WORDS[acted.action]
 
 
