@@ -72,6 +72,7 @@ class Puzzle:
         return Reply(actions.text(choice), choice, result, answer.comment)
 
     def _answer(self, spec: BotSpec) -> play_pb2.Answer:
+        spec.check_variant(self.variant.name)
         if spec.kind is Kind.GRPC:
             return self._answer_over_grpc(spec)
         with contextlib.closing(spec.load()) as program:

@@ -132,3 +132,18 @@ def test_a_gnubg_that_hangs_is_replaced(program):
         program.choose(hurried)
     assert not program.prepared
     assert program.choose(OPENING) == "8/5 6/5"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ("match", "grasshopper", "gnubg", "random"),
+        ("check", "gnubg", "--variant", "grasshopper"),
+        ("ask", "gnubg", "grasshopper", "in:14 | in:14"),
+    ],
+    ids=lambda command: command[0],
+)
+def test_another_variant_is_refused_before_anything_starts(shell, command):
+    find_gnubg()
+    assert "plays only backgammon" in shell.run(*command, status=2).stderr
+    assert list(shell.folder.iterdir()) == []

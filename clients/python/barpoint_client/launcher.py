@@ -27,6 +27,8 @@ def connect_bot(
 ) -> int:
     """Play until the seek is played out, or for ever. Returns the exit status."""
     limits.check_range(capacity, "the capacity", 1, limits.CAPACITY)
+    if seek:
+        spec.check_variant(seek.variant)
     name = name or _default_name(spec, endpoint)
     processes = min(capacity, seek.matches if seek else capacity) if spec.thinks else 1
     if spec.kind is Kind.GRPC and seek:

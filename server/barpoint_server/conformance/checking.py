@@ -37,6 +37,8 @@ def check_bot(spec: BotSpec, variant: str | None, clock: Clock) -> Generator[Fin
     """Each step's finding, as soon as it is known."""
     if refusal := _REFUSED.get(spec.kind):
         raise InputError(refusal)
+    if variant:
+        spec.check_variant(variant)
     trial = Trial(spec, variant, clock)
     try:
         for step in STEPS:

@@ -43,7 +43,13 @@ class Scene(NamedTuple):
     def board(self) -> list[str]:
         if self.position is None:
             return []
-        return draw_board(self.variant.course, self.position, 0, self.started.bots)
+        return draw_board(
+            self.variant.course,
+            self.position,
+            0,
+            self.started.bots,
+            self.game.stakes if self.game else None,
+        )
 
 
 def scenes(events: Iterable[event_pb2.Event]) -> Iterator[Scene]:
