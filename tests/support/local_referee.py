@@ -16,7 +16,7 @@ from barpoint_referee.terms import Pairing, Terms
 from barpoint_referee.variants import make_variant
 from barpoint_server.live.referee import Referee
 from barpoint_server.live.seeks import Seeks
-from barpoint_server.services.address import ANY_LOOPBACK_PORT
+from barpoint_server.services.door import Door
 from barpoint_server.services.server import Server
 from barpoint_server.store.database import Database
 from tests.support.commands import PATIENCE, wait_until
@@ -165,7 +165,7 @@ class LocalReferee:
         self.core = Referee(self.database, served=True, time=self.time)
         seeks = Seeks(self.core, DEFAULT_CLOCK, (), lambda _: None) if self._takes_seeks else None
         self.core.lobby.matchmakers += [seeks] if seeks else []
-        self.server = Server(self.core, ANY_LOOPBACK_PORT, seeks=seeks)
+        self.server = Server(self.core, Door(), seeks=seeks)
         self.address = str(self.server.address)
         async with self.core.running(), self.server.listening():
             self._listening.set()

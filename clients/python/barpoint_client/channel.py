@@ -76,13 +76,22 @@ class Endpoint:
         """A new channel, which connects when it is first used."""
         if not self.ca:
             return grpc.insecure_channel(self.server, _OPTIONS)
+        return grpc.secure_channel(self.server, self._credentials(), _OPTIONS)
+
+    def aio_channel(self) -> "grpc.aio.Channel":
+        """The same, for asyncio."""
+        if not self.ca:
+            return grpc.aio.insecure_channel(self.server, _OPTIONS)
+        return grpc.aio.secure_channel(self.server, self._credentials(), _OPTIONS)
+
+    def _credentials(self) -> grpc.ChannelCredentials:
         try:
             roots = Path(self.ca).read_bytes()
         except OSError as error:
             raise InputError(f"cannot read the certificate {self.ca}: {error.strerror}") from None
         if b"-----BEGIN CERTIFICATE-----" not in roots:
             raise InputError(f"{self.ca} is not a certificate in PEM form")
-        return grpc.secure_channel(self.server, grpc.ssl_channel_credentials(roots), _OPTIONS)
+        return grpc.ssl_channel_credentials(roots)
 
     def explain(self, error: grpc.RpcError) -> RefereeError:
         """A failed call, in words."""

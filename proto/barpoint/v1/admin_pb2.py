@@ -23,9 +23,10 @@ _sym_db = _symbol_database.Default()
 
 
 from barpoint.v1 import match_pb2 as barpoint_dot_v1_dot_match__pb2
+from barpoint.v1 import tournament_pb2 as barpoint_dot_v1_dot_tournament__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x62\x61rpoint/v1/admin.proto\x12\x0b\x62\x61rpoint.v1\x1a\x17\x62\x61rpoint/v1/match.proto\"\x8c\x02\n\x12\x43reateMatchRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0f\n\x07variant\x18\x02 \x01(\t\x12\x0c\n\x04\x62ots\x18\x03 \x03(\t\x12\x39\n\x05rules\x18\x04 \x03(\x0b\x32*.barpoint.v1.CreateMatchRequest.RulesEntry\x12\x0e\n\x06points\x18\x05 \x01(\r\x12\r\n\x05\x63lock\x18\x06 \x01(\t\x12\x15\n\rillegal_limit\x18\x07 \x01(\r\x12\x16\n\x0erandom_opening\x18\x08 \x01(\r\x12\x0c\n\x04seed\x18\t \x01(\t\x1a,\n\nRulesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"8\n\x13\x43reateMatchResponse\x12!\n\x05match\x18\x01 \x01(\x0b\x32\x12.barpoint.v1.Match\"5\n\x11\x41\x62ortMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"7\n\x12\x41\x62ortMatchResponse\x12!\n\x05match\x18\x01 \x01(\x0b\x32\x12.barpoint.v1.Match2\xaf\x01\n\x0c\x41\x64minService\x12P\n\x0b\x43reateMatch\x12\x1f.barpoint.v1.CreateMatchRequest\x1a .barpoint.v1.CreateMatchResponse\x12M\n\nAbortMatch\x12\x1e.barpoint.v1.AbortMatchRequest\x1a\x1f.barpoint.v1.AbortMatchResponseB4\n\x0b\x62\x61rpoint.v1P\x01Z#barpoint/gen/barpoint/v1;barpointv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x62\x61rpoint/v1/admin.proto\x12\x0b\x62\x61rpoint.v1\x1a\x17\x62\x61rpoint/v1/match.proto\x1a\x1c\x62\x61rpoint/v1/tournament.proto\"\x8c\x02\n\x12\x43reateMatchRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0f\n\x07variant\x18\x02 \x01(\t\x12\x0c\n\x04\x62ots\x18\x03 \x03(\t\x12\x39\n\x05rules\x18\x04 \x03(\x0b\x32*.barpoint.v1.CreateMatchRequest.RulesEntry\x12\x0e\n\x06points\x18\x05 \x01(\r\x12\r\n\x05\x63lock\x18\x06 \x01(\t\x12\x15\n\rillegal_limit\x18\x07 \x01(\r\x12\x16\n\x0erandom_opening\x18\x08 \x01(\r\x12\x0c\n\x04seed\x18\t \x01(\t\x1a,\n\nRulesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"8\n\x13\x43reateMatchResponse\x12!\n\x05match\x18\x01 \x01(\x0b\x32\x12.barpoint.v1.Match\"5\n\x11\x41\x62ortMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"7\n\x12\x41\x62ortMatchResponse\x12!\n\x05match\x18\x01 \x01(\x0b\x32\x12.barpoint.v1.Match\"[\n\x17\x43reateTournamentRequest\x12)\n\x04plan\x18\x01 \x01(\x0b\x32\x1b.barpoint.v1.TournamentPlan\x12\x15\n\rvalidate_only\x18\x02 \x01(\x08\"+\n\x18\x43reateTournamentResponse\x12\x0f\n\x07\x65xisted\x18\x01 \x01(\x08\"K\n\x10\x41\x64\x64RulingRequest\x12\x12\n\ntournament\x18\x01 \x01(\t\x12#\n\x06ruling\x18\x02 \x01(\x0b\x32\x13.barpoint.v1.Ruling\"8\n\x11\x41\x64\x64RulingResponse\x12#\n\x06ruling\x18\x01 \x01(\x0b\x32\x13.barpoint.v1.Ruling\"?\n\x10SuperviseRequest\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x0f\n\x07variant\x18\x02 \x01(\t\x12\r\n\x05\x63rash\x18\x03 \x01(\t\"J\n\x11SuperviseResponse\x12\r\n\x05token\x18\x01 \x01(\t\x12&\n\x04news\x18\x02 \x01(\x0e\x32\x18.barpoint.v1.ProcessNews*\x94\x01\n\x0bProcessNews\x12\x1c\n\x18PROCESS_NEWS_UNSPECIFIED\x10\x00\x12\x1a\n\x16PROCESS_NEWS_CONNECTED\x10\x01\x12\x17\n\x13PROCESS_NEWS_PLAYED\x10\x02\x12\x18\n\x14PROCESS_NEWS_CRASHED\x10\x03\x12\x18\n\x14PROCESS_NEWS_RETIRED\x10\x04\x32\xac\x03\n\x0c\x41\x64minService\x12P\n\x0b\x43reateMatch\x12\x1f.barpoint.v1.CreateMatchRequest\x1a .barpoint.v1.CreateMatchResponse\x12M\n\nAbortMatch\x12\x1e.barpoint.v1.AbortMatchRequest\x1a\x1f.barpoint.v1.AbortMatchResponse\x12_\n\x10\x43reateTournament\x12$.barpoint.v1.CreateTournamentRequest\x1a%.barpoint.v1.CreateTournamentResponse\x12J\n\tAddRuling\x12\x1d.barpoint.v1.AddRulingRequest\x1a\x1e.barpoint.v1.AddRulingResponse\x12N\n\tSupervise\x12\x1d.barpoint.v1.SuperviseRequest\x1a\x1e.barpoint.v1.SuperviseResponse(\x01\x30\x01\x42\x34\n\x0b\x62\x61rpoint.v1P\x01Z#barpoint/gen/barpoint/v1;barpointv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -35,16 +36,30 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._serialized_options = b'\n\013barpoint.v1P\001Z#barpoint/gen/barpoint/v1;barpointv1'
   _globals['_CREATEMATCHREQUEST_RULESENTRY']._loaded_options = None
   _globals['_CREATEMATCHREQUEST_RULESENTRY']._serialized_options = b'8\001'
-  _globals['_CREATEMATCHREQUEST']._serialized_start=66
-  _globals['_CREATEMATCHREQUEST']._serialized_end=334
-  _globals['_CREATEMATCHREQUEST_RULESENTRY']._serialized_start=290
-  _globals['_CREATEMATCHREQUEST_RULESENTRY']._serialized_end=334
-  _globals['_CREATEMATCHRESPONSE']._serialized_start=336
-  _globals['_CREATEMATCHRESPONSE']._serialized_end=392
-  _globals['_ABORTMATCHREQUEST']._serialized_start=394
-  _globals['_ABORTMATCHREQUEST']._serialized_end=447
-  _globals['_ABORTMATCHRESPONSE']._serialized_start=449
-  _globals['_ABORTMATCHRESPONSE']._serialized_end=504
-  _globals['_ADMINSERVICE']._serialized_start=507
-  _globals['_ADMINSERVICE']._serialized_end=682
+  _globals['_PROCESSNEWS']._serialized_start=951
+  _globals['_PROCESSNEWS']._serialized_end=1099
+  _globals['_CREATEMATCHREQUEST']._serialized_start=96
+  _globals['_CREATEMATCHREQUEST']._serialized_end=364
+  _globals['_CREATEMATCHREQUEST_RULESENTRY']._serialized_start=320
+  _globals['_CREATEMATCHREQUEST_RULESENTRY']._serialized_end=364
+  _globals['_CREATEMATCHRESPONSE']._serialized_start=366
+  _globals['_CREATEMATCHRESPONSE']._serialized_end=422
+  _globals['_ABORTMATCHREQUEST']._serialized_start=424
+  _globals['_ABORTMATCHREQUEST']._serialized_end=477
+  _globals['_ABORTMATCHRESPONSE']._serialized_start=479
+  _globals['_ABORTMATCHRESPONSE']._serialized_end=534
+  _globals['_CREATETOURNAMENTREQUEST']._serialized_start=536
+  _globals['_CREATETOURNAMENTREQUEST']._serialized_end=627
+  _globals['_CREATETOURNAMENTRESPONSE']._serialized_start=629
+  _globals['_CREATETOURNAMENTRESPONSE']._serialized_end=672
+  _globals['_ADDRULINGREQUEST']._serialized_start=674
+  _globals['_ADDRULINGREQUEST']._serialized_end=749
+  _globals['_ADDRULINGRESPONSE']._serialized_start=751
+  _globals['_ADDRULINGRESPONSE']._serialized_end=807
+  _globals['_SUPERVISEREQUEST']._serialized_start=809
+  _globals['_SUPERVISEREQUEST']._serialized_end=872
+  _globals['_SUPERVISERESPONSE']._serialized_start=874
+  _globals['_SUPERVISERESPONSE']._serialized_end=948
+  _globals['_ADMINSERVICE']._serialized_start=1102
+  _globals['_ADMINSERVICE']._serialized_end=1530
 # @@protoc_insertion_point(module_scope)

@@ -4,10 +4,12 @@ isort:skip_file
 """
 
 from barpoint.v1 import match_pb2 as _match_pb2
+from barpoint.v1 import tournament_pb2 as _tournament_pb2
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
+from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -18,6 +20,38 @@ else:
     from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class _ProcessNews:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _ProcessNewsEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_ProcessNews.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    PROCESS_NEWS_UNSPECIFIED: _ProcessNews.ValueType  # 0
+    """No news."""
+    PROCESS_NEWS_CONNECTED: _ProcessNews.ValueType  # 1
+    """It said hello."""
+    PROCESS_NEWS_PLAYED: _ProcessNews.ValueType  # 2
+    """It finished a match without crashing."""
+    PROCESS_NEWS_CRASHED: _ProcessNews.ValueType  # 3
+    """It lost a match as crashed."""
+    PROCESS_NEWS_RETIRED: _ProcessNews.ValueType  # 4
+    """It gets no more matches, and must be replaced."""
+
+class ProcessNews(_ProcessNews, metaclass=_ProcessNewsEnumTypeWrapper):
+    """What a supervisor hears about a process."""
+
+PROCESS_NEWS_UNSPECIFIED: ProcessNews.ValueType  # 0
+"""No news."""
+PROCESS_NEWS_CONNECTED: ProcessNews.ValueType  # 1
+"""It said hello."""
+PROCESS_NEWS_PLAYED: ProcessNews.ValueType  # 2
+"""It finished a match without crashing."""
+PROCESS_NEWS_CRASHED: ProcessNews.ValueType  # 3
+"""It lost a match as crashed."""
+PROCESS_NEWS_RETIRED: ProcessNews.ValueType  # 4
+"""It gets no more matches, and must be replaced."""
+Global___ProcessNews: _TypeAlias = ProcessNews  # noqa: Y015
 
 @_typing.final
 class CreateMatchRequest(_message.Message):
@@ -172,3 +206,161 @@ class AbortMatchResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___AbortMatchResponse: _TypeAlias = AbortMatchResponse  # noqa: Y015
+
+@_typing.final
+class CreateTournamentRequest(_message.Message):
+    """A tournament to run."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PLAN_FIELD_NUMBER: _builtins.int
+    VALIDATE_ONLY_FIELD_NUMBER: _builtins.int
+    validate_only: _builtins.bool
+    """Only check the plan."""
+    @_builtins.property
+    def plan(self) -> _tournament_pb2.TournamentPlan:
+        """Its plan. Each remote bot in it must have been given a token."""
+
+    def __init__(
+        self,
+        *,
+        plan: _tournament_pb2.TournamentPlan | None = ...,
+        validate_only: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["plan", b"plan"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["plan", b"plan", "validate_only", b"validate_only"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CreateTournamentRequest: _TypeAlias = CreateTournamentRequest  # noqa: Y015
+
+@_typing.final
+class CreateTournamentResponse(_message.Message):
+    """The tournament is running, or could."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    EXISTED_FIELD_NUMBER: _builtins.int
+    existed: _builtins.bool
+    """It was already stored."""
+    def __init__(
+        self,
+        *,
+        existed: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["existed", b"existed"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CreateTournamentResponse: _TypeAlias = CreateTournamentResponse  # noqa: Y015
+
+@_typing.final
+class AddRulingRequest(_message.Message):
+    """A ruling to make."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOURNAMENT_FIELD_NUMBER: _builtins.int
+    RULING_FIELD_NUMBER: _builtins.int
+    tournament: _builtins.str
+    """The tournament's name."""
+    @_builtins.property
+    def ruling(self) -> _tournament_pb2.Ruling:
+        """The ruling. The start of a match's id may stand for the whole."""
+
+    def __init__(
+        self,
+        *,
+        tournament: _builtins.str = ...,
+        ruling: _tournament_pb2.Ruling | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["ruling", b"ruling"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ruling", b"ruling", "tournament", b"tournament"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AddRulingRequest: _TypeAlias = AddRulingRequest  # noqa: Y015
+
+@_typing.final
+class AddRulingResponse(_message.Message):
+    """The ruling as it was stored."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    RULING_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def ruling(self) -> _tournament_pb2.Ruling:
+        """With its time, and whole ids."""
+
+    def __init__(
+        self,
+        *,
+        ruling: _tournament_pb2.Ruling | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["ruling", b"ruling"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["ruling", b"ruling"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___AddRulingResponse: _TypeAlias = AddRulingResponse  # noqa: Y015
+
+@_typing.final
+class SuperviseRequest(_message.Message):
+    """The first request names a process; the second says that it is gone."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BOT_FIELD_NUMBER: _builtins.int
+    VARIANT_FIELD_NUMBER: _builtins.int
+    CRASH_FIELD_NUMBER: _builtins.int
+    bot: _builtins.str
+    """First request: the bot that the process plays as."""
+    variant: _builtins.str
+    """First request: a variant that it must play, if any."""
+    crash: _builtins.str
+    """Second request: how it crashed, which loses its matches; empty if it did not."""
+    def __init__(
+        self,
+        *,
+        bot: _builtins.str = ...,
+        variant: _builtins.str = ...,
+        crash: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "crash", b"crash", "variant", b"variant"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SuperviseRequest: _TypeAlias = SuperviseRequest  # noqa: Y015
+
+@_typing.final
+class SuperviseResponse(_message.Message):
+    """The first response has the token, and each later one has news."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOKEN_FIELD_NUMBER: _builtins.int
+    NEWS_FIELD_NUMBER: _builtins.int
+    token: _builtins.str
+    """The token for the process."""
+    news: Global___ProcessNews.ValueType
+    """How the process is doing."""
+    def __init__(
+        self,
+        *,
+        token: _builtins.str = ...,
+        news: Global___ProcessNews.ValueType = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["news", b"news", "token", b"token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SuperviseResponse: _TypeAlias = SuperviseResponse  # noqa: Y015

@@ -46,6 +46,21 @@ class AdminServiceStub:
                 request_serializer=barpoint_dot_v1_dot_admin__pb2.AbortMatchRequest.SerializeToString,
                 response_deserializer=barpoint_dot_v1_dot_admin__pb2.AbortMatchResponse.FromString,
                 _registered_method=True)
+        self.CreateTournament = channel.unary_unary(
+                '/barpoint.v1.AdminService/CreateTournament',
+                request_serializer=barpoint_dot_v1_dot_admin__pb2.CreateTournamentRequest.SerializeToString,
+                response_deserializer=barpoint_dot_v1_dot_admin__pb2.CreateTournamentResponse.FromString,
+                _registered_method=True)
+        self.AddRuling = channel.unary_unary(
+                '/barpoint.v1.AdminService/AddRuling',
+                request_serializer=barpoint_dot_v1_dot_admin__pb2.AddRulingRequest.SerializeToString,
+                response_deserializer=barpoint_dot_v1_dot_admin__pb2.AddRulingResponse.FromString,
+                _registered_method=True)
+        self.Supervise = channel.stream_stream(
+                '/barpoint.v1.AdminService/Supervise',
+                request_serializer=barpoint_dot_v1_dot_admin__pb2.SuperviseRequest.SerializeToString,
+                response_deserializer=barpoint_dot_v1_dot_admin__pb2.SuperviseResponse.FromString,
+                _registered_method=True)
 
 
 class AdminServiceServicer:
@@ -67,6 +82,30 @@ class AdminServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def CreateTournament(self, request, context):
+        """Starts a tournament, or carries on the stored one with the same name and plan.
+        The server starts none of its bots: they connect.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def AddRuling(self, request, context):
+        """Stores a ruling on a tournament, and puts it in force.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Supervise(self, request_iterator, context):
+        """Admits one process of a bot that the caller starts, for as long as the call
+        lasts. If the call ends with no crash, the process's matches are aborted, and
+        those of a tournament are played again.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_AdminServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -79,6 +118,21 @@ def add_AdminServiceServicer_to_server(servicer, server):
                     servicer.AbortMatch,
                     request_deserializer=barpoint_dot_v1_dot_admin__pb2.AbortMatchRequest.FromString,
                     response_serializer=barpoint_dot_v1_dot_admin__pb2.AbortMatchResponse.SerializeToString,
+            ),
+            'CreateTournament': grpc.unary_unary_rpc_method_handler(
+                    servicer.CreateTournament,
+                    request_deserializer=barpoint_dot_v1_dot_admin__pb2.CreateTournamentRequest.FromString,
+                    response_serializer=barpoint_dot_v1_dot_admin__pb2.CreateTournamentResponse.SerializeToString,
+            ),
+            'AddRuling': grpc.unary_unary_rpc_method_handler(
+                    servicer.AddRuling,
+                    request_deserializer=barpoint_dot_v1_dot_admin__pb2.AddRulingRequest.FromString,
+                    response_serializer=barpoint_dot_v1_dot_admin__pb2.AddRulingResponse.SerializeToString,
+            ),
+            'Supervise': grpc.stream_stream_rpc_method_handler(
+                    servicer.Supervise,
+                    request_deserializer=barpoint_dot_v1_dot_admin__pb2.SuperviseRequest.FromString,
+                    response_serializer=barpoint_dot_v1_dot_admin__pb2.SuperviseResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -137,6 +191,87 @@ class AdminService:
             '/barpoint.v1.AdminService/AbortMatch',
             barpoint_dot_v1_dot_admin__pb2.AbortMatchRequest.SerializeToString,
             barpoint_dot_v1_dot_admin__pb2.AbortMatchResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CreateTournament(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/barpoint.v1.AdminService/CreateTournament',
+            barpoint_dot_v1_dot_admin__pb2.CreateTournamentRequest.SerializeToString,
+            barpoint_dot_v1_dot_admin__pb2.CreateTournamentResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AddRuling(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/barpoint.v1.AdminService/AddRuling',
+            barpoint_dot_v1_dot_admin__pb2.AddRulingRequest.SerializeToString,
+            barpoint_dot_v1_dot_admin__pb2.AddRulingResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Supervise(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_stream(
+            request_iterator,
+            target,
+            '/barpoint.v1.AdminService/Supervise',
+            barpoint_dot_v1_dot_admin__pb2.SuperviseRequest.SerializeToString,
+            barpoint_dot_v1_dot_admin__pb2.SuperviseResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -39,6 +39,17 @@ class AdminServiceStub:
     """Creates a match. Its first game starts once both bots have a stream with room."""
     AbortMatch: _grpc.UnaryUnaryMultiCallable[_admin_pb2.AbortMatchRequest, _admin_pb2.AbortMatchResponse]
     """Ends a running match with a void result."""
+    CreateTournament: _grpc.UnaryUnaryMultiCallable[_admin_pb2.CreateTournamentRequest, _admin_pb2.CreateTournamentResponse]
+    """Starts a tournament, or carries on the stored one with the same name and plan.
+    The server starts none of its bots: they connect.
+    """
+    AddRuling: _grpc.UnaryUnaryMultiCallable[_admin_pb2.AddRulingRequest, _admin_pb2.AddRulingResponse]
+    """Stores a ruling on a tournament, and puts it in force."""
+    Supervise: _grpc.StreamStreamMultiCallable[_admin_pb2.SuperviseRequest, _admin_pb2.SuperviseResponse]
+    """Admits one process of a bot that the caller starts, for as long as the call
+    lasts. If the call ends with no crash, the process's matches are aborted, and
+    those of a tournament are played again.
+    """
 
 @_typing.type_check_only
 class AdminServiceAsyncStub(AdminServiceStub):
@@ -51,6 +62,17 @@ class AdminServiceAsyncStub(AdminServiceStub):
     """Creates a match. Its first game starts once both bots have a stream with room."""
     AbortMatch: _aio.UnaryUnaryMultiCallable[_admin_pb2.AbortMatchRequest, _admin_pb2.AbortMatchResponse]  # type: ignore[assignment]
     """Ends a running match with a void result."""
+    CreateTournament: _aio.UnaryUnaryMultiCallable[_admin_pb2.CreateTournamentRequest, _admin_pb2.CreateTournamentResponse]  # type: ignore[assignment]
+    """Starts a tournament, or carries on the stored one with the same name and plan.
+    The server starts none of its bots: they connect.
+    """
+    AddRuling: _aio.UnaryUnaryMultiCallable[_admin_pb2.AddRulingRequest, _admin_pb2.AddRulingResponse]  # type: ignore[assignment]
+    """Stores a ruling on a tournament, and puts it in force."""
+    Supervise: _aio.StreamStreamMultiCallable[_admin_pb2.SuperviseRequest, _admin_pb2.SuperviseResponse]  # type: ignore[assignment]
+    """Admits one process of a bot that the caller starts, for as long as the call
+    lasts. If the call ends with no crash, the process's matches are aborted, and
+    those of a tournament are played again.
+    """
 
 class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
     """The host's controls. Every call needs the metadata "authorization: Bearer
@@ -72,5 +94,34 @@ class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_admin_pb2.AbortMatchResponse, _abc.Awaitable[_admin_pb2.AbortMatchResponse]]:
         """Ends a running match with a void result."""
+
+    @_abc_1.abstractmethod
+    def CreateTournament(
+        self,
+        request: _admin_pb2.CreateTournamentRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.CreateTournamentResponse, _abc.Awaitable[_admin_pb2.CreateTournamentResponse]]:
+        """Starts a tournament, or carries on the stored one with the same name and plan.
+        The server starts none of its bots: they connect.
+        """
+
+    @_abc_1.abstractmethod
+    def AddRuling(
+        self,
+        request: _admin_pb2.AddRulingRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.AddRulingResponse, _abc.Awaitable[_admin_pb2.AddRulingResponse]]:
+        """Stores a ruling on a tournament, and puts it in force."""
+
+    @_abc_1.abstractmethod
+    def Supervise(
+        self,
+        request_iterator: _MaybeAsyncIterator[_admin_pb2.SuperviseRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_admin_pb2.SuperviseResponse], _abc.AsyncIterator[_admin_pb2.SuperviseResponse]]:
+        """Admits one process of a bot that the caller starts, for as long as the call
+        lasts. If the call ends with no crash, the process's matches are aborted, and
+        those of a tournament are played again.
+        """
 
 def add_AdminServiceServicer_to_server(servicer: AdminServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

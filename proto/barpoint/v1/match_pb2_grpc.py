@@ -56,6 +56,11 @@ class MatchServiceStub:
                 request_serializer=barpoint_dot_v1_dot_match__pb2.WatchMatchesRequest.SerializeToString,
                 response_deserializer=barpoint_dot_v1_dot_match__pb2.WatchMatchesResponse.FromString,
                 _registered_method=True)
+        self.GetStandings = channel.unary_unary(
+                '/barpoint.v1.MatchService/GetStandings',
+                request_serializer=barpoint_dot_v1_dot_match__pb2.GetStandingsRequest.SerializeToString,
+                response_deserializer=barpoint_dot_v1_dot_match__pb2.GetStandingsResponse.FromString,
+                _registered_method=True)
 
 
 class MatchServiceServicer:
@@ -91,6 +96,13 @@ class MatchServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetStandings(self, request, context):
+        """Gives a tournament's standings. Those of a busy one may be a moment old.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_MatchServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -113,6 +125,11 @@ def add_MatchServiceServicer_to_server(servicer, server):
                     servicer.WatchMatches,
                     request_deserializer=barpoint_dot_v1_dot_match__pb2.WatchMatchesRequest.FromString,
                     response_serializer=barpoint_dot_v1_dot_match__pb2.WatchMatchesResponse.SerializeToString,
+            ),
+            'GetStandings': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetStandings,
+                    request_deserializer=barpoint_dot_v1_dot_match__pb2.GetStandingsRequest.FromString,
+                    response_serializer=barpoint_dot_v1_dot_match__pb2.GetStandingsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -225,6 +242,33 @@ class MatchService:
             '/barpoint.v1.MatchService/WatchMatches',
             barpoint_dot_v1_dot_match__pb2.WatchMatchesRequest.SerializeToString,
             barpoint_dot_v1_dot_match__pb2.WatchMatchesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetStandings(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/barpoint.v1.MatchService/GetStandings',
+            barpoint_dot_v1_dot_match__pb2.GetStandingsRequest.SerializeToString,
+            barpoint_dot_v1_dot_match__pb2.GetStandingsResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -43,6 +43,8 @@ class MatchServiceStub:
     """Streams one match's events, with no gaps or repeats, until it ends."""
     WatchMatches: _grpc.UnaryStreamMultiCallable[_match_pb2.WatchMatchesRequest, _match_pb2.WatchMatchesResponse]
     """Streams the start and the end of every match, with no gaps or repeats."""
+    GetStandings: _grpc.UnaryUnaryMultiCallable[_match_pb2.GetStandingsRequest, _match_pb2.GetStandingsResponse]
+    """Gives a tournament's standings. Those of a busy one may be a moment old."""
 
 @_typing.type_check_only
 class MatchServiceAsyncStub(MatchServiceStub):
@@ -59,6 +61,8 @@ class MatchServiceAsyncStub(MatchServiceStub):
     """Streams one match's events, with no gaps or repeats, until it ends."""
     WatchMatches: _aio.UnaryStreamMultiCallable[_match_pb2.WatchMatchesRequest, _match_pb2.WatchMatchesResponse]  # type: ignore[assignment]
     """Streams the start and the end of every match, with no gaps or repeats."""
+    GetStandings: _aio.UnaryUnaryMultiCallable[_match_pb2.GetStandingsRequest, _match_pb2.GetStandingsResponse]  # type: ignore[assignment]
+    """Gives a tournament's standings. Those of a busy one may be a moment old."""
 
 class MatchServiceServicer(metaclass=_abc_1.ABCMeta):
     """Reads matches, running or finished. Comments are left out of a match's
@@ -96,5 +100,13 @@ class MatchServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_match_pb2.WatchMatchesResponse], _abc.AsyncIterator[_match_pb2.WatchMatchesResponse]]:
         """Streams the start and the end of every match, with no gaps or repeats."""
+
+    @_abc_1.abstractmethod
+    def GetStandings(
+        self,
+        request: _match_pb2.GetStandingsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_match_pb2.GetStandingsResponse, _abc.Awaitable[_match_pb2.GetStandingsResponse]]:
+        """Gives a tournament's standings. Those of a busy one may be a moment old."""
 
 def add_MatchServiceServicer_to_server(servicer: MatchServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

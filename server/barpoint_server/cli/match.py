@@ -12,7 +12,9 @@ def match(
     variant: options.Variant,
     first: options.Bot,
     second: options.Bot,
-    matches: Annotated[int, Option(metavar="N", help="How many, with alternating seats.")] = 1,
+    matches: Annotated[
+        int | None, Option(metavar="N", help="How many, with alternating seats. [default: 1]")
+    ] = None,
     concurrency: Annotated[int, Option(metavar="K", help="How many at once.")] = 1,
     points: Annotated[int, Option(metavar="N", help="Play each to N points; 0 is one game.")] = 0,
     rule: options.Rules = None,
@@ -25,35 +27,71 @@ def match(
     ] = 3,
     seed: Annotated[str | None, Option(metavar="S", help="Makes the run repeatable.")] = None,
     random_opening: Annotated[
-        int, Option(metavar="N", help="Random actions that open each game.")
-    ] = 0,
-    listen: Annotated[
-        str | None,
-        Option(metavar="HOST:PORT", help="Where a remote bot connects. [default: 127.0.0.1:50051]"),
+        int | None,
+        Option(
+            metavar="N",
+            help="Random actions that open each game. [default: 0; 4 if paired without dice]",
+        ),
     ] = None,
+    paired: Annotated[
+        bool, Option("--paired", help="Play each set of dice, or each opening, from both seats.")
+    ] = False,
+    sprt: Annotated[
+        str, Option(metavar="E0,E1", help="Stop once the first bot's lead is known to be E0 or E1.")
+    ] = "",
+    metric: Annotated[
+        str, Option(metavar="NAME", help="What --sprt tests: wins (in Elo) or points (a game).")
+    ] = "",
+    name: Annotated[
+        str, Option(metavar="N", help="Name the run, so that the same command carries it on.")
+    ] = "",
+    listen: options.RunListen = None,
+    tls_cert: options.TlsCert = "",
+    tls_key: options.TlsKey = "",
+    insecure: options.Insecure = False,
     log_dir: options.LogDir = options.DEFAULT_LOG_DIR,
     db: options.Db = options.DEFAULT_DB,
     json: options.Json = False,
 ) -> None:
-    """Play matches between two bots."""
+    """Play matches between two bots, and say which is stronger."""
+    from barpoint.v1.tournament_pb2 import Entrant, TournamentPlan
     from barpoint_client.specs import Kind, read_bot, with_distinct_names
-    from barpoint_referee.clock import read_clock
     from barpoint_referee.terms import Terms
+    from barpoint_referee.tournament import plan as plans
     from barpoint_referee.variants import make_variant
-    from barpoint_server.cli.running import run_series
-    from barpoint_server.runs.series import Series
 
     made = make_variant(variant, options.read_rules(rule))
-    one, other = with_distinct_names([read_bot(first), read_bot(second)])
-    human = Kind.HUMAN in (one.kind, other.kind)
-    terms = Terms(
-        made,
-        points,
-        read_clock(clock or ("none" if human else "move=10s")),
-        illegal_limit,
-        random_opening,
-    )
-    limits.check_range(matches, "the number of matches", 1, 10**9)
+    specs = with_distinct_names([read_bot(first), read_bot(second)])
+    for spec in specs:
+        spec.check_variant(made.name)
+    human = any(spec.kind is Kind.HUMAN for spec in specs)
+    if random_opening is None:
+        random_opening = plans.usual_opening(made, paired=paired or bool(sprt))
+    Terms(made, points, illegal_limit=illegal_limit, random_opening=random_opening)  # checks them
+    if matches is not None:
+        limits.check_range(matches, "the number of matches", 1, plans.MOST_MATCHES)
     limits.check_range(concurrency, "the concurrency", 1, 1 if human else limits.CAPACITY)
-    series = Series(terms, (one, other), matches, concurrency, seed)
-    raise Exit(run_series(series, db, listen, log_dir, json))
+    message = TournamentPlan(
+        name=name and limits.check_name(name, "a run"),
+        variant=made.name,
+        rules=made.rules,
+        bots=[Entrant(name=spec.name, spec=spec.text) for spec in specs],
+        matches=matches or 0,
+        points=points,
+        clock=clock or ("none" if human else ""),
+        illegal_limit=illegal_limit,
+        random_opening=random_opening,
+        paired=paired,
+        seed=seed,
+        trusted=True,
+        no_show=plans.NEVER,
+        concurrency=concurrency,
+        sprt=sprt,
+        metric=metric,
+    )
+    plan = plans.read_plan(message)
+    door = options.door_for_run(bool(plan.remote), listen, tls_cert, tls_key, insecure)
+
+    from barpoint_server.cli.running import run_here
+
+    raise Exit(run_here(plan, specs, door, db, log_dir, json))

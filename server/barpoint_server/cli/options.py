@@ -1,12 +1,15 @@
 """Arguments and options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from barpoint_referee.errors import InputError, quoted
 from barpoint_referee.variants import VARIANTS
+
+if TYPE_CHECKING:
+    from barpoint_server.services.door import Door
 
 DEFAULT_DB = "barpoint.db"
 DEFAULT_LOG_DIR = Path("barpoint-logs")
@@ -36,6 +39,34 @@ OfBot = Annotated[str, Option("--bot", metavar="NAME", help="Only this bot's mat
 OfTournament = Annotated[
     str, Option("--tournament", metavar="NAME", help="Only this tournament's matches.")
 ]
+
+
+AdminToken = Annotated[
+    str | None,
+    Option(metavar="TEXT", help="With --server: the admin token. [default: the one beside --db]"),
+]
+TournamentName = Annotated[str, Argument(metavar="NAME", help="The tournament's name.")]
+RunListen = Annotated[
+    str | None,
+    Option(metavar="HOST:PORT", help="Where remote bots connect. [default: 127.0.0.1:50051]"),
+]
+TlsCert = Annotated[str, Option(metavar="FILE", help="Use TLS, with this PEM certificate chain.")]
+TlsKey = Annotated[str, Option(metavar="FILE", help="The certificate's private key.")]
+Insecure = Annotated[
+    bool, Option("--insecure", help="Listen beyond loopback without TLS. Tokens travel in clear.")
+]
+
+
+def door_for_run(
+    has_remote_bots: bool, listen: str | None, tls_cert: str, tls_key: str, insecure: bool
+) -> "Door":
+    """A run that nobody needs to find takes any free port."""
+    from barpoint_client.channel import DEFAULT_SERVER
+    from barpoint_server.services.address import ANY_LOOPBACK_PORT, Address
+    from barpoint_server.services.door import Door
+
+    listen = listen or (DEFAULT_SERVER if has_remote_bots else None)
+    return Door(Address.read(listen) if listen else ANY_LOOPBACK_PORT, tls_cert, tls_key, insecure)
 
 
 def read_rules(given: list[str] | None) -> dict[str, str]:

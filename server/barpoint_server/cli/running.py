@@ -1,71 +1,117 @@
-"""Running a series from the command line."""
+"""Playing a plan from the command line, and printing how it went."""
 
 import asyncio
 import logging
-import sys
-from collections import Counter
+from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
-from typing import Any
 
-from rich.console import Console
-from rich.progress import Progress
-
-from barpoint.v1 import game_pb2
-from barpoint_client.channel import DEFAULT_SERVER
-from barpoint_client.specs import Kind
-from barpoint_referee import wire
-from barpoint_server.cli.output import note, print_json, table
+from barpoint_client.channel import Endpoint
+from barpoint_client.narration import counted
+from barpoint_client.specs import BotSpec, Kind
+from barpoint_referee.tournament.ledger import Ledger
+from barpoint_referee.tournament.plan import Plan
+from barpoint_server.cli import standings_text
+from barpoint_server.cli.output import note, print_json
+from barpoint_server.cli.standings_text import Document
 from barpoint_server.logs import configure_logs
 from barpoint_server.runs.bot_log import check_log_dir
-from barpoint_server.runs.series import Series, play_series
-from barpoint_server.services.address import ANY_LOOPBACK_PORT, Address
+from barpoint_server.runs.handed_over import HandedOver
+from barpoint_server.runs.local import LocalRun
+from barpoint_server.services.door import Door
 from barpoint_server.store.database import Database
-from barpoint_server.tasks import Interruption
+from barpoint_server.store.tournaments import Tournaments
+from barpoint_server.tasks import Interruption, background
 
 
-def run_series(series: Series, db: str, listen: str | None, log_dir: Path, json: bool) -> int:
-    kinds = {bot.kind for bot in series.bots}
-    if Kind.REMOTE in kinds:
-        listen = listen or DEFAULT_SERVER
-    address = Address.read(listen) if listen else ANY_LOOPBACK_PORT
-    address.check_servable()
+def run_here(
+    plan: Plan, specs: Sequence[BotSpec], door: Door, db: str, log_dir: Path, json: bool
+) -> int:
+    """Referee it in this process. Returns the exit status."""
+    door.check()
     check_log_dir(log_dir)
-    if Kind.REMOTE in kinds:
-        note(f"Waiting for remote bots on {listen}")
-    configure_logs(logging.WARNING)
-    hidden = Kind.HUMAN in kinds or not sys.stderr.isatty()
+    run = LocalRun(plan, specs, log_dir, door)
+    if plan.remote:
+        run.on_open = lambda _, server: note(f"Waiting for remote bots on {server.address}")
 
-    async def play(database: Database) -> int:
-        interruption = Interruption()
-        with Progress(console=Console(stderr=True), transient=True, disable=hidden) as bar:
-            task = bar.add_task("playing", total=series.matches)
-            stop = interruption.happened
-            await play_series(series, database, address, log_dir, stop, lambda: bar.advance(task))
-        return interruption.signal
+    async def look() -> Document | None:
+        if run.director is None:
+            return None
+        document = await asyncio.to_thread(_standings, run.director.ledger())
+        return {**document, "absent": run.director.absent()}
 
     with Database(db, create=True, durable=False) as database:
-        signal = asyncio.run(play(database))
-    summary = _summary(series)
-    if json:
-        print_json(summary)
-    else:
-        rows = [list(bot.values()) for bot in summary["bots"]]
-        print(*table(("Bot", "Wins", "Draws", "Losses", "Points"), rows, "<>>>>"), sep="\n")
+        if plan.name and Tournaments(database).check(plan):
+            note(f"Carrying on {plan.name!r} from {database.name}.")
+        signal = asyncio.run(_watched(lambda stop: run.play(database, stop), look, specs))
+    if run.director:
+        _print_result(_standings(run.director.ledger()), run.director.seconds, json)
+    if signal and plan.name:
+        note("Run the same command again to carry on.")
     return 128 + signal if signal else 0
 
 
-def _summary(series: Series) -> dict[str, Any]:
-    bots = {b.name: Counter(wins=0, draws=0, losses=0, points=0) for b in series.bots}
-    for result in series.results:
-        for number, seat in enumerate(result.seats):
-            bots[seat.bot]["points"] += seat.score
-            bots[seat.bot]["draws"] += result.result == game_pb2.RESULT_DRAW
-            bots[seat.bot]["wins"] += result.winner == number
-            bots[seat.bot]["losses"] += result.winner == 1 - number
-    return {
-        "matches": len(series.results),
-        "decisions": sum(seat.decisions for r in series.results for seat in r.seats),
-        "seconds": round(series.seconds, 3),
-        "endings": Counter(wire.ending_name(result.ending) for result in series.results),
-        "bots": [{"name": name, **counts} for name, counts in bots.items()],
-    }
+def run_on_server(
+    plan: Plan, specs: Sequence[BotSpec], admin: Endpoint, log_dir: Path, json: bool
+) -> int:
+    check_log_dir(log_dir)
+    run = HandedOver(plan, specs, log_dir, admin)
+
+    async def look() -> Document | None:
+        return run.standings
+
+    signal = asyncio.run(_watched(run.play, look, specs))
+    if run.standings:
+        _print_result(run.standings, run.seconds, json)
+    if signal and run.standings:
+        note("The server plays on with the remote bots. Run this again to bring back the others.")
+    return 128 + signal if signal else 0
+
+
+def dry_run(plan: Plan, specs: Sequence[BotSpec], log_dir: Path, json: bool) -> None:
+    from barpoint_server.runs.rehearsal import rehearse
+
+    check_log_dir(log_dir)
+    configure_logs(logging.WARNING)
+    forecast = asyncio.run(rehearse(plan, specs, log_dir))
+    if json:
+        print_json({"name": plan.name, "rounds": plan.rounds, **forecast._asdict()})
+        return
+    matches = ("at most " if plan.sprt else "") + counted(forecast.matches, "match", "matches")
+    print(f"The file is good: {len(plan.bots)} bots, {counted(plan.rounds, 'round')}, {matches}.")
+    if len(plan.remote) < len(plan.bots):
+        print("Each bot that Barpoint starts has played a trial match.")
+    proviso = " if the remote bots answer at once" if plan.remote else ""
+    print(f"It should take about {standings_text.duration(forecast.seconds)}{proviso}.")
+    if forecast.seconds_at_most:
+        longest = standings_text.duration(forecast.seconds_at_most)
+        print(f"If every bot uses all its time, it takes about {longest}.")
+
+
+async def _watched(
+    play: Callable[[asyncio.Event], Awaitable[None]],
+    look: Callable[[], Awaitable[Document | None]],
+    specs: Sequence[BotSpec],
+) -> int:
+    """Play with its progress shown. Returns the number of the signal that stopped it, or 0."""
+    from barpoint_server.cli.progress import show_progress
+
+    configure_logs(logging.WARNING)
+    interruption = Interruption()
+    at_the_board = any(spec.kind is Kind.HUMAN for spec in specs)
+    async with background(*([] if at_the_board else [show_progress(look)])):
+        await play(interruption.happened)
+    interruption.restore()
+    return interruption.signal
+
+
+def _standings(ledger: Ledger) -> Document:
+    from barpoint_referee.tournament.standings import standings  # NumPy is slow to import
+
+    return standings(ledger)
+
+
+def _print_result(standings: Document, seconds: float, json: bool) -> None:
+    if json:
+        print_json({**standings, "seconds": round(seconds, 3)})
+    else:
+        print(*standings_text.report(standings), sep="\n")

@@ -23,12 +23,13 @@ def serve(
     from barpoint_server.runs import serving
     from barpoint_server.runs.bot_log import check_log_dir
     from barpoint_server.services.address import Address
+    from barpoint_server.services.door import Door
     from barpoint_server.store.database import Database
 
-    address, sought_clock = Address.read(listen), read_clock(clock)
+    door, sought_clock = Door(Address.read(listen)), read_clock(clock)
     # Before the database is opened, so that a refusal leaves no new file.
-    address.check_servable()
+    door.check()
     check_log_dir(log_dir)
     configure_logs()
     with Database(db, create=True) as database:
-        asyncio.run(serving.serve(database, address, sought_clock, log_dir))
+        asyncio.run(serving.serve(database, door, sought_clock, log_dir))

@@ -12,19 +12,19 @@ from pathlib import Path
 
 import typer
 
-from barpoint.v1 import event_pb2
+from barpoint.v1 import event_pb2, tournament_pb2
 from barpoint_client.specs import read_spec
-from barpoint_referee.terms import Terms
-from barpoint_referee.variants import VARIANTS, make_variant
+from barpoint_referee.tournament.plan import read_plan
+from barpoint_referee.variants import VARIANTS
 from barpoint_server.cli import terminal
 from barpoint_server.cli.options import DEFAULT_DB
 from barpoint_server.formats.scenes import scenes
 from barpoint_server.logs import configure_logs
-from barpoint_server.runs.series import Series, play_series
-from barpoint_server.services.address import ANY_LOOPBACK_PORT
+from barpoint_server.runs.local import LocalRun
 from barpoint_server.store.archive import Archive
 from barpoint_server.store.database import Database
 from barpoint_server.tasks import Interruption, first_of
+from barpoint_server.tournaments.director import Director
 
 _SECONDS_PER_MOVE = 0.05  # on a terminal, since bots move too fast to follow
 _LOOK_AGAIN_SECONDS = 0.02
@@ -58,23 +58,29 @@ def show_each_variant(db: str, log_dir: Path) -> None:
 async def _play(variant: str, database: Database, log_dir: Path) -> str:
     """Play one match while a thread draws it from the log. Returns its id."""
     interruption, stopped = Interruption(), threading.Event()
-    series = Series(Terms(make_variant(variant)), (read_spec("search"), read_spec("greedy")))
+    specs = [read_spec("search"), read_spec("greedy")]
+    bots = [tournament_pb2.Entrant(name=spec.name, spec=spec.text) for spec in specs]
+    plan = read_plan(tournament_pb2.TournamentPlan(variant=variant, bots=bots, concurrency=1))
     drawings: list[asyncio.Task[None]] = []
 
     def draw(match_id: str) -> None:
         events = _follow(Archive(database), match_id, stopped)
         drawings.append(asyncio.create_task(asyncio.to_thread(_show, events)))
 
+    def follow(director: Director, _: object) -> None:
+        director.on_start = lambda live: live.when_stored(lambda: draw(live.match.id))
+
+    run = LocalRun(plan, specs, log_dir, on_open=follow)
     try:
-        stop = interruption.happened
-        await play_series(series, database, ANY_LOOPBACK_PORT, log_dir, stop, on_start=draw)
-        await first_of(asyncio.gather(*drawings), stop.wait())
+        await run.play(database, interruption.happened)
+        await first_of(asyncio.gather(*drawings), interruption.happened.wait())
     finally:
         stopped.set()
         interruption.restore()
     if interruption.signal:
         raise typer.Exit(128 + interruption.signal)
-    return series.results[0].match_id
+    assert run.director is not None
+    return run.director.ledger().counted[0].match_id
 
 
 def _follow(archive: Archive, match_id: str, stopped: threading.Event) -> Iterator[event_pb2.Event]:

@@ -1,9 +1,9 @@
 """Which bots are connected, and which stream holds each seat."""
 
 import asyncio
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from itertools import takewhile
-from typing import Protocol
 
 import grpc
 import structlog
@@ -22,11 +22,16 @@ _FAREWELL_SECONDS = 0.5
 _LOOK_AGAIN_SECONDS = 0.005
 
 
-class Matchmaker(Protocol):
+class Matchmaker(ABC):
     """Something that starts matches when bots have room for them."""
 
+    @abstractmethod
     def offer(self, bot: str) -> None:
         """This bot has come, gone, or gained room."""
+
+    def needs(self, bot: str) -> bool:
+        """Whether it has a match for this bot that goes ahead of seeks."""
+        return False
 
 
 class Lobby:
@@ -37,7 +42,7 @@ class Lobby:
         self._unseated: dict[str, dict[Seat, None]] = {}
         self._missed_endings: dict[Seat, int] = {}  # with when each was missed, oldest first
         self._offers: dict[str, None] = {}
-        self._closed = False
+        self.closed = False
 
     def streams(self, bot: str | None = None) -> Iterator[Stream]:
         """The open streams of one bot, or of all."""
@@ -90,7 +95,7 @@ class Lobby:
             seat.stream = None
             if seat.live.result:
                 self._keep_ending(seat)
-            elif not self._closed:
+            elif not self.closed:
                 self._unseated.setdefault(seat.bot, {})[seat] = None
                 seat.live.match.leave(seat.number, self._time.now())
                 seat.live.record()
@@ -98,7 +103,7 @@ class Lobby:
 
     def close(self) -> None:
         """The referee is stopping: seat nobody, and blame nobody for leaving."""
-        self._closed = True
+        self.closed = True
 
     async def all_told(self) -> None:
         """Give the streams a moment to deliver the ends of their matches."""
@@ -135,9 +140,16 @@ class Lobby:
         """Whether a match has a seat for this bot and no stream to put in it."""
         return bot in self._unseated
 
+    def is_needed(self, bot: str) -> bool:
+        """Whether the host has a match for this bot, against one that is here."""
+        waiting = (seat.live.match.pairing.bots for seat in self._unseated.get(bot, ()))
+        if any(all(name in self._streams for name in bots) for bots in waiting):
+            return True
+        return any(matchmaker.needs(bot) for matchmaker in self.matchmakers)
+
     def _make_offers(self) -> None:
         bots, self._offers = self._offers, {}
-        if self._closed:
+        if self.closed:
             return
         for bot in bots:  # matches that are under way go ahead of new ones
             self._reseat(bot)

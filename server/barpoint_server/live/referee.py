@@ -42,6 +42,7 @@ class Referee:
     def __init__(self, database: Database, *, served: bool, time: FairTime | None = None) -> None:
         """A `served` referee's matches are carried on by the next `serve`."""
         self.time = time or FairTime()
+        self.database = database
         self.archive = Archive(database)
         self.lobby = Lobby(self.time)
         self.matches: dict[str, LiveMatch] = {}

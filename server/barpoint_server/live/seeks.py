@@ -11,6 +11,7 @@ from barpoint_referee.clock import Clock
 from barpoint_referee.errors import InputError
 from barpoint_referee.terms import Pairing, Terms
 from barpoint_referee.variants import make_variant
+from barpoint_server.live.lobby import Matchmaker
 from barpoint_server.live.referee import Referee
 from barpoint_server.live.stream import Stream
 
@@ -34,7 +35,7 @@ class _Seek:
         return self.lead, self.last
 
 
-class Seeks:
+class Seeks(Matchmaker):
     """The open seeks. Each is met as soon as both streams have room."""
 
     def __init__(
@@ -83,8 +84,14 @@ class Seeks:
     def offer(self, bot: str) -> None:
         waiting = self._wanting.get(bot, ()) if bot in self._always_accept else self._of(bot)
         for seek in list(waiting):
-            while seek.left and seek.stream.room > 0 and self._meet(seek):
+            while seek.left and self._is_free(seek.stream) and self._meet(seek):
                 pass
+
+    def _is_free(self, stream: Stream) -> bool:
+        """A stream's last room is kept for the host, or seeks could hold off its match for ever."""
+        if stream.room == 1:
+            return not self._referee.lobby.is_needed(stream.bot)
+        return stream.room > 0
 
     def _of(self, bot: str) -> Iterable[_Seek]:
         streams = self._referee.lobby.streams(bot)
@@ -124,7 +131,7 @@ class Seeks:
             candidates = itertools.chain(self._wanting.get(bot, ()), self._wanting[""])
         for other in candidates:
             agrees = other.variant == seek.variant and other.opponent in ("", bot)
-            if agrees and other.stream.bot != bot and other.stream.room > 0:
+            if agrees and other.stream.bot != bot and self._is_free(other.stream):
                 return other
         return None
 

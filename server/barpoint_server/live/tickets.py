@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class News(Enum):
-    """What a supervisor hears about a process."""
+    """What a supervisor hears about a process, numbered as the protocol's ProcessNews."""
 
     CONNECTED = 1
     PLAYED = 2  # it finished a match without crashing

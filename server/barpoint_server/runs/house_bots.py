@@ -10,7 +10,7 @@ import structlog
 
 from barpoint_client.specs import read_spec
 from barpoint_referee.errors import InputError
-from barpoint_server.live.lobby import Lobby
+from barpoint_server.live.lobby import Lobby, Matchmaker
 from barpoint_server.runs.supervisor import Desk, Supervisor
 
 log = structlog.get_logger()
@@ -20,7 +20,7 @@ _MATCHES_ON_ONE_STREAM = {"random": 1024, "greedy": 64}
 _RETRY_SECONDS = 5
 
 
-class HouseBots:
+class HouseBots(Matchmaker):
     def __init__(self, lobby: Lobby, log_dir: Path) -> None:
         self._lobby = lobby
         self._log_dir = log_dir

@@ -9,15 +9,17 @@ from barpoint_server.live.referee import Referee
 from barpoint_server.live.seeks import Seeks
 from barpoint_server.runs.house_bots import HOUSE_BOTS, HouseBots
 from barpoint_server.services.access import admin_token_path, load_admin_token
-from barpoint_server.services.address import Address
+from barpoint_server.services.door import Door
 from barpoint_server.services.server import Server
 from barpoint_server.store.database import Database
+from barpoint_server.store.tournaments import Tournaments
 from barpoint_server.tasks import Interruption
+from barpoint_server.tournaments.office import Office
 
 log = structlog.get_logger()
 
 
-async def serve(database: Database, listen: Address, clock: Clock, log_dir: Path) -> None:
+async def serve(database: Database, door: Door, clock: Clock, log_dir: Path) -> None:
     """Referee until interrupted."""
     interruption = Interruption()
     referee = Referee(database, served=True)
@@ -25,12 +27,14 @@ async def serve(database: Database, listen: Address, clock: Clock, log_dir: Path
     seeks = Seeks(referee, clock, HOUSE_BOTS, house.want)
     referee.lobby.matchmakers += [house, seeks]
     token = load_admin_token(admin_token_path(database.path))
+    reserved = set(HOUSE_BOTS)
+    office = Office(referee, Tournaments(database), reserved)
     server = Server(
-        referee, listen, admin_token=token, reserved=HOUSE_BOTS, seeks=seeks, clock=clock
+        referee, door, admin_token=token, reserved=reserved, seeks=seeks, clock=clock, office=office
     )
     async with referee.running():
         await referee.carry_on()
-        async with house.running(server), server.listening():
+        async with house.running(server), office.running(), server.listening():
             log.info("listening", address=str(server.address), database=database.name)
             await interruption.happened.wait()
     log.info("stopped", unfinished_matches=len(referee.matches))

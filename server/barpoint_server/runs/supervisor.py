@@ -13,7 +13,7 @@ from typing import Protocol
 
 import structlog
 
-from barpoint_client.channel import Endpoint
+from barpoint_client.channel import Endpoint, RefereeError
 from barpoint_client.narration import printable
 from barpoint_client.processes import Child, describe_exit
 from barpoint_client.specs import BotSpec, Kind
@@ -132,6 +132,8 @@ class Supervisor:
         try:
             while not self.failure:
                 await self._run_once(slot)
+        except RefereeError as error:
+            self._fail(f"cannot be started: {error}", slot.log)
         except OSError as error:
             self._fail(f"cannot be started: {error.filename}: {error.strerror}", slot.log)
 

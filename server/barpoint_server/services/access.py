@@ -11,13 +11,17 @@ from barpoint_referee import limits
 from barpoint_referee.errors import InputError, quoted
 from barpoint_server.live.tickets import Ticket
 from barpoint_server.services.errors import CallError, Context
+from barpoint_server.store.entrants import Entrants
 
 _UNAUTHENTICATED = grpc.StatusCode.UNAUTHENTICATED
 
 
 class Access:
-    def __init__(self, admin_token: str, reserved: Collection[str] = ()) -> None:
+    def __init__(
+        self, entrants: Entrants, admin_token: str, reserved: Collection[str] = ()
+    ) -> None:
         """Only a started bot may play under a `reserved` name."""
+        self.entrants = entrants
         self.tickets: dict[str, Ticket] = {}
         self._admin_token = admin_token
         self._reserved = reserved

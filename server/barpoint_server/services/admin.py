@@ -15,10 +15,15 @@ from barpoint_referee.variants import make_variant
 from barpoint_server.live.referee import Referee
 from barpoint_server.services.access import Access
 from barpoint_server.services.errors import CallError, Context, statuses
+from barpoint_server.services.tournaments import TournamentCalls
+from barpoint_server.tournaments.office import Office
 
 
-class AdminService(admin_pb2_grpc.AdminServiceServicer):
-    def __init__(self, referee: Referee, access: Access, clock: Clock) -> None:
+class AdminService(TournamentCalls, admin_pb2_grpc.AdminServiceServicer):  # type: ignore[misc]
+    def __init__(
+        self, referee: Referee, access: Access, clock: Clock, office: Office | None
+    ) -> None:
+        self._office = office
         self._referee = referee
         self._archive = referee.archive
         self._access = access

@@ -9,7 +9,7 @@ import structlog
 
 from barpoint_referee.errors import InputError
 from barpoint_referee.replay import LogError
-from barpoint_server.store.archive import NoSuchMatchError
+from barpoint_server.store.archive import NotFoundError
 from barpoint_server.store.database import StoreError
 
 log = structlog.get_logger()
@@ -26,7 +26,7 @@ class CallError(Exception):
 
 
 _CODES = (
-    (NoSuchMatchError, grpc.StatusCode.NOT_FOUND),
+    (NotFoundError, grpc.StatusCode.NOT_FOUND),
     (InputError, grpc.StatusCode.INVALID_ARGUMENT),
     (StoreError, grpc.StatusCode.UNAVAILABLE),
     (LogError, grpc.StatusCode.DATA_LOSS),

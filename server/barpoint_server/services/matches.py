@@ -6,6 +6,7 @@ from barpoint.v1 import match_pb2, match_pb2_grpc
 from barpoint_referee.errors import InputError, quoted
 from barpoint_server.services.errors import Context, statuses
 from barpoint_server.store.archive import Selection
+from barpoint_server.store.scoreboard import Scoreboard
 from barpoint_server.store.watch import Watch
 
 _DEFAULT_PAGE_SIZE = 50
@@ -13,7 +14,8 @@ LARGEST_PAGE_SIZE = 1000
 
 
 class MatchService(match_pb2_grpc.MatchServiceServicer):
-    def __init__(self, watch: Watch) -> None:
+    def __init__(self, watch: Watch, scoreboard: Scoreboard) -> None:
+        self._scoreboard = scoreboard
         self._watch = watch
         self._archive = watch.archive
 
@@ -37,6 +39,13 @@ class MatchService(match_pb2_grpc.MatchServiceServicer):
         async with statuses(context):
             brief = await self._watch.read(self._archive.brief, request.match_id)
         return match_pb2.GetMatchResponse(match=brief)
+
+    async def GetStandings(
+        self, request: match_pb2.GetStandingsRequest, context: Context
+    ) -> match_pb2.GetStandingsResponse:
+        async with statuses(context):
+            document = await self._watch.read(self._scoreboard.standings, request.tournament)
+        return match_pb2.GetStandingsResponse(json=document)
 
     async def WatchMatch(
         self, request: match_pb2.WatchMatchRequest, context: Context

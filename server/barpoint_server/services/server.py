@@ -19,10 +19,14 @@ from barpoint_server.live.tickets import News, Ticket
 from barpoint_server.services.access import Access
 from barpoint_server.services.address import Address
 from barpoint_server.services.admin import AdminService
+from barpoint_server.services.door import Door
 from barpoint_server.services.matches import MatchService
 from barpoint_server.services.play import PlayService
+from barpoint_server.store.entrants import Entrants
+from barpoint_server.store.scoreboard import Scoreboard
 from barpoint_server.store.watch import Watch
 from barpoint_server.tasks import background
+from barpoint_server.tournaments.office import Office
 
 _SERVICES = tuple(f"barpoint.v1.{name}Service" for name in ("Play", "Match", "Admin"))
 _STOP_SECONDS = 0.2
@@ -50,23 +54,27 @@ class Server:
     def __init__(
         self,
         referee: Referee,
-        listen: Address,
+        door: Door,
         *,
         admin_token: str = "",
         reserved: Collection[str] = (),
         seeks: Seeks | None = None,
         clock: Clock = DEFAULT_CLOCK,
+        office: Office | None = None,
     ) -> None:
-        listen.check_servable()
+        door.check()
+        listen = door.address
         self.referee = referee
-        self.access = Access(admin_token, reserved)
+        self.access = Access(Entrants(referee.database), admin_token, reserved)
         self.watch = Watch(referee.archive, referee.stored_seq)
+        self.scoreboard = Scoreboard(referee.database)
         self._health = health.aio.HealthServicer()
         self._reported: int | None = None
         self._grpc = grpc.aio.server(options=_OPTIONS)
         self._grpc.add_generic_rpc_handlers([PlayService(referee, self.access, seeks).handler()])
-        match_pb2_grpc.add_MatchServiceServicer_to_server(MatchService(self.watch), self._grpc)
-        admin = AdminService(referee, self.access, clock)
+        matches = MatchService(self.watch, self.scoreboard)
+        match_pb2_grpc.add_MatchServiceServicer_to_server(matches, self._grpc)
+        admin = AdminService(referee, self.access, clock, office)
         admin_pb2_grpc.add_AdminServiceServicer_to_server(admin, self._grpc)
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self._grpc)
         names = [*_SERVICES, health.SERVICE_NAME, reflection.SERVICE_NAME]

@@ -20,7 +20,11 @@ _IDS_PER_QUERY = 500
 _DAMAGED = "it is missing or damaged in the database"
 
 
-class NoSuchMatchError(InputError):
+class NotFoundError(InputError):
+    """The database holds no such thing."""
+
+
+class NoSuchMatchError(NotFoundError):
     def __init__(self, match_id: str) -> None:
         super().__init__(f"there is no match {quoted(match_id)}: `barpoint list` shows the ids")
 
@@ -135,10 +139,8 @@ class Archive:
 
     def results(self, tournament: str) -> list[MatchResult]:
         """The finished matches of a tournament, in the order that they started."""
-        finished = (matches.c.tournament == tournament) & (matches.c.end_seq > 0)
-        query = sa.select(*rows.RESULT_COLUMNS).where(finished).order_by(matches.c.number)
         with self._database.reading() as connection:
-            return [rows.result_from(row) for row in connection.execute(query)]
+            return results_in(connection, tournament)
 
     def feed_end(self) -> int:
         """The position of the latest start or end of a match."""
@@ -171,6 +173,12 @@ class Archive:
             brief_of(_parse(first, match_id, 1), last and _parse(last, match_id, end_seq))
             for match_id, first, end_seq, last in found
         ]
+
+
+def results_in(connection: sa.Connection, tournament: str) -> list[MatchResult]:
+    finished = (matches.c.tournament == _checked(tournament)) & (matches.c.end_seq > 0)
+    query = sa.select(*rows.RESULT_COLUMNS).where(finished).order_by(matches.c.number)
+    return [rows.result_from(row) for row in connection.execute(query)]
 
 
 def brief_of(first: event_pb2.Event, last: event_pb2.Event | None) -> match_pb2.Match:

@@ -34,6 +34,12 @@ class Database:
             self.close()
             raise
 
+    @staticmethod
+    def exists(location: str) -> bool:
+        """Whether opening it would create no file."""
+        text = location.removeprefix("sqlite:///")
+        return "://" in text or _expanded(text).exists()
+
     def __enter__(self) -> Self:
         return self
 
@@ -131,6 +137,13 @@ def is_sqlite_file(path: str) -> bool:
         return file.read(16) == b"SQLite format 3\0"
 
 
+def _expanded(text: str) -> Path:
+    try:
+        return Path(text).expanduser()
+    except RuntimeError:  # no such user, so the ~ is part of the name
+        return Path(text)
+
+
 def _sqlite_path(location: str, create: bool) -> Path:
     text = location.removeprefix("sqlite:///")
     if "://" in text:
@@ -138,9 +151,7 @@ def _sqlite_path(location: str, create: bool) -> Path:
         raise InputError(f"unknown kind of database {scheme}: give the path of a SQLite file")
     if text.strip() in ("", ":memory:"):
         raise InputError("the database needs a path: every match is logged to a file")
-    path = Path(text)
-    with contextlib.suppress(RuntimeError):  # no such user, so the ~ is part of the name
-        path = path.expanduser()
+    path = _expanded(text)
     if path.is_dir():
         raise InputError(f"{path} is a folder: name a database file, such as {path}/barpoint.db")
     # SQLite would take a file of one byte for an empty one, and write over it.

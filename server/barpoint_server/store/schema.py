@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-VERSION = 1
+VERSION = 2
 VERSION_TABLE = "barpoint_version"
 
 metadata = sa.MetaData()
@@ -69,4 +69,41 @@ owners = sa.Table(
     metadata,
     sa.Column("id", sa.Text, primary_key=True),
     sa.Column("beat", sa.BigInteger, nullable=False),
+)
+
+# The bots that have a name of their own. A revoked token leaves the name, with no hash.
+entrants = sa.Table(
+    "entrants",
+    metadata,
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("token_hash", sa.Text, unique=True),
+)
+
+tournaments = sa.Table(
+    "tournaments",
+    metadata,
+    sa.Column("number", _Serial, primary_key=True),
+    sa.Column("name", sa.Text, nullable=False, unique=True),
+    sa.Column("plan", sa.LargeBinary, nullable=False),  # a TournamentPlan
+    sa.Column("secret", sa.Text, nullable=False),  # the seed of paired matches, if it has none
+    sa.Column("served", sa.Boolean, nullable=False),
+    sa.Column("owner", sa.Text, nullable=False),
+)
+
+# Each body is JSON: {"ties": [[FIRST, SECOND], ...], "byes": [BOT, ...]}.
+rounds = sa.Table(
+    "rounds",
+    metadata,
+    sa.Column("tournament", sa.Text, primary_key=True),
+    sa.Column("number", sa.Integer, primary_key=True),
+    sa.Column("body", sa.Text, nullable=False),
+)
+
+# Each body is a Ruling.
+rulings = sa.Table(
+    "rulings",
+    metadata,
+    sa.Column("tournament", sa.Text, primary_key=True),
+    sa.Column("number", sa.Integer, primary_key=True),
+    sa.Column("body", sa.LargeBinary, nullable=False),
 )

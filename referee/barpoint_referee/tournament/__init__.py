@@ -1,0 +1,1 @@
+"""Tournaments as pure functions of their rounds, their results and the host's rulings."""

@@ -1,0 +1,74 @@
+"""Whether a plan is the one that a stored tournament has."""
+
+import shlex
+from collections.abc import Iterator
+
+from barpoint_referee.errors import InputError, quoted
+from barpoint_referee.tournament.ledger import Ledger
+from barpoint_referee.tournament.plan import REMOTE, Plan
+
+_START_AFRESH = "that cannot change once it has begun, so change it back or choose a new name"
+
+
+def check_unchanged(given: Plan, stored: Ledger) -> None:
+    """Raise InputError at the first difference. A plan may follow the host's rulings, or not."""
+    for difference, remedy in _differences(given, stored):
+        raise InputError(f"{quoted(given.name)} is already stored, but {difference}: {remedy}")
+
+
+def _differences(given: Plan, ledger: Ledger) -> Iterator[tuple[str, str]]:
+    stored = ledger.plan
+    now = _fixed_terms(given)
+    for key, before in _fixed_terms(stored).items():
+        if now[key] != before:
+            shown = (
+                "its seed differs" if key == "seed" else f"{key} was {before} and is now {now[key]}"
+            )
+            yield shown, _START_AFRESH
+    if (clock := given.terms.clock) not in (stored.terms.clock, ledger.terms.clock):
+        remedy = _command("set", stored, "--clock", str(clock))
+        yield f"clock was {ledger.terms.clock} and is now {clock}", remedy
+    if given.no_show_ms not in (stored.no_show_ms, ledger.no_show_ms):
+        wait = given.message.no_show or "10m"
+        yield f"no_show is now {wait}", _command("set", stored, "--no-show", wait)
+    yield from _bot_differences(given, ledger)
+
+
+def _bot_differences(given: Plan, ledger: Ledger) -> Iterator[tuple[str, str]]:
+    before, now = ({b.name: b.spec or REMOTE for b in p.message.bots} for p in (ledger.plan, given))
+    for name, spec in now.items():
+        if name not in before:
+            yield f"the bot {quoted(name)} is new", _START_AFRESH
+        elif spec != before[name]:
+            yield (
+                f"{quoted(name)} was {quoted(before[name])} and is now {quoted(spec)}",
+                _START_AFRESH,
+            )
+    for name in before:
+        if name not in now and name not in ledger.withdrawn:
+            yield f"the bot {quoted(name)} is gone", _command("withdraw", ledger.plan, name)
+    if [name for name in before if name in now] != list(now):
+        yield "the bots are in another order", _START_AFRESH
+
+
+def _fixed_terms(plan: Plan) -> dict[str, object]:
+    terms, message = plan.terms, plan.message
+    return {
+        "variant": terms.variant.name,
+        "rules": terms.variant.rules,
+        "format": plan.format.value,
+        "sprt": " ".join(map(str, plan.sprt)) if plan.sprt else "off",
+        "paired": str(plan.paired).lower(),
+        "matches": plan.matches,
+        "rounds": message.rounds,
+        "points": terms.points,
+        "illegal_limit": terms.illegal_limit,
+        "random_opening": terms.random_opening,
+        "seed": message.seed if message.HasField("seed") else None,
+    }
+
+
+def _command(verb: str, plan: Plan, *words: str) -> str:
+    return "make that change with: " + shlex.join(
+        ["barpoint", "tournament", verb, plan.name, *words]
+    )

@@ -1,0 +1,117 @@
+"""Who meets whom, in each format."""
+
+import itertools
+from collections import Counter
+
+from barpoint_referee.tournament.ledger import Ledger
+from barpoint_referee.tournament.schedule import Format, Round, Tie
+
+
+def next_rounds(ledger: Ledger) -> list[Round]:
+    """The rounds that can be paired now: all of them at once where results do not matter."""
+    plan = ledger.plan
+    if len(ledger.rounds) == plan.rounds or ledger.finished or not ledger.all_played:
+        return []
+    match plan.format:
+        case Format.ROUND_ROBIN:
+            return _round_robin(plan.bots)
+        case Format.GAUNTLET:
+            return _gauntlet(plan.bots)
+        case Format.SWISS:
+            return [_swiss(ledger)]
+        case Format.KNOCKOUT:
+            return [_knockout(ledger)]
+
+
+def _round_robin(bots: tuple[str, ...]) -> list[Round]:
+    """Bots i and j meet in round i + j, modulo the rounds. The one left over meets the last."""
+    count = len(bots) - 1 + len(bots) % 2
+    rounds = []
+    for number in range(count):
+        pairs = [(i, j) for i in range(count) if i < (j := (number - i) % count)]
+        spare = next(i for i in range(count) if 2 * i % count == number)
+        if count < len(bots):
+            pairs.append((spare, count))
+        # Parity gives each bot seat 0 first against half of the others.
+        ties = [Tie(bots[i], bots[j]) if (i + j) % 2 else Tie(bots[j], bots[i]) for i, j in pairs]
+        rounds.append(Round(number + 1, tuple(ties), () if count < len(bots) else (bots[spare],)))
+    return rounds
+
+
+def _gauntlet(bots: tuple[str, ...]) -> list[Round]:
+    return [
+        Round(number, (Tie(bots[0], other) if number % 2 else Tie(other, bots[0]),))
+        for number, other in enumerate(bots[1:], start=1)
+    ]
+
+
+def _swiss(ledger: Ledger) -> Round:
+    """The matching that costs least. In order: a second bye, a rematch, a gap in scores, seats."""
+    import networkx  # slow to import
+
+    scores = {bot: ledger.score(bot) for bot in ledger.plan.bots if bot not in ledger.withdrawn}
+    ranked = sorted(scores, key=lambda bot: -scores[bot])
+    met = Counter(frozenset(tie.bots) for tie in ledger.ties)
+    leads = _seat_leads(ledger)
+
+    def cost(high: int, low: int) -> int:
+        first = ranked[high]
+        if low == len(ranked):  # the bye, which goes to the lowest
+            return _in_order(ledger.byes(first), 0, round(2 * scores[first]) ** 2, 0, low - high)
+        second = ranked[low]
+        gap = round(2 * (scores[first] - scores[second]))
+        same_seat = max(0, leads[first] * leads[second])
+        from_halves = (low - high - len(ranked) // 2) ** 2  # the top half meets the bottom half
+        return _in_order(0, met[frozenset((first, second))], gap**2, same_seat, from_halves)
+
+    places = range(len(ranked) + len(ranked) % 2)
+    graph = networkx.Graph(
+        (i, j, {"weight": cost(i, j)}) for i, j in itertools.combinations(places, 2)
+    )
+    pairs = sorted(sorted(pair) for pair in networkx.min_weight_matching(graph))
+    ties = (_seated(ranked[i], ranked[j], leads) for i, j in pairs if j < len(ranked))
+    byes = (ranked[i] for i, j in pairs if j == len(ranked))
+    return Round(len(ledger.rounds) + 1, tuple(ties), tuple(byes))
+
+
+def _in_order(*costs: int) -> int:
+    """One integer in which each cost outweighs any sum of those after it."""
+    return sum(cost << 80 * place for place, cost in enumerate(reversed(costs)))
+
+
+def _knockout(ledger: Ledger) -> Round:
+    """The usual bracket, in which the best seeds meet last and get any byes."""
+    plan, number = ledger.plan, len(ledger.rounds) + 1
+    left = set(plan.bots)
+    if ledger.rounds:
+        winners = (ledger.winner(tie) for tie in ledger.ties if tie.round == number - 1)
+        left = {*ledger.rounds[-1].byes, *filter(None, winners)}
+    left -= ledger.withdrawn
+    lines, leads = bracket(plan.bots), _seat_leads(ledger)
+    ties, byes = [], []
+    for start in range(0, len(lines), 2**number):
+        meeting = [bot for bot in lines[start : start + 2**number] if bot and bot in left]
+        if len(meeting) == 2:
+            ties.append(_seated(meeting[0], meeting[1], leads))
+        else:
+            byes += meeting
+    return Round(number, tuple(ties), tuple(byes))
+
+
+def bracket(bots: tuple[str, ...]) -> list[str | None]:
+    """The lines of a knockout from top to bottom. None is an empty line."""
+    seeds = [0]
+    while len(seeds) < len(bots):
+        seeds = [each for seed in seeds for each in (seed, 2 * len(seeds) - 1 - seed)]
+    return [bots[seed] if seed < len(bots) else None for seed in seeds]
+
+
+def _seat_leads(ledger: Ledger) -> Counter[str]:
+    """How many more of its ties each bot has begun in seat 0 than in seat 1."""
+    leads = Counter(tie.bots.first for tie in ledger.ties)
+    leads.subtract(tie.bots.second for tie in ledger.ties)
+    return leads
+
+
+def _seated(one: str, other: str, leads: Counter[str]) -> Tie:
+    return Tie(one, other) if leads[one] <= leads[other] else Tie(other, one)

@@ -1,0 +1,148 @@
+"""A tournament's plan, checked."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from barpoint.v1 import tournament_pb2
+from barpoint_referee import limits
+from barpoint_referee.clock import DEFAULT_CLOCK, read_clock, read_duration
+from barpoint_referee.errors import InputError, quoted, unknown
+from barpoint_referee.terms import DEFAULT_ILLEGAL_LIMIT, Terms
+from barpoint_referee.tournament.schedule import Format
+from barpoint_referee.tournament.sprt import Hypotheses, read_hypotheses
+from barpoint_referee.variants import make_variant
+from barpoint_referee.variants.base import Variant
+
+REMOTE = "remote"
+NEVER = "never"
+MOST_BOTS = 256
+MOST_MATCHES = 2_000_000  # in one tie, so that every slot of a round fits in 32 bits
+_SHORT_OPENING = 4
+_DEFAULT_NO_SHOW = "10m"
+
+T = TypeVar("T")
+
+
+class PlanError(InputError):
+    """A fault in one key of a plan."""
+
+    def __init__(self, key: str, message: str) -> None:
+        super().__init__(message)
+        self.key = key
+
+
+@dataclass(frozen=True)
+class Plan:
+    message: tournament_pb2.TournamentPlan  # as it was given
+    name: str  # empty for a run that is not stored as a tournament
+    terms: Terms
+    format: Format
+    bots: tuple[str, ...]  # in order of seeding
+    remote: frozenset[str]
+    matches: int  # in each tie
+    rounds: int
+    paired: bool
+    no_show_ms: int | None
+    sprt: Hypotheses | None
+
+    @property
+    def scheduled(self) -> int:
+        """How many matches there will be, unless a bot withdraws or a knockout tie is drawn."""
+        count = len(self.bots)
+        ties = {
+            Format.ROUND_ROBIN: count * (count - 1) // 2,
+            Format.SWISS: count // 2 * self.rounds,
+        }
+        return ties.get(self.format, count - 1) * self.matches
+
+
+def read_plan(message: tournament_pb2.TournamentPlan) -> Plan:
+    """Raises PlanError."""
+    if message.name:
+        _in("name", limits.check_name, message.name, "a tournament")
+    terms, bots = _terms(message), _in("bots", _bots, message)
+    chosen = _in("format", _format, message.format)
+    sprt = _in("sprt", read_hypotheses, message.sprt, message.metric) if message.sprt else None
+    paired = message.paired or sprt is not None
+    matches = message.matches or (MOST_MATCHES if sprt else 2 if paired else 1)
+    _in("matches", limits.check_range, matches, "the number of matches", 1, MOST_MATCHES)
+    _in("concurrency", limits.check_range, message.concurrency, "concurrency", 0, limits.CAPACITY)
+    if paired and matches % 2:
+        raise PlanError(
+            "matches", f"paired matches come in twos: make it {matches + 1}, not {matches}"
+        )
+    if message.metric and not sprt:
+        raise PlanError("metric", "a metric is what an SPRT tests: give sprt too")
+    if sprt and (len(bots) > 2 or chosen in (Format.SWISS, Format.KNOCKOUT)):
+        raise PlanError("sprt", "an SPRT compares two bots, in a round-robin or a gauntlet")
+    if terms.variant.has_dice and not message.trusted and (paired or message.HasField("seed")):
+        key = "paired" if message.paired else "sprt" if sprt else "seed"
+        raise PlanError(key, f"{key} lets a bot work out dice to come, so it needs trusted = true")
+    return Plan(
+        message,
+        message.name,
+        terms,
+        chosen,
+        bots,
+        frozenset(bot.name for bot in message.bots if bot.spec in ("", REMOTE)),
+        matches,
+        _in("rounds", _rounds, chosen, len(bots), message.rounds),
+        paired,
+        _in("no_show", read_no_show, message.no_show or _DEFAULT_NO_SHOW),
+        sprt,
+    )
+
+
+def usual_opening(variant: Variant, *, paired: bool) -> int:
+    """Without dice, paired matches need random openings, or every pair would be the same."""
+    return _SHORT_OPENING if paired and not variant.has_dice else 0
+
+
+def read_no_show(text: str) -> int | None:
+    """How many milliseconds an absent bot is waited for; None for ever."""
+    return None if text.strip().lower() == NEVER else read_duration(text)
+
+
+def _terms(message: tournament_pb2.TournamentPlan) -> Terms:
+    _in("variant", make_variant, message.variant)
+    variant = _in("rules", make_variant, message.variant, message.rules)
+    clock = _in("clock", read_clock, message.clock) if message.clock else DEFAULT_CLOCK
+    illegal_limit = message.illegal_limit or DEFAULT_ILLEGAL_LIMIT
+    _in("points", Terms, variant, message.points)
+    _in("illegal_limit", Terms, variant, 0, clock, illegal_limit)
+    opening = message.random_opening
+    return _in("random_opening", Terms, variant, message.points, clock, illegal_limit, opening)
+
+
+def _bots(message: tournament_pb2.TournamentPlan) -> tuple[str, ...]:
+    limits.check_range(len(message.bots), "the number of bots", 2, MOST_BOTS)
+    names = tuple(limits.check_name(bot.name) for bot in message.bots)
+    for number, name in enumerate(names):
+        if name in names[:number]:
+            raise InputError(f"two bots are named {quoted(name)}")
+    return names
+
+
+def _format(text: str) -> Format:
+    word = "-".join(text.lower().replace("_", " ").split()) or Format.ROUND_ROBIN.value
+    if word not in (names := [each.value for each in Format]):
+        raise unknown("format", text, names)
+    return Format(word)
+
+
+def _rounds(chosen: Format, bots: int, given: int) -> int:
+    all_meet = bots - 1 + bots % 2
+    if chosen is Format.SWISS and given:
+        return limits.check_range(given, f"the number of rounds for {bots} bots", 1, all_meet)
+    if given:
+        raise InputError(f"only a Swiss tournament takes a number of rounds, not a {chosen.value}")
+    to_one_winner = (bots - 1).bit_length()
+    return {Format.ROUND_ROBIN: all_meet, Format.GAUNTLET: bots - 1}.get(chosen, to_one_winner)
+
+
+def _in(key: str, read: Callable[..., T], *arguments: object) -> T:
+    try:
+        return read(*arguments)
+    except InputError as error:
+        raise PlanError(key, str(error)) from None

@@ -1,0 +1,42 @@
+"""The order of the bots, with its tie-breaks."""
+
+from barpoint_referee.tournament.ledger import Ledger
+from barpoint_referee.tournament.samples import lead_of, score_of
+from barpoint_referee.tournament.schedule import Format
+
+
+def ranks(ledger: Ledger) -> dict[str, int]:
+    """Each bot's place, from 1. Bots that no tie-break parts share one; the withdrawn come last."""
+    bots = ledger.plan.bots
+    scores = {bot: ledger.score(bot) for bot in bots}
+    main = {bot: (bot not in ledger.withdrawn, *_main_key(ledger, bot, scores)) for bot in bots}
+    keys = {bot: (*main[bot], *_tie_breaks(ledger, bot, main)) for bot in bots}
+    return {bot: 1 + sum(key > keys[bot] for key in keys.values()) for bot in bots}
+
+
+def _main_key(ledger: Ledger, bot: str, scores: dict[str, float]) -> tuple[float, ...]:
+    ties = ledger.ties_of(bot)
+    match ledger.plan.format:
+        case Format.KNOCKOUT:
+            lost_in = (t.round for t in ties if not ledger.unplayed(t) and ledger.winner(t) != bot)
+            return (next(lost_in, ledger.plan.rounds + 1),)
+        case Format.GAUNTLET:  # the first bot plays more than the others
+            matches = sum(len(tie.results) + ledger.walkovers(tie, bot) for tie in ties)
+            return (scores[bot] / max(matches, 1),)
+        case Format.SWISS:
+            return scores[bot], sum(scores[tie.opponent(bot)] for tie in ties)
+        case Format.ROUND_ROBIN:
+            return (scores[bot],)
+
+
+def _tie_breaks(ledger: Ledger, bot: str, main: dict[str, tuple[float, ...]]) -> tuple[float, ...]:
+    """The lead in wins over those that it is level with, then the lead in points over all."""
+    if ledger.plan.format is Format.KNOCKOUT:
+        return ()
+    among_level = in_points = 0.0
+    for tie in ledger.ties_of(bot):
+        opponent, results = tie.opponent(bot), tie.results.values()
+        in_points += sum(lead_of(result, bot) for result in results)
+        if main[opponent] == main[bot]:
+            among_level += sum(score_of(r, bot) - score_of(r, opponent) for r in results)
+    return among_level, in_points

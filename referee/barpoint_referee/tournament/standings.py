@@ -1,0 +1,183 @@
+"""The standings, as the one JSON document that every display is drawn from."""
+
+from collections import Counter, defaultdict
+from typing import Any
+
+from barpoint.v1 import game_pb2
+from barpoint_referee import wire
+from barpoint_referee.results import MatchResult
+from barpoint_referee.tournament import conclusion, sprt
+from barpoint_referee.tournament.ledger import Ledger, TieAccount
+from barpoint_referee.tournament.ranking import ranks
+from barpoint_referee.tournament.ratings import Estimate, Ratings, points_per_game
+from barpoint_referee.tournament.rulings import describe_ruling
+from barpoint_referee.tournament.samples import Sample, samples_of
+from barpoint_referee.tournament.schedule import Format
+
+Document = dict[str, Any]
+
+_FAULTS = {
+    game_pb2.ENDING_TIMEOUT: "timeouts",
+    game_pb2.ENDING_CRASHED: "crashes",
+    game_pb2.ENDING_NO_SHOW: "no_shows",
+}
+_FORFEITS = (*_FAULTS, game_pb2.ENDING_ILLEGAL)
+_COUNTS = (
+    *("wins", "draws", "losses", "points", "forfeit_wins", "forfeit_losses"),
+    *(*_FAULTS.values(), "illegal_answers", "decisions", "thinking_ms"),
+)
+
+
+def standings(ledger: Ledger) -> Document:
+    plan, counted = ledger.plan, ledger.counted
+    samples = samples_of(counted)
+    ratings = Ratings(plan.bots, samples)
+    remaining = _remaining(ledger)
+    document = {
+        "name": plan.name,
+        "variant": plan.terms.variant.name,
+        "format": plan.format.value,
+        "status": "finished" if ledger.finished else "paused" if ledger.paused else "unfinished",
+        "clock": str(ledger.terms.clock),
+        "paired": plan.paired,
+        "matches": len(counted),
+        "remaining": remaining,
+        "decisions": sum(seat.decisions for result in counted for seat in result.seats),
+        "endings": dict(Counter(wire.ending_name(result.ending) for result in counted)),
+        "bots": _bots(ledger, samples, ratings),
+        "crosstable": _crosstable(ledger),
+        "round_count": plan.rounds,
+        "rounds": _rounds(ledger),
+        "rulings": [
+            {
+                "at": ruling.at.ToJsonString(),
+                "kind": ruling.WhichOneof("kind"),
+                "text": describe_ruling(ruling),
+                "reason": ruling.reason,
+            }
+            for ruling in ledger.rulings
+        ],
+        "sprt": _sprt(ledger.sprt) if ledger.sprt else None,
+        "comparison": None,
+    }
+    if len(plan.bots) == 2:
+        elo = ratings.difference(*plan.bots)
+        sentence = conclusion.conclude(plan.bots, sum(map(len, samples)), elo, ledger.sprt)
+        document["comparison"] = {**_interval("elo", elo, 1), "conclusion": sentence}
+    return document
+
+
+def _remaining(ledger: Ledger) -> int:
+    """Matches still to play, with an estimate for the rounds that are not paired yet."""
+    plan = ledger.plan
+    if ledger.finished or not ledger.rounds:
+        return 0 if ledger.finished else plan.scheduled
+    rounds_left = plan.rounds - len(ledger.rounds)
+    if plan.format is Format.KNOCKOUT:
+        ties_left = len(ledger.rounds[-1].ties) + len(ledger.rounds[-1].byes) - 1
+    else:
+        ties_left = rounds_left * ((len(plan.bots) - len(ledger.withdrawn)) // 2)
+    return sum(map(ledger.unplayed, ledger.ties)) + (ties_left * plan.matches if rounds_left else 0)
+
+
+def _bots(ledger: Ledger, samples: list[Sample], ratings: Ratings) -> list[Document]:
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    for result in ledger.counted:
+        _count(result, counts, awarded=result.match_id in ledger.awards)
+    for tie in ledger.ties:
+        for bot in tie.bots:
+            walkovers = ledger.walkovers(tie, bot)
+            counts[bot].update(wins=walkovers, forfeit_wins=walkovers)
+            counts[tie.opponent(bot)].update(losses=walkovers, forfeit_losses=walkovers)
+    own: dict[str, list[Sample]] = defaultdict(list)
+    for sample in samples:
+        for seat in sample[0].seats:
+            own[seat.bot].append(sample)
+    places = ranks(ledger)
+    return [
+        {
+            "name": bot,
+            **{key: counts[bot][key] for key in _COUNTS},
+            "rank": places[bot],
+            "score": ledger.score(bot),
+            "byes": ledger.byes(bot),
+            "withdrawn": bot in ledger.withdrawn,
+            **_interval("elo", ratings.of(bot), 1),
+            **_interval("points_per_game", points_per_game(bot, own[bot]), 3),
+        }
+        for bot in ledger.plan.bots
+    ]
+
+
+def _count(result: MatchResult, counts: dict[str, Counter[str]], *, awarded: bool) -> None:
+    for seat in result.seats:
+        tally = counts[seat.bot]
+        tally["points"] += seat.score
+        tally["decisions"] += seat.decisions
+        tally["thinking_ms"] += seat.thinking_ms
+        tally["illegal_answers"] += seat.refusals
+        tally["draws"] += result.result == game_pb2.RESULT_DRAW
+    if (winner := result.winner) is None:
+        if result.ending == game_pb2.ENDING_NO_SHOW and not awarded:
+            for seat in result.seats:
+                counts[seat.bot]["no_shows"] += 1
+        return
+    won, lost = counts[result.seats[winner].bot], counts[result.seats[1 - winner].bot]
+    won["wins"] += 1
+    lost["losses"] += 1
+    if result.ending in _FORFEITS and not awarded:
+        won["forfeit_wins"] += 1
+        lost["forfeit_losses"] += 1
+        if result.ending in _FAULTS:
+            lost[_FAULTS[result.ending]] += 1
+
+
+def _crosstable(ledger: Ledger) -> dict[str, dict[str, float]]:
+    """Each bot's score against each that it has met."""
+    table: dict[str, dict[str, float]] = {bot: {} for bot in ledger.plan.bots}
+    for tie in ledger.ties:
+        scores = _scores(ledger, tie)
+        if tie.results or any(scores):
+            for bot, score in zip(tie.bots, scores, strict=True):
+                opponent = tie.opponent(bot)
+                table[bot][opponent] = table[bot].get(opponent, 0.0) + score
+    return table
+
+
+def _rounds(ledger: Ledger) -> list[Document]:
+    ties: dict[int, list[Document]] = defaultdict(list)
+    for tie in ledger.ties:
+        entry = {"bots": list(tie.bots), "scores": _scores(ledger, tie)}
+        winner = {"winner": ledger.winner(tie)} if ledger.plan.format is Format.KNOCKOUT else {}
+        ties[tie.round].append({**entry, "remaining": ledger.unplayed(tie), **winner})
+    return [
+        {"number": each.number, "ties": ties[each.number], "byes": list(each.byes)}
+        for each in ledger.rounds
+    ]
+
+
+def _scores(ledger: Ledger, tie: TieAccount) -> list[float]:
+    return [float(tie.score(bot) + ledger.walkovers(tie, bot)) for bot in tie.bots]
+
+
+def _sprt(test: sprt.Sprt) -> Document:
+    low, high, metric = test.hypotheses
+    scale = "logistic Elo" if metric == sprt.WINS else "points a game"
+    return {
+        "model": f"normal GSPRT on pairs, in {scale}",
+        "metric": metric,
+        "e0": low,
+        "e1": high,
+        "alpha": sprt.ERROR_RATE,
+        "beta": sprt.ERROR_RATE,
+        "pairs": test.pairs,
+        "llr": round(test.llr, 3),
+        "lower_bound": round(-sprt.BOUND, 3),
+        "upper_bound": round(sprt.BOUND, 3),
+        "verdict": test.verdict or None,
+    }
+
+
+def _interval(key: str, estimate: Estimate | None, digits: int) -> Document:
+    values = [round(value, digits) + 0.0 for value in estimate] if estimate else [None] * 3
+    return dict(zip((key, f"{key}_low", f"{key}_high"), values, strict=True))

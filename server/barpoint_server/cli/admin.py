@@ -1,0 +1,82 @@
+"""The host's calls, made on a server if one is named and else on the database."""
+
+import contextlib
+import json
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import grpc
+
+from barpoint.v1 import admin_pb2, admin_pb2_grpc, match_pb2, match_pb2_grpc, tournament_pb2
+from barpoint_client.channel import Endpoint
+from barpoint_referee.tournament.plan import Plan
+from barpoint_server.services.access import admin_token_path
+from barpoint_server.store.database import Database
+from barpoint_server.store.entrants import Entrants, check_tokens
+from barpoint_server.store.tournaments import Tournaments
+
+CALL_SECONDS = 60
+
+
+def find_admin(db: str, server: str | None, token: str | None, ca: str | None) -> Endpoint | None:
+    """The server, if one is named. The token is the one given, or else the one beside `db`."""
+    if not server:
+        return None
+    endpoint = Endpoint.find(server, token or os.environ.get("BARPOINT_ADMIN_TOKEN"), ca)
+    if not endpoint.token:
+        with contextlib.suppress(OSError, ValueError):
+            saved = admin_token_path(Path(db)).read_text("utf-8-sig").strip()
+            return replace(endpoint, token=saved)
+    return endpoint
+
+
+@contextlib.contextmanager
+def calling(admin: Endpoint) -> Iterator[grpc.Channel]:
+    with admin.channel() as channel:
+        try:
+            yield channel
+        except grpc.RpcError as error:
+            raise admin.explain(error) from None
+
+
+def check_can_enter(plan: Plan, db: str, admin: Endpoint | None) -> None:
+    """Raise unless every remote bot has a token, and any stored plan of this name is the same."""
+    if admin:
+        request = admin_pb2.CreateTournamentRequest(plan=plan.message, validate_only=True)
+        with calling(admin) as channel:
+            stub = admin_pb2_grpc.AdminServiceStub(channel)
+            stub.CreateTournament(request, CALL_SECONDS, admin.metadata)
+    elif Database.exists(db):
+        with Database(db, create=True) as database:
+            Entrants(database).check_tokens(plan.remote)
+            Tournaments(database).check(plan)
+    else:
+        check_tokens(plan.remote, added=())
+
+
+def add_ruling(
+    name: str, ruling: tournament_pb2.Ruling, db: str, admin: Endpoint | None
+) -> tournament_pb2.Ruling:
+    if admin:
+        request = admin_pb2.AddRulingRequest(tournament=name, ruling=ruling)
+        with calling(admin) as channel:
+            stub = admin_pb2_grpc.AdminServiceStub(channel)
+            return stub.AddRuling(request, CALL_SECONDS, admin.metadata).ruling
+    with Database(db) as database:
+        Tournaments(database).add_ruling(name, ruling)
+    return ruling
+
+
+def fetch_standings(name: str, db: str, admin: Endpoint | None) -> dict[str, Any]:
+    if admin:
+        request = match_pb2.GetStandingsRequest(tournament=name)
+        with calling(admin) as channel:
+            stub = match_pb2_grpc.MatchServiceStub(channel)
+            return dict(json.loads(stub.GetStandings(request, CALL_SECONDS, admin.metadata).json))
+    from barpoint_referee.tournament.standings import standings
+
+    with Database(db) as database:
+        return standings(Tournaments(database).ledger(name))

@@ -1,0 +1,131 @@
+"""Standings as lines of text."""
+
+from typing import Any
+
+from barpoint_client.narration import counted, printable
+from barpoint_server.cli.output import table
+
+Document = dict[str, Any]
+
+_WIDEST_CROSSTABLE = 12
+_FAULTS = (
+    ("timeouts", "time-out", ""),
+    ("crashes", "crash", "crashes"),
+    ("illegal_answers", "illegal answer", ""),
+    ("no_shows", "no-show", ""),
+)
+
+
+def report(standings: Document) -> list[str]:
+    """All that there is to say, with the conclusion last."""
+    sections = [
+        [heading(standings)],
+        ranking(standings),
+        _faults(standings),
+        _bracket(standings) if standings["format"] == "knockout" else _crosstable(standings),
+        _rulings(standings),
+        sprt_line(standings),
+        [printable(standings["comparison"]["conclusion"])] if standings["comparison"] else [],
+    ]
+    return [line for section in sections if section for line in ("", *section)][1:]
+
+
+def heading(standings: Document) -> str:
+    parts = [standings["variant"], counted(standings["matches"], "match", "matches")]
+    if len(standings["bots"]) > 2:
+        parts.insert(1, standings["format"])
+    if standings["status"] != "finished":
+        parts.append(standings["status"])
+        if not standings["sprt"]:
+            parts[-1] += f" with {standings['remaining']:,} to play"
+    name = f"{standings['name']}: " if standings["name"] else ""
+    return printable(name + ", ".join(parts))
+
+
+def ranking(standings: Document) -> list[str]:
+    """Two bots need no places or ratings of their own: the conclusion has their difference."""
+    header = ["#", "Bot", "Score", "Wins", "Draws", "Losses", "Points", "Elo", "Points a game"]
+    rows = [
+        [
+            bot["rank"],
+            bot["name"] + (" (withdrawn)" if bot["withdrawn"] else ""),
+            _number(bot["score"]),
+            *(bot[key] for key in ("wins", "draws", "losses", "points")),
+            _interval(bot, "elo", 0),
+            _interval(bot, "points_per_game", 2),
+        ]
+        for bot in _ranked(standings)
+    ]
+    shown = [1, 3, 4, 5, 6, 8] if len(rows) == 2 else range(len(header))
+    picked = [[row[column] for column in shown] for row in (header, *rows)]
+    return table(picked[0], picked[1:], "".join("<" if c == 1 else ">" for c in shown))
+
+
+def sprt_line(standings: Document) -> list[str]:
+    if not (test := standings["sprt"]):
+        return []
+    return [
+        f"SPRT {test['e0']:g} v {test['e1']:g} ({test['model']}; {test['alpha']:.0%} errors)",
+        f"LLR {test['llr']:+.2f} after {counted(test['pairs'], 'pair')}; "
+        f"it stops at {test['lower_bound']:+.2f} or {test['upper_bound']:+.2f}",
+    ]
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(seconds, 1):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:,.1f} h"
+
+
+def _faults(standings: Document) -> list[str]:
+    lines = []
+    for bot in _ranked(standings):
+        if faults := [counted(bot[key], *nouns) for key, *nouns in _FAULTS if bot[key]]:
+            lines.append(printable(f"{bot['name']}: {', '.join(faults)}"))
+    return lines
+
+
+def _crosstable(standings: Document) -> list[str]:
+    names = [bot["name"] for bot in _ranked(standings)]
+    if not (2 < len(names) <= _WIDEST_CROSSTABLE and standings["matches"]):
+        return []
+    scores = standings["crosstable"]
+    rows = [
+        [row, name, *(_number(scores[name][o]) if o in scores[name] else "·" for o in names)]
+        for row, name in enumerate(names, start=1)
+    ]
+    header = ["", "Score against", *map(str, range(1, len(names) + 1))]
+    return table(header, rows, "><" + ">" * len(names))
+
+
+def _bracket(standings: Document) -> list[str]:
+    rows = [
+        (
+            each["number"],
+            " v ".join(tie["bots"]),
+            "-".join(map(_number, tie["scores"])),
+            tie["winner"] or "",
+        )
+        for each in standings["rounds"]
+        for tie in each["ties"]
+    ]
+    return table(("Round", "Tie", "Score", "Winner"), rows, "><><") if rows else []
+
+
+def _rulings(standings: Document) -> list[str]:
+    rows = [(r["at"][:19].replace("T", " "), r["text"], r["reason"]) for r in standings["rulings"]]
+    return table(("Ruled (UTC)", "Ruling", "Reason"), rows, "<<<") if rows else []
+
+
+def _ranked(standings: Document) -> list[Document]:
+    return sorted(standings["bots"], key=lambda bot: bot["rank"])
+
+
+def _interval(bot: Document, key: str, digits: int) -> str:
+    if bot[key] is None:
+        return "-"
+    return f"{bot[key]:+z.{digits}f} ±{bot[f'{key}_high'] - bot[key]:.{digits}f}"
+
+
+def _number(score: float) -> str:
+    return f"{score:.1f}".removesuffix(".0")

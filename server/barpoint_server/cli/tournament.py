@@ -1,0 +1,81 @@
+"""`tournament`: running one, and reading its standings."""
+
+from typing import Annotated
+
+from typer import Argument, Exit, Option, Typer
+
+from barpoint_referee.errors import InputError
+from barpoint_server.cli import options, rulings
+
+app = Typer(help="Run a tournament, read its standings, and rule on it.", rich_markup_mode=None)
+
+
+@app.command()
+def run(
+    file: Annotated[str, Argument(metavar="FILE", help="The tournament's TOML file.")],
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Check the file and the bots, and estimate the time.")
+    ] = False,
+    server: Annotated[
+        str | None, Option(metavar="HOST:PORT", help="Hand it to this running server.")
+    ] = None,
+    token: options.AdminToken = None,
+    ca: options.Ca = None,
+    listen: options.RunListen = None,
+    tls_cert: options.TlsCert = "",
+    tls_key: options.TlsKey = "",
+    insecure: options.Insecure = False,
+    log_dir: options.LogDir = options.DEFAULT_LOG_DIR,
+    db: options.Db = options.DEFAULT_DB,
+    json: options.Json = False,
+) -> None:
+    """Play a tournament. Running the same file again carries it on."""
+    from barpoint_server.formats.tournament_file import read_tournament_file
+
+    plan, specs = read_tournament_file(file)
+
+    from barpoint_server.cli import running
+    from barpoint_server.cli.admin import check_can_enter, find_admin
+
+    admin = find_admin(db, server, token, ca)
+    if admin and (listen or tls_cert or tls_key or insecure):
+        raise InputError("with --server, bots connect to that server: leave out --listen and TLS")
+    check_can_enter(plan, db, admin)
+    if dry_run:
+        running.dry_run(plan, specs, log_dir, json)
+    elif admin:
+        raise Exit(running.run_on_server(plan, specs, admin, log_dir, json))
+    else:
+        door = options.door_for_run(bool(plan.remote), listen, tls_cert, tls_key, insecure)
+        raise Exit(running.run_here(plan, specs, door, db, log_dir, json))
+
+
+@app.command()
+def standings(
+    name: options.TournamentName,
+    csv: Annotated[bool, Option("--csv", help="Print CSV, for a spreadsheet.")] = False,
+    server: options.Server = None,
+    token: options.AdminToken = None,
+    ca: options.Ca = None,
+    db: options.Db = options.DEFAULT_DB,
+    json: options.Json = False,
+) -> None:
+    """Show the standings, the ratings and the host's rulings."""
+    from barpoint_server.cli.admin import fetch_standings, find_admin
+    from barpoint_server.cli.output import print_json
+    from barpoint_server.cli.standings_text import report
+    from barpoint_server.formats.standings_csv import write_standings
+
+    if csv and json:
+        raise InputError("choose one of --csv and --json")
+    document = fetch_standings(name, db, find_admin(db, server, token, ca))
+    if json:
+        print_json(document)
+    elif csv:
+        print(write_standings(document), end="")
+    else:
+        print(*report(document), sep="\n")
+
+
+for command in rulings.COMMANDS:
+    app.command(command.__name__.removesuffix("_terms"))(command)

@@ -1,0 +1,38 @@
+"""Standings for a spreadsheet."""
+
+import csv
+import io
+from typing import Any
+
+_COLUMNS = (
+    *("rank", "name", "score", "wins", "draws", "losses", "forfeit_wins", "forfeit_losses", "byes"),
+    *("points", "elo", "elo_low", "elo_high"),
+    *("points_per_game", "points_per_game_low", "points_per_game_high"),
+    *(
+        "timeouts",
+        "illegal_answers",
+        "crashes",
+        "no_shows",
+        "decisions",
+        "thinking_ms",
+        "withdrawn",
+    ),
+)
+_FORMULA_STARTS = (*"=+-@\t\r\n", *"\uff1d\uff0b\uff0d\uff20")  # the last four are full-width
+
+
+def write_standings(standings: dict[str, Any]) -> str:
+    """One row a bot, best first. Every text is quoted, so that no separator can split a name."""
+    text = io.StringIO()
+    text.write(",".join(_COLUMNS) + "\n")
+    writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    for bot in sorted(standings["bots"], key=lambda bot: bot["rank"]):
+        row = {**bot, "name": _as_text(bot["name"]), "withdrawn": str(bot["withdrawn"]).lower()}
+        writer.writerow(row[column] for column in _COLUMNS)
+    return text.getvalue()
+
+
+def _as_text(name: str) -> str:
+    """An apostrophe keeps a spreadsheet from taking a name for a formula."""
+    risky = name.startswith(_FORMULA_STARTS) or name.lstrip().startswith(_FORMULA_STARTS)
+    return "'" + name if risky else name

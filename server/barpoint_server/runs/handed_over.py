@@ -1,0 +1,72 @@
+"""A tournament that a running server referees, while its started bots run here."""
+
+import asyncio
+import json
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import grpc
+
+from barpoint.v1 import admin_pb2, admin_pb2_grpc, match_pb2, match_pb2_grpc
+from barpoint_client.channel import Endpoint
+from barpoint_client.specs import BotSpec
+from barpoint_referee.tournament.plan import Plan
+from barpoint_server.runs.remote_desk import RemoteDesk
+from barpoint_server.runs.started_bots import StartedBots
+from barpoint_server.tasks import first_of
+
+_CALL_SECONDS = 60
+_LOOK_AGAIN_SECONDS = 0.5
+
+
+@dataclass
+class HandedOver:
+    plan: Plan
+    specs: Sequence[BotSpec]
+    log_dir: Path
+    admin: Endpoint
+    standings: dict[str, Any] | None = None  # the latest, once it has begun
+    seconds: float = 0.0
+
+    async def play(self, stop: asyncio.Event, *, dry_run: bool = False) -> None:
+        """Follow it until it is over or `stop` is set. The server plays on without us."""
+        async with self.admin.aio_channel() as channel:
+            desk = RemoteDesk(self.admin, channel)
+            bots = StartedBots(self.plan, self.specs, desk, self.log_dir)
+            try:
+                await self._create(channel, validate_only=True)
+                if not dry_run:
+                    async with bots.running():
+                        await first_of(self._direct(channel, bots), stop.wait())
+            except grpc.RpcError as error:
+                raise self.admin.explain(error) from None
+            finally:
+                await desk.close()
+
+    async def _direct(self, channel: grpc.aio.Channel, bots: StartedBots) -> None:
+        await bots.start()
+        await self._create(channel, validate_only=False)
+        await bots.play_until(self._follow(channel))
+
+    async def _create(self, channel: grpc.aio.Channel, *, validate_only: bool) -> None:
+        request = admin_pb2.CreateTournamentRequest(
+            plan=self.plan.message, validate_only=validate_only
+        )
+        stub = admin_pb2_grpc.AdminServiceStub(channel)
+        await stub.CreateTournament(request, timeout=_CALL_SECONDS, metadata=self.admin.metadata)
+
+    async def _follow(self, channel: grpc.aio.Channel) -> None:
+        stub, began_at = match_pb2_grpc.MatchServiceStub(channel), time.monotonic()
+        request = match_pb2.GetStandingsRequest(tournament=self.plan.name)
+        while not self.standings or self.standings["status"] != "finished":
+            await asyncio.sleep(_LOOK_AGAIN_SECONDS)
+            try:
+                reply = await stub.GetStandings(request, metadata=self.admin.metadata)
+            except grpc.RpcError as error:  # the server may be restarting
+                if error.code() not in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED):
+                    raise
+            else:
+                self.standings, self.seconds = json.loads(reply.json), time.monotonic() - began_at

@@ -1,0 +1,61 @@
+"""A run that this process referees: `match`, `demo`, or a tournament that stands alone."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from barpoint_client.specs import BotSpec
+from barpoint_referee.tournament.plan import Plan
+from barpoint_server.live.referee import Referee
+from barpoint_server.runs.started_bots import StartedBots
+from barpoint_server.services.door import Door
+from barpoint_server.services.server import Server
+from barpoint_server.store.database import Database
+from barpoint_server.store.tournaments import Record, Tournaments
+from barpoint_server.tasks import background, first_of
+from barpoint_server.tournaments.director import Director
+from barpoint_server.tournaments.office import take_charge
+
+
+@dataclass
+class LocalRun:
+    plan: Plan
+    specs: Sequence[BotSpec]
+    log_dir: Path
+    door: Door = field(default_factory=Door)
+    on_open: Callable[[Director, Server], object] = lambda *_: None
+    director: Director | None = None  # once it has begun
+
+    async def play(self, database: Database, stop: asyncio.Event) -> None:
+        """Play until it is over or `stop` is set. Raises InputError if it cannot go on.
+
+        A run with a name leaves its unfinished matches to be carried on. Any other aborts them.
+        """
+        plan, referee = self.plan, Referee(database, served=False)
+        server = Server(referee, self.door, reserved=set(plan.bots) - plan.remote)
+        bots = StartedBots(plan, self.specs, server, self.log_dir)
+        async with referee.running(), server.listening(), bots.running():
+            try:
+                await first_of(self._direct(database, server, bots), stop.wait())
+            finally:
+                referee.lobby.close()
+                for live in [] if plan.name else list(referee.matches.values()):
+                    referee.abort(live, "the run was stopped")
+                await referee.stop_play()
+                await referee.lobby.all_told()
+
+    async def _direct(self, database: Database, server: Server, bots: StartedBots) -> None:
+        plan, referee, store = self.plan, server.referee, Tournaments(database)
+        await bots.start()  # first, so that a bot that cannot start leaves nothing stored
+        concurrency = plan.message.concurrency
+        if plan.name:
+            await asyncio.to_thread(store.enter, plan)
+            director = await take_charge(referee, store, plan.name, concurrency, served=False)
+        else:
+            director = Director(referee, Record(plan), None, concurrency)
+            await director.open()
+        self.director = director
+        self.on_open(director, server)
+        async with background(director.run()):
+            await bots.play_until(director.finished.wait())

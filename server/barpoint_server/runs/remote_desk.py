@@ -1,0 +1,69 @@
+"""A supervisor's line to a referee in another process."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable
+from dataclasses import replace
+
+import grpc
+
+from barpoint.v1 import admin_pb2, admin_pb2_grpc
+from barpoint_client.channel import Endpoint, RefereeError
+from barpoint_server.live.tickets import News
+
+_Call = grpc.aio.StreamStreamCall[admin_pb2.SuperviseRequest, admin_pb2.SuperviseResponse]
+
+_RETRY_SECONDS = 0.2
+_FAREWELL_SECONDS = 2
+
+
+class RemoteDesk:
+    """One call of Supervise for each process. If the call is cut, the process is replaced."""
+
+    def __init__(self, admin: Endpoint, channel: grpc.aio.Channel) -> None:
+        self.endpoint = replace(admin, token="")
+        self._metadata = admin.metadata
+        self._stub = admin_pb2_grpc.AdminServiceStub(channel)
+        self._ends: dict[str, asyncio.Future[str | None]] = {}
+        self._calls: set[asyncio.Task[None]] = set()
+
+    async def admit(self, bot: str, variant: str, listener: Callable[[News], None]) -> str:
+        call, token = await self._open(bot, variant)
+        self._ends[token] = asyncio.get_running_loop().create_future()
+        for work in (self._listen(call, listener), self._report(call, self._ends[token])):
+            task = asyncio.create_task(work)
+            self._calls.add(task)
+            task.add_done_callback(self._calls.discard)
+        return token
+
+    def dismiss(self, token: str, crash: str | None) -> None:
+        self._ends.pop(token).set_result(crash)
+
+    async def close(self) -> None:
+        if self._calls:
+            await asyncio.wait(self._calls, timeout=_FAREWELL_SECONDS)
+
+    async def _open(self, bot: str, variant: str) -> tuple[_Call, str]:
+        while True:
+            call = self._stub.Supervise(metadata=self._metadata, wait_for_ready=True)
+            with contextlib.suppress(grpc.RpcError, asyncio.InvalidStateError):
+                await call.write(admin_pb2.SuperviseRequest(bot=bot, variant=variant))
+                if isinstance(first := await call.read(), admin_pb2.SuperviseResponse):
+                    return call, first.token
+            if await call.code() not in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED):
+                raise RefereeError(f"the referee refused to admit a bot: {await call.details()}")
+            await asyncio.sleep(_RETRY_SECONDS)
+
+    @staticmethod
+    async def _listen(call: _Call, listener: Callable[[News], None]) -> None:
+        with contextlib.suppress(grpc.RpcError):
+            while isinstance(response := await call.read(), admin_pb2.SuperviseResponse):
+                listener(News(response.news))
+        listener(News.RETIRED)
+
+    @staticmethod
+    async def _report(call: _Call, end: asyncio.Future[str | None]) -> None:
+        crash = await end
+        with contextlib.suppress(grpc.RpcError, asyncio.InvalidStateError):
+            await call.write(admin_pb2.SuperviseRequest(crash=crash or ""))
+            await call.done_writing()

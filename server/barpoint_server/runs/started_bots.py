@@ -1,0 +1,53 @@
+"""The bots that one run starts."""
+
+import contextlib
+import math
+from collections.abc import AsyncIterator, Awaitable, Sequence
+from pathlib import Path
+
+from barpoint_client.specs import BotSpec, Kind
+from barpoint_referee.tournament.plan import Plan
+from barpoint_referee.tournament.schedule import Format
+from barpoint_server.runs.supervisor import Desk, Supervisor
+from barpoint_server.tasks import first_of
+
+_SHARED_STREAM_MATCHES = 16  # for a bot that does not think, in a run with no limit
+
+
+class StartedBots:
+    def __init__(self, plan: Plan, specs: Sequence[BotSpec], desk: Desk, log_dir: Path) -> None:
+        self._plan = plan
+        variant = plan.terms.variant.name
+        started = (spec for spec in specs if spec.kind is not Kind.REMOTE)
+        self._supervisors = [Supervisor(spec, desk, log_dir, variant) for spec in started]
+
+    @contextlib.asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        """No process outlives the block."""
+        async with contextlib.AsyncExitStack() as stack:
+            for supervisor in self._supervisors:
+                await stack.enter_async_context(supervisor.running())
+            yield
+
+    async def start(self) -> None:
+        """Wait until every process has said hello. Raises BotError."""
+        for supervisor in self._supervisors:
+            supervisor.make_room(self._matches_at_once(supervisor.spec))
+        for supervisor in self._supervisors:
+            await supervisor.ready()
+
+    async def play_until(self, over: Awaitable[object]) -> None:
+        """Raises BotError if a bot has failed for good by then."""
+        await first_of(over, *(supervisor.failed.wait() for supervisor in self._supervisors))
+        for supervisor in self._supervisors:
+            supervisor.check()
+
+    def _matches_at_once(self, spec: BotSpec) -> int:
+        """A bot's share of the run's concurrency, so that many bots need few processes each."""
+        plan, concurrency = self._plan, self._plan.message.concurrency
+        if not concurrency:
+            return 1 if spec.thinks else _SHARED_STREAM_MATCHES
+        share = 2 / len(plan.bots)
+        if not spec.thinks or (plan.format is Format.GAUNTLET and spec.name == plan.bots[0]):
+            share = 1
+        return min(math.ceil(concurrency * share), plan.scheduled)

@@ -1,0 +1,87 @@
+"""The calls of AdminService that concern tournaments."""
+
+import asyncio
+from collections.abc import AsyncIterator
+
+import grpc
+
+from barpoint.v1 import admin_pb2
+from barpoint_referee import limits
+from barpoint_referee.errors import InputError, quoted
+from barpoint_referee.tournament.plan import Plan, read_plan
+from barpoint_server.live.referee import Referee
+from barpoint_server.live.tickets import News, Ticket
+from barpoint_server.runs.house_bots import HOUSE_BOTS
+from barpoint_server.services.access import Access
+from barpoint_server.services.errors import CallError, Context, statuses
+from barpoint_server.tasks import background
+from barpoint_server.tournaments.office import Office
+
+
+class TournamentCalls:
+    _referee: Referee
+    _access: Access
+    _office: Office | None
+
+    async def CreateTournament(
+        self, request: admin_pb2.CreateTournamentRequest, context: Context
+    ) -> admin_pb2.CreateTournamentResponse:
+        async with statuses(context):
+            office = self._admit(context)
+            limits.check_name(request.plan.name, "a tournament")
+            plan = read_plan(request.plan)
+            _check_names(plan)
+            await asyncio.to_thread(self._access.entrants.check_tokens, plan.remote)
+            existed = await asyncio.to_thread(office.store.check, plan)
+            if not request.validate_only:
+                await asyncio.shield(office.accept(plan))
+        return admin_pb2.CreateTournamentResponse(existed=existed)
+
+    async def AddRuling(
+        self, request: admin_pb2.AddRulingRequest, context: Context
+    ) -> admin_pb2.AddRulingResponse:
+        async with statuses(context):
+            await asyncio.shield(self._admit(context).rule(request.tournament, request.ruling))
+        return admin_pb2.AddRulingResponse(ruling=request.ruling)
+
+    async def Supervise(
+        self, requests: AsyncIterator[admin_pb2.SuperviseRequest], context: Context
+    ) -> None:
+        async with statuses(context):
+            office = self._admit(context)
+            first = await anext(requests, admin_pb2.SuperviseRequest())
+            news: asyncio.Queue[News] = asyncio.Queue()
+            ticket = Ticket(limits.check_name(first.bot), first.variant, news.put_nowait)
+        self._access.tickets[ticket.token] = ticket
+        crash = None
+        try:
+            await context.write(admin_pb2.SuperviseResponse(token=ticket.token))
+            async with background(_relay(news, context)):
+                crash = (await anext(requests, admin_pb2.SuperviseRequest())).crash or None
+        finally:
+            del self._access.tickets[ticket.token]
+            orphans = [] if crash or self._referee.lobby.closed else list(ticket.seats)
+            self._referee.withdraw_ticket(ticket, crash)
+            for seat in orphans:
+                office.call_off_soon(seat.live, f"the host stopped running {seat.bot}")
+
+    def _admit(self, context: Context) -> Office:
+        self._access.check_admin(context)
+        if self._office is None:
+            raise CallError(grpc.StatusCode.FAILED_PRECONDITION, "only `serve` takes tournaments")
+        return self._office
+
+
+async def _relay(news: asyncio.Queue[News], context: Context) -> None:
+    while True:
+        item = admin_pb2.ProcessNews.ValueType((await news.get()).value)
+        try:
+            await context.write(admin_pb2.SuperviseResponse(news=item))
+        except grpc.aio.BaseError:
+            return
+
+
+def _check_names(plan: Plan) -> None:
+    for bot in plan.message.bots:
+        if bot.name in HOUSE_BOTS and bot.spec != bot.name:
+            raise InputError(f"{quoted(bot.name)} is the name of a built-in bot: choose another")

@@ -1,0 +1,1 @@
+"""Tournaments in play."""

@@ -1,0 +1,45 @@
+"""How long each of a tournament's remote bots has kept it waiting."""
+
+from barpoint_referee.tournament.plan import Plan
+from barpoint_referee.tournament.schedule import Fixture
+from barpoint_server.live.referee import Referee
+
+
+class Absences:
+    """Started bots are the host's to provide, so they never forfeit for being absent."""
+
+    def __init__(self, plan: Plan, referee: Referee) -> None:
+        self._plan = plan
+        self._referee = referee
+        self._since: dict[str, int] = {}
+
+    def is_present(self, bot: str) -> bool:
+        variant = self._plan.terms.variant.name
+        return any(variant in stream.variants for stream in self._referee.lobby.streams(bot))
+
+    def look_at(self, bot: str) -> bool:
+        """Note whether a bot is here. Returns whether it has just gone."""
+        if self.is_present(bot):
+            self._since.pop(bot, None)
+        elif bot in self._plan.remote and bot not in self._since:
+            self._since[bot] = self._referee.time.now()
+            return True
+        return False
+
+    def start_afresh(self) -> None:
+        """Each new round, and each pause, gives every bot its whole time again."""
+        self._since.clear()
+        for bot in self._plan.remote:
+            self.look_at(bot)
+
+    def overdue(self, limit_ms: int | None) -> set[str]:
+        now = self._referee.time.now()
+        waits = self._since.items()
+        return {bot for bot, since in waits if limit_ms is not None and now - since >= limit_ms}
+
+    def no_shows(self, fixture: Fixture, overdue: set[str]) -> list[int]:
+        """The seats that forfeit now. A bot must be present itself to win that way."""
+        seats = [seat for seat, bot in enumerate(fixture.bots) if bot in overdue]
+        if len(seats) == 1 and not self.is_present(fixture.bots[1 - seats[0]]):
+            return []
+        return seats
