@@ -2,24 +2,20 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from barpoint_referee.tournament.samples import Sample, lead_of, score_of
+from barpoint_referee.tournament.intervals import Estimate, Z, mean_per_game, score_interval
+from barpoint_referee.tournament.samples import Sample, games_in, lead_of, score_of
 
+__all__ = ["UNBOUNDED", "Estimate", "Ratings", "points_per_game"]
+
+UNBOUNDED = 4000.0  # the end of an interval of Elo that the results leave open
 _ELO = 400 / math.log(10)
-_Z = 1.959964
 _PRIOR_DRAWS = 1.0  # each bot's, against an average bot: they keep a perfect score finite
 
 Vector = NDArray[np.float64]
-
-
-class Estimate(NamedTuple):
-    value: float
-    low: float
-    high: float
 
 
 class Ratings:
@@ -33,40 +29,65 @@ class Ratings:
         self._scores = np.array([sum(score_of(r, s[0].seats[0].bot) for r in s) for s in samples])
         self._strengths = np.zeros(len(bots))
         for _ in range(100):
-            gradient, information, spread = self._derivatives()
+            gradient, information = self._derivatives()
             step = np.linalg.solve(information, gradient)
             self._strengths += np.clip(step, -1, 1)
             if np.abs(step).max() < 1e-9:
                 break
-        inverse = np.linalg.inv(information)
-        self._covariance = inverse @ spread @ inverse
+        self._covariance = self._sandwich(np.linalg.inv(information))
 
     def of(self, bot: str) -> Estimate:
+        if len(self._index) == 2:
+            return Estimate(*(elo / 2 for elo in self._head_to_head(self._index[bot])))
         contrast = np.full(len(self._index), -1 / len(self._index))
         contrast[self._index[bot]] += 1
         return self._estimate(contrast)
 
     def difference(self, bot: str, other: str) -> Estimate:
+        if len(self._index) == 2:
+            return self._head_to_head(self._index[bot])
         contrast = np.zeros(len(self._index))
         contrast[[self._index[bot], self._index[other]]] = 1, -1
         return self._estimate(contrast)
 
+    def _head_to_head(self, bot: int) -> Estimate:
+        """With two bots the interval comes from the score, which holds when it is lopsided too."""
+        scores = np.where(self._first == bot, self._scores, self._matches - self._scores)
+        low, high = map(_elo_of, score_interval(scores.tolist(), self._matches.tolist()))
+        return Estimate(_ELO * float(self._strengths[bot] - self._strengths[1 - bot]), low, high)
+
     def _estimate(self, contrast: Vector) -> Estimate:
         value = _ELO * float(contrast @ self._strengths)
-        margin = _ELO * _Z * math.sqrt(contrast @ self._covariance @ contrast)
+        margin = _ELO * Z * math.sqrt(contrast @ self._covariance @ contrast)
         return Estimate(value, value - margin, value + margin)
 
-    def _derivatives(self) -> tuple[Vector, Vector, Vector]:
-        count = len(self._index)
+    def _residuals(self) -> tuple[Vector, Vector]:
+        """Each sample's score less the expected one, and its weight in the fit."""
         chance = _logistic(self._strengths[self._first] - self._strengths[self._second])
-        surprise = self._scores - self._matches * chance
+        return self._scores - self._matches * chance, self._matches * chance * (1 - chance)
+
+    def _derivatives(self) -> tuple[Vector, Vector]:
+        count = len(self._index)
+        surprise, weights = self._residuals()
         against_average = _logistic(self._strengths)
         gradient = _PRIOR_DRAWS * (0.5 - against_average)
         gradient += np.bincount(self._first, surprise, count)
         gradient -= np.bincount(self._second, surprise, count)
         prior = np.diag(_PRIOR_DRAWS * against_average * (1 - against_average))
-        information = prior + self._over_samples(self._matches * chance * (1 - chance))
-        return gradient, information, np.eye(count) * _PRIOR_DRAWS + self._over_samples(surprise**2)
+        return gradient, prior + self._over_samples(weights)
+
+    def _sandwich(self, inverse: Vector) -> Vector:
+        """The covariance, from the surprises that were seen rather than those of the model."""
+        surprise, weights = self._residuals()
+        first, second = self._first, self._second
+        # The fit leans towards each sample by its leverage, and so hides part of its surprise.
+        leverage = weights * (
+            inverse[first, first] + inverse[second, second] - 2 * inverse[first, second]
+        )
+        seen = self._over_samples(surprise**2 / (1 - leverage))
+        # Imagined surprises, so that equal results do not claim certainty. A pair's are bigger.
+        imagined = np.eye(len(self._index)) * self._matches.max(initial=1) / 2
+        return np.asarray(inverse @ (seen + imagined) @ inverse)
 
     def _over_samples(self, weights: Vector) -> Vector:
         between = np.zeros((len(self._index), len(self._index)))
@@ -77,18 +98,16 @@ class Ratings:
 
 def points_per_game(bot: str, samples: Sequence[Sample]) -> Estimate | None:
     """Points won less points lost, over the bot's own samples. One alone gives no interval."""
-    from scipy.special import stdtrit  # slow to import
-
     if len(samples) < 2:
         return None
-    leads = np.array([sum(lead_of(result, bot) for result in sample) for sample in samples])
-    games = np.array([sum(result.games for result in sample) for sample in samples])
-    mean = float(leads.sum() / games.sum())
-    # One imagined surprise of a point each way, so that equal results do not claim certainty.
-    squares = float(((leads - mean * games) ** 2).sum() + 2 * games.mean() ** 2)
-    error = math.sqrt(squares * len(samples) / (len(samples) - 1)) / float(games.sum())
-    margin = float(stdtrit(len(samples) - 1, 0.975)) * error
-    return Estimate(mean, mean - margin, mean + margin)
+    leads = [sum(lead_of(result, bot) for result in sample) for sample in samples]
+    return mean_per_game(leads, [games_in(sample) for sample in samples])
+
+
+def _elo_of(score: float) -> float:
+    if 0 < score < 1:
+        return _ELO * math.log(score / (1 - score))
+    return math.copysign(UNBOUNDED, score - 0.5)
 
 
 def _logistic(x: Vector) -> Vector:

@@ -33,3 +33,7 @@ def lead_of(result: MatchResult, bot: str) -> int:
     """A bot's points in a match, less its opponent's."""
     first, second = result.seats
     return first.score - second.score if first.bot == bot else second.score - first.score
+
+
+def games_in(sample: Sample) -> int:
+    return sum(result.games for result in sample)

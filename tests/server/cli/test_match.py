@@ -92,6 +92,7 @@ def test_a_bot_that_raises_or_exits_loses_that_match_and_is_restarted(shell):
     )
 
     assert summary["endings"] == {"crashed": 2, "normal": 1}
+    assert [bot["crashes"] for bot in summary["bots"]] == [2, 0]
     raised, exited, _ = of_kind("match_ended", shell.events())
     assert (raised["result"], exited["result"]) == ("RESULT_WIN_SEAT_1", "RESULT_WIN_SEAT_0")
     assert "no such opening" in raised["detail"]
@@ -109,6 +110,7 @@ def test_a_bot_that_runs_out_of_time_loses_and_plays_on_in_a_new_process(shell):
 
     assert summary["endings"] == {"timeout": 2}
     assert summary["bots"][0]["losses"] == 2
+    assert [bot["timeouts"] for bot in summary["bots"]] == [2, 0]
     pids = (shell.folder / "pids").read_text().split()
     assert len(set(pids)) == 2
     assert not any(map(is_running, pids))

@@ -1,0 +1,66 @@
+import pytest
+
+from tests.support.played import by_match, of_kind
+
+CLUMSY = """
+def choose(prompt):
+    return "no such action"
+"""
+
+
+def logs_by_slot(shell):
+    return sorted(by_match(shell.events()), key=lambda log: log[0]["match_started"]["slot"])
+
+
+def test_a_pair_plays_one_opening_from_both_seats(shell):
+    summary = shell.json("match", "grasshopper", "greedy", "random", "--paired", "--matches", 4)
+
+    logs = logs_by_slot(shell)
+    openings = [[a["action"] for a in of_kind("acted", log) if a["by_referee"]] for log in logs]
+    assert summary["paired"]
+    assert [log[0]["match_started"]["bots"][0] for log in logs] == ["greedy", "random"] * 2
+    assert len(openings[0]) == 4
+    assert openings[0] == openings[1] != openings[2] == openings[3]
+
+
+@pytest.mark.parametrize("variant", ["backgammon", "acey-deucey"])
+def test_a_pair_plays_one_set_of_dice_from_both_seats(shell, variant):
+    rules = ["--rule", "cube=off"] if variant == "backgammon" else []
+    shell.run("match", variant, "greedy", "random", "--paired", "--matches", 4, *rules)
+
+    dice = [of_kind("rolled", log)[:12] for log in logs_by_slot(shell)]
+    assert len(dice[0]) == 12
+    assert dice[0] == dice[1] != dice[2] == dice[3]
+
+
+def test_an_sprt_is_paired_and_stops_at_its_verdict(shell):
+    options = ["--sprt", "0,200", "--seed", 1, "--concurrency", 3]
+    summary = shell.json("match", "grasshopper", "greedy", "random", *options)
+
+    test = summary["sprt"]
+    assert (summary["paired"], summary["status"], test["verdict"]) == (True, "finished", "H1")
+    assert "GSPRT" in test["model"]
+    assert test["llr"] >= test["upper_bound"]
+    assert 2 * test["pairs"] <= summary["matches"] < 100
+    assert summary["comparison"]["conclusion"].startswith("greedy passes")
+
+
+def test_an_sprt_on_points_stops_without_a_verdict_at_the_number_of_matches(shell):
+    options = ["--sprt", "0,0.1", "--metric", "points", "--matches", 4, "--seed", 1]
+    lines = shell.run("match", "grasshopper", "greedy", "random", *options).stdout.splitlines()
+
+    assert lines[0] == "grasshopper, 4 matches"
+    assert any("GSPRT on pairs, in points a game" in line for line in lines)
+    assert lines[-1].startswith("No verdict yet")
+
+
+def test_each_bots_faults_and_thinking_time_are_a_recount_of_the_log(shell):
+    shell.write("clumsy.py", CLUMSY)
+
+    summary = shell.json("match", "grasshopper", "search", "clumsy.py", "--illegal-limit", 2)
+
+    search, clumsy = summary["bots"]
+    faults = ("illegal_answers", "forfeit_losses", "timeouts", "crashes")
+    assert [clumsy[key] for key in faults] == [2, 1, 0, 0]
+    assert [search[key] for key in faults] == [0, 0, 0, 0]
+    assert search["thinking_ms"] == sum(a["elapsed_ms"] for a in of_kind("acted", shell.events()))
