@@ -61,6 +61,21 @@ class AdminServiceStub:
                 request_serializer=barpoint_dot_v1_dot_admin__pb2.SuperviseRequest.SerializeToString,
                 response_deserializer=barpoint_dot_v1_dot_admin__pb2.SuperviseResponse.FromString,
                 _registered_method=True)
+        self.AddBots = channel.unary_unary(
+                '/barpoint.v1.AdminService/AddBots',
+                request_serializer=barpoint_dot_v1_dot_admin__pb2.AddBotsRequest.SerializeToString,
+                response_deserializer=barpoint_dot_v1_dot_admin__pb2.AddBotsResponse.FromString,
+                _registered_method=True)
+        self.ListBots = channel.unary_unary(
+                '/barpoint.v1.AdminService/ListBots',
+                request_serializer=barpoint_dot_v1_dot_admin__pb2.ListBotsRequest.SerializeToString,
+                response_deserializer=barpoint_dot_v1_dot_admin__pb2.ListBotsResponse.FromString,
+                _registered_method=True)
+        self.RevokeBots = channel.unary_unary(
+                '/barpoint.v1.AdminService/RevokeBots',
+                request_serializer=barpoint_dot_v1_dot_admin__pb2.RevokeBotsRequest.SerializeToString,
+                response_deserializer=barpoint_dot_v1_dot_admin__pb2.RevokeBotsResponse.FromString,
+                _registered_method=True)
 
 
 class AdminServiceServicer:
@@ -106,6 +121,27 @@ class AdminServiceServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def AddBots(self, request, context):
+        """Gives each bot a token. If one name is refused, none is added.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListBots(self, request, context):
+        """Lists the bots that were added, and their streams to this server.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RevokeBots(self, request, context):
+        """Revokes each bot's token and cuts its streams. The names stay taken.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_AdminServiceServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -133,6 +169,21 @@ def add_AdminServiceServicer_to_server(servicer, server):
                     servicer.Supervise,
                     request_deserializer=barpoint_dot_v1_dot_admin__pb2.SuperviseRequest.FromString,
                     response_serializer=barpoint_dot_v1_dot_admin__pb2.SuperviseResponse.SerializeToString,
+            ),
+            'AddBots': grpc.unary_unary_rpc_method_handler(
+                    servicer.AddBots,
+                    request_deserializer=barpoint_dot_v1_dot_admin__pb2.AddBotsRequest.FromString,
+                    response_serializer=barpoint_dot_v1_dot_admin__pb2.AddBotsResponse.SerializeToString,
+            ),
+            'ListBots': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListBots,
+                    request_deserializer=barpoint_dot_v1_dot_admin__pb2.ListBotsRequest.FromString,
+                    response_serializer=barpoint_dot_v1_dot_admin__pb2.ListBotsResponse.SerializeToString,
+            ),
+            'RevokeBots': grpc.unary_unary_rpc_method_handler(
+                    servicer.RevokeBots,
+                    request_deserializer=barpoint_dot_v1_dot_admin__pb2.RevokeBotsRequest.FromString,
+                    response_serializer=barpoint_dot_v1_dot_admin__pb2.RevokeBotsResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -272,6 +323,87 @@ class AdminService:
             '/barpoint.v1.AdminService/Supervise',
             barpoint_dot_v1_dot_admin__pb2.SuperviseRequest.SerializeToString,
             barpoint_dot_v1_dot_admin__pb2.SuperviseResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AddBots(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/barpoint.v1.AdminService/AddBots',
+            barpoint_dot_v1_dot_admin__pb2.AddBotsRequest.SerializeToString,
+            barpoint_dot_v1_dot_admin__pb2.AddBotsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListBots(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/barpoint.v1.AdminService/ListBots',
+            barpoint_dot_v1_dot_admin__pb2.ListBotsRequest.SerializeToString,
+            barpoint_dot_v1_dot_admin__pb2.ListBotsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RevokeBots(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/barpoint.v1.AdminService/RevokeBots',
+            barpoint_dot_v1_dot_admin__pb2.RevokeBotsRequest.SerializeToString,
+            barpoint_dot_v1_dot_admin__pb2.RevokeBotsResponse.FromString,
             options,
             channel_credentials,
             insecure,

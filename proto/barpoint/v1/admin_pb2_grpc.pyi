@@ -50,6 +50,12 @@ class AdminServiceStub:
     lasts. If the call ends with no crash, the process's matches are aborted, and
     those of a tournament are played again.
     """
+    AddBots: _grpc.UnaryUnaryMultiCallable[_admin_pb2.AddBotsRequest, _admin_pb2.AddBotsResponse]
+    """Gives each bot a token. If one name is refused, none is added."""
+    ListBots: _grpc.UnaryUnaryMultiCallable[_admin_pb2.ListBotsRequest, _admin_pb2.ListBotsResponse]
+    """Lists the bots that were added, and their streams to this server."""
+    RevokeBots: _grpc.UnaryUnaryMultiCallable[_admin_pb2.RevokeBotsRequest, _admin_pb2.RevokeBotsResponse]
+    """Revokes each bot's token and cuts its streams. The names stay taken."""
 
 @_typing.type_check_only
 class AdminServiceAsyncStub(AdminServiceStub):
@@ -73,6 +79,12 @@ class AdminServiceAsyncStub(AdminServiceStub):
     lasts. If the call ends with no crash, the process's matches are aborted, and
     those of a tournament are played again.
     """
+    AddBots: _aio.UnaryUnaryMultiCallable[_admin_pb2.AddBotsRequest, _admin_pb2.AddBotsResponse]  # type: ignore[assignment]
+    """Gives each bot a token. If one name is refused, none is added."""
+    ListBots: _aio.UnaryUnaryMultiCallable[_admin_pb2.ListBotsRequest, _admin_pb2.ListBotsResponse]  # type: ignore[assignment]
+    """Lists the bots that were added, and their streams to this server."""
+    RevokeBots: _aio.UnaryUnaryMultiCallable[_admin_pb2.RevokeBotsRequest, _admin_pb2.RevokeBotsResponse]  # type: ignore[assignment]
+    """Revokes each bot's token and cuts its streams. The names stay taken."""
 
 class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
     """The host's controls. Every call needs the metadata "authorization: Bearer
@@ -123,5 +135,29 @@ class AdminServiceServicer(metaclass=_abc_1.ABCMeta):
         lasts. If the call ends with no crash, the process's matches are aborted, and
         those of a tournament are played again.
         """
+
+    @_abc_1.abstractmethod
+    def AddBots(
+        self,
+        request: _admin_pb2.AddBotsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.AddBotsResponse, _abc.Awaitable[_admin_pb2.AddBotsResponse]]:
+        """Gives each bot a token. If one name is refused, none is added."""
+
+    @_abc_1.abstractmethod
+    def ListBots(
+        self,
+        request: _admin_pb2.ListBotsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.ListBotsResponse, _abc.Awaitable[_admin_pb2.ListBotsResponse]]:
+        """Lists the bots that were added, and their streams to this server."""
+
+    @_abc_1.abstractmethod
+    def RevokeBots(
+        self,
+        request: _admin_pb2.RevokeBotsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_admin_pb2.RevokeBotsResponse, _abc.Awaitable[_admin_pb2.RevokeBotsResponse]]:
+        """Revokes each bot's token and cuts its streams. The names stay taken."""
 
 def add_AdminServiceServicer_to_server(servicer: AdminServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

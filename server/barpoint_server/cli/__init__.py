@@ -10,7 +10,18 @@ import typer
 
 from barpoint_referee.errors import InputError
 from barpoint_referee.version import __version__
-from barpoint_server.cli import bot, check, demo, logs, match, positions, serve, tournament, watch
+from barpoint_server.cli import (
+    bot,
+    bots,
+    check,
+    demo,
+    logs,
+    match,
+    positions,
+    serve,
+    tournament,
+    watch,
+)
 
 app = typer.Typer(
     add_completion=False,
@@ -30,6 +41,7 @@ app.command()(logs.export)
 app.command()(positions.legal)
 app.command()(positions.ask)
 app.command()(check.check)
+app.add_typer(bots.app, name="bots")
 app.add_typer(tournament.app, name="tournament")
 
 

@@ -12,6 +12,15 @@ def serve(
         str, Option(metavar="HOST:PORT", help="Where bots connect.")
     ] = "127.0.0.1:50051",
     clock: Annotated[str, Option(metavar="C", help="The clock of sought matches.")] = "move=10s",
+    tls_cert: options.TlsCert = "",
+    tls_key: options.TlsKey = "",
+    insecure: options.Insecure = False,
+    private: Annotated[
+        bool, Option("--private", help="Watching needs a bot's token or the admin token.")
+    ] = False,
+    streams_per_bot: Annotated[
+        int | None, Option(metavar="N", min=1, help="The most streams that one bot may hold.")
+    ] = None,
     log_dir: options.LogDir = options.DEFAULT_LOG_DIR,
     db: options.Db = options.DEFAULT_DB,
 ) -> None:
@@ -26,7 +35,8 @@ def serve(
     from barpoint_server.services.door import Door
     from barpoint_server.store.database import Database
 
-    door, sought_clock = Door(Address.read(listen)), read_clock(clock)
+    door = Door(Address.read(listen), tls_cert, tls_key, insecure, private, streams_per_bot or 0)
+    sought_clock = read_clock(clock)
     # Before the database is opened, so that a refusal leaves no new file.
     door.check()
     check_log_dir(log_dir)

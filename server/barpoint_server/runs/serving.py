@@ -35,6 +35,11 @@ async def serve(database: Database, door: Door, clock: Clock, log_dir: Path) -> 
     async with referee.running():
         await referee.carry_on()
         async with house.running(server), office.running(), server.listening():
-            log.info("listening", address=str(server.address), database=database.name)
+            log.info(
+                "listening",
+                address=str(server.address),
+                tls=bool(door.tls_cert),
+                database=database.name,
+            )
             await interruption.happened.wait()
     log.info("stopped", unfinished_matches=len(referee.matches))

@@ -1,48 +1,170 @@
-"""Who gets in."""
+"""Who gets in, and who may stay."""
 
+import asyncio
+import contextlib
 import hmac
 import secrets
-from collections.abc import Collection
+import weakref
+from collections import Counter
+from collections.abc import AsyncIterator, Collection
 from pathlib import Path
+from typing import TypeVar
 
 import grpc
 
+from barpoint.v1 import play_pb2
 from barpoint_referee import limits
 from barpoint_referee.errors import InputError, quoted
+from barpoint_server.live.lobby import Lobby
+from barpoint_server.live.stream import Stream
 from barpoint_server.live.tickets import Ticket
+from barpoint_server.services.door import Door
 from barpoint_server.services.errors import CallError, Context
-from barpoint_server.store.entrants import Entrants
+from barpoint_server.store.database import StoreError
+from barpoint_server.store.entrants import Entrants, Hashes, hash_of
+from barpoint_server.tasks import first_of
 
+T = TypeVar("T")
+
+LOOK_AGAIN_SECONDS = 0.4
 _UNAUTHENTICATED = grpc.StatusCode.UNAUTHENTICATED
+_BAD_TOKEN = "that token is not valid, or has been revoked: ask the host for one"
 
 
 class Access:
+    """Decides from a copy of the entrants, which other processes may change in the database."""
+
     def __init__(
-        self, entrants: Entrants, admin_token: str, reserved: Collection[str] = ()
+        self,
+        entrants: Entrants,
+        lobby: Lobby,
+        door: Door,
+        admin_token: str,
+        reserved: Collection[str] = (),
     ) -> None:
-        """Only a started bot may play under a `reserved` name."""
+        """Nobody plays under a `reserved` name without a token."""
         self.entrants = entrants
         self.tickets: dict[str, Ticket] = {}
+        self.hashes: Hashes = {}
+        self._names: dict[str, str] = {}  # by the hash of the token
+        self._lobby = lobby
+        self._door = door
         self._admin_token = admin_token
         self._reserved = reserved
+        self._shown = weakref.WeakKeyDictionary[Stream, str]()  # its token's hash; "" for none
+        self._reading = asyncio.Lock()
+        self._reads_begun = self._last_read = 0
 
-    def identify(self, context: Context, name: str) -> tuple[str, Ticket | None]:
-        """The name that a stream plays under, and its ticket if it is a started bot's."""
-        if token := bearer_token(context):
-            ticket = self.tickets.get(token)
-            if ticket is None:
-                raise CallError(_UNAUTHENTICATED, "that token is not valid: ask the host for one")
-            return ticket.bot, ticket
-        limits.check_name(name)
-        if name in self._reserved:
-            raise CallError(_UNAUTHENTICATED, f"the name {quoted(name)} is taken: choose another")
-        return name, None
+    async def admit(self, token: str, hello: play_pb2.Hello) -> Stream:
+        """A stream for this caller, to join the lobby before anything else is awaited."""
+        if ticket := self.tickets.get(token):
+            return Stream(ticket.bot, hello, ticket)
+        await self.refresh()
+        shown = hash_of(token) if token else ""
+        name = self._names.get(shown, "") if token else limits.check_name(hello.name)
+        if objection := self._objection(name, shown, self._started_bots()):
+            raise CallError(_UNAUTHENTICATED, objection)
+        stream = Stream(name, hello)
+        self._check_stream_limit(stream)
+        self._shown[stream] = shown
+        return stream
 
     def check_admin(self, context: Context) -> None:
-        token = bearer_token(context)
-        if not (token and hmac.compare_digest(token.encode(), self._admin_token.encode())):
+        if not self._is_admin(bearer_token(context)):
             details = "this call needs the admin token, which is in a file beside the database"
             raise CallError(_UNAUTHENTICATED, details)
+
+    async def check_watcher(self, token: str) -> None:
+        """Raise CallError unless the holder of this token, or of none, may watch."""
+        if self._door.private and token:
+            await self.refresh()
+        self._check_watcher(token)
+
+    async def while_allowed(self, token: str, items: AsyncIterator[T]) -> AsyncIterator[T]:
+        """Pass on what a watcher follows. Raises CallError once its token is revoked."""
+        while True:
+            if self._door.private:
+                coming = asyncio.ensure_future(anext(items, None))
+                await first_of(coming, self._keep_checking_watcher(token))
+                item = coming.result()
+            else:
+                item = await anext(items, None)
+            if item is None:
+                return
+            yield item
+
+    def streams(self) -> Counter[str]:
+        """How many streams each entrant has here."""
+        return Counter(s.bot for s in self._lobby.streams() if self._shown.get(s))
+
+    async def refresh(self) -> None:
+        """Learn of every change made before this call. Callers that come together share a read."""
+        begun_before = self._reads_begun
+        async with self._reading:
+            if self._last_read > begun_before:
+                return
+            self._reads_begun += 1
+            with contextlib.suppress(StoreError):  # go by the copy, so that bots can come back
+                hashes = await asyncio.to_thread(self.entrants.hashes)
+                if hashes != self.hashes:
+                    self.hashes = hashes
+                    self._names = {hashed: name for name, hashed in hashes.items() if hashed}
+                    self._cut_unwelcome_streams()
+            self._last_read = self._reads_begun
+
+    async def keep_current(self) -> None:
+        while True:
+            await asyncio.sleep(LOOK_AGAIN_SECONDS)
+            await self.refresh()
+            self._cut_unwelcome_streams()  # a tournament may have taken a name
+
+    def _objection(self, name: str, shown: str, started_bots: Collection[str]) -> str | None:
+        """Why a stream that is no started bot's may not play under this name."""
+        if shown:
+            if shown not in self._names:
+                return _BAD_TOKEN
+            if name in started_bots:
+                return f"the host runs a bot named {quoted(name)}: ask for another name"
+        elif not self._door.admits_guests:
+            return "every bot needs a token here: ask the host for one, and set BARPOINT_TOKEN"
+        elif name in self.hashes:
+            return f"the name {quoted(name)} is taken: give its token, or choose another"
+        elif name in self._reserved or name in started_bots:
+            return f"the name {quoted(name)} is taken: choose another"
+        return None
+
+    def _started_bots(self) -> set[str]:
+        return {ticket.bot for ticket in self.tickets.values()}
+
+    def _cut_unwelcome_streams(self) -> None:
+        started_bots = self._started_bots()
+        for stream, shown in self._shown.items():
+            if objection := self._objection(stream.bot, shown, started_bots):
+                stream.close(_UNAUTHENTICATED, objection)
+
+    def _check_stream_limit(self, new: Stream) -> None:
+        """The stream that this one replaces does not count."""
+        if limit := self._door.streams_per_bot:
+            held = self._lobby.streams(new.bot)
+            if sum(s.instance != new.instance and not s.closed.done() for s in held) >= limit:
+                details = f"this bot has as many streams as the host allows ({limit}): close one"
+                raise CallError(grpc.StatusCode.RESOURCE_EXHAUSTED, details)
+
+    def _is_admin(self, token: str) -> bool:
+        return bool(token) and hmac.compare_digest(hash_of(token), hash_of(self._admin_token))
+
+    def _check_watcher(self, token: str) -> None:
+        if not self._door.private:
+            return
+        if not token:
+            raise CallError(_UNAUTHENTICATED, "watching needs a bot's token or the admin token")
+        if not (hash_of(token) in self._names or token in self.tickets or self._is_admin(token)):
+            raise CallError(_UNAUTHENTICATED, _BAD_TOKEN)
+
+    async def _keep_checking_watcher(self, token: str) -> None:
+        while True:
+            self._check_watcher(token)
+            await asyncio.sleep(LOOK_AGAIN_SECONDS)
 
 
 def bearer_token(context: Context) -> str:

@@ -28,12 +28,6 @@ class Address(NamedTuple):
         except ValueError:
             return self.host.lower() == "localhost"
 
-    def check_servable(self) -> None:
-        """Raise InputError unless a referee may listen here, and can."""
-        if not self.is_loopback:
-            raise InputError(f"{self} is not a loopback address: listen on 127.0.0.1")
-        self.bind("--listen").close()  # gRPC would not say why it fails
-
     def bind(self, flag: str) -> socket.socket:
         """A listening socket, or an InputError that says why not and which flag to change."""
         family = socket.AF_INET6 if self.host.startswith("[") else socket.AF_INET

@@ -14,12 +14,13 @@ from barpoint_referee.terms import DEFAULT_ILLEGAL_LIMIT, Pairing, Terms
 from barpoint_referee.variants import make_variant
 from barpoint_server.live.referee import Referee
 from barpoint_server.services.access import Access
+from barpoint_server.services.entrants import EntrantCalls
 from barpoint_server.services.errors import CallError, Context, statuses
 from barpoint_server.services.tournaments import TournamentCalls
 from barpoint_server.tournaments.office import Office
 
 
-class AdminService(TournamentCalls, admin_pb2_grpc.AdminServiceServicer):  # type: ignore[misc]
+class AdminService(EntrantCalls, TournamentCalls, admin_pb2_grpc.AdminServiceServicer):  # type: ignore[misc]
     def __init__(
         self, referee: Referee, access: Access, clock: Clock, office: Office | None
     ) -> None:

@@ -1,9 +1,11 @@
 """MatchService: listing and watching."""
 
+import contextlib
 from collections.abc import AsyncIterator
 
 from barpoint.v1 import match_pb2, match_pb2_grpc
 from barpoint_referee.errors import InputError, quoted
+from barpoint_server.services.access import Access, bearer_token
 from barpoint_server.services.errors import Context, statuses
 from barpoint_server.store.archive import Selection
 from barpoint_server.store.scoreboard import Scoreboard
@@ -14,7 +16,8 @@ LARGEST_PAGE_SIZE = 1000
 
 
 class MatchService(match_pb2_grpc.MatchServiceServicer):
-    def __init__(self, watch: Watch, scoreboard: Scoreboard) -> None:
+    def __init__(self, watch: Watch, scoreboard: Scoreboard, access: Access) -> None:
+        self._access = access
         self._scoreboard = scoreboard
         self._watch = watch
         self._archive = watch.archive
@@ -22,7 +25,7 @@ class MatchService(match_pb2_grpc.MatchServiceServicer):
     async def ListMatches(
         self, request: match_pb2.ListMatchesRequest, context: Context
     ) -> match_pb2.ListMatchesResponse:
-        async with statuses(context):
+        async with self._admitted(context):
             ending = 0 if request.unfinished else None
             page = await self._watch.read(
                 self._archive.page,
@@ -36,28 +39,29 @@ class MatchService(match_pb2_grpc.MatchServiceServicer):
     async def GetMatch(
         self, request: match_pb2.GetMatchRequest, context: Context
     ) -> match_pb2.GetMatchResponse:
-        async with statuses(context):
+        async with self._admitted(context):
             brief = await self._watch.read(self._archive.brief, request.match_id)
         return match_pb2.GetMatchResponse(match=brief)
 
     async def GetStandings(
         self, request: match_pb2.GetStandingsRequest, context: Context
     ) -> match_pb2.GetStandingsResponse:
-        async with statuses(context):
+        async with self._admitted(context):
             document = await self._watch.read(self._scoreboard.standings, request.tournament)
         return match_pb2.GetStandingsResponse(json=document)
 
     async def WatchMatch(
         self, request: match_pb2.WatchMatchRequest, context: Context
     ) -> AsyncIterator[match_pb2.WatchMatchResponse]:
-        async with statuses(context):
-            async for events in self._watch.match(request.match_id, request.after_seq):
+        async with self._admitted(context) as token:
+            batches = self._watch.match(request.match_id, request.after_seq)
+            async for events in self._access.while_allowed(token, batches):
                 yield match_pb2.WatchMatchResponse(events=events)
 
     async def WatchMatches(
         self, request: match_pb2.WatchMatchesRequest, context: Context
     ) -> AsyncIterator[match_pb2.WatchMatchesResponse]:
-        async with statuses(context):
+        async with self._admitted(context) as token:
             after = read_position(request.cursor, "cursor")
             end = await self._watch.read(self._archive.feed_end)
             if after > end:  # it is from another database, and would skip matches in silence
@@ -65,8 +69,18 @@ class MatchService(match_pb2_grpc.MatchServiceServicer):
             if request.from_now and not request.cursor:
                 after = end
                 yield match_pb2.WatchMatchesResponse(cursor=str(after))
-            async for events, position in self._watch.feed(after):
+            async for events, position in self._access.while_allowed(
+                token, self._watch.feed(after)
+            ):
                 yield match_pb2.WatchMatchesResponse(events=events, cursor=str(position))
+
+    @contextlib.asynccontextmanager
+    async def _admitted(self, context: Context) -> AsyncIterator[str]:
+        """The block of a call that only a watcher may make. Gives the watcher's token."""
+        async with statuses(context):
+            token = bearer_token(context)
+            await self._access.check_watcher(token)
+            yield token
 
 
 def read_position(text: str, what: str) -> int:

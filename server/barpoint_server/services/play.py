@@ -11,7 +11,7 @@ from barpoint_referee.errors import InputError
 from barpoint_server.live.referee import Referee
 from barpoint_server.live.seeks import Seeks
 from barpoint_server.live.stream import Stream
-from barpoint_server.services.access import Access
+from barpoint_server.services.access import Access, bearer_token
 from barpoint_server.services.errors import CallError, Context, statuses
 from barpoint_server.tasks import background
 
@@ -44,8 +44,7 @@ class PlayService:
             return  # the peer is gone
         async with statuses(context):
             first = await _first_frame(context)
-            name, ticket = self._access.identify(context, first.hello.name)
-            stream = Stream(name, first.hello, ticket)
+            stream = await self._access.admit(bearer_token(context), first.hello)
         self._referee.lobby.join(stream)
         try:
             self._take(stream, first)

@@ -17,11 +17,13 @@ from barpoint_server.live.referee import Referee
 from barpoint_server.live.seeks import Seeks
 from barpoint_server.live.tickets import News, Ticket
 from barpoint_server.services.access import Access
-from barpoint_server.services.address import Address
+from barpoint_server.services.address import ANY_LOOPBACK_PORT, Address
 from barpoint_server.services.admin import AdminService
 from barpoint_server.services.door import Door
+from barpoint_server.services.entrants import publish_presence
 from barpoint_server.services.matches import MatchService
 from barpoint_server.services.play import PlayService
+from barpoint_server.services.tls import read_key_pair
 from barpoint_server.store.entrants import Entrants
 from barpoint_server.store.scoreboard import Scoreboard
 from barpoint_server.store.watch import Watch
@@ -63,35 +65,42 @@ class Server:
         office: Office | None = None,
     ) -> None:
         door.check()
-        listen = door.address
         self.referee = referee
-        self.access = Access(Entrants(referee.database), admin_token, reserved)
+        self.access = Access(Entrants(referee.database), referee.lobby, door, admin_token, reserved)
         self.watch = Watch(referee.archive, referee.stored_seq)
         self.scoreboard = Scoreboard(referee.database)
         self._health = health.aio.HealthServicer()
         self._reported: int | None = None
         self._grpc = grpc.aio.server(options=_OPTIONS)
         self._grpc.add_generic_rpc_handlers([PlayService(referee, self.access, seeks).handler()])
-        matches = MatchService(self.watch, self.scoreboard)
+        matches = MatchService(self.watch, self.scoreboard, self.access)
         match_pb2_grpc.add_MatchServiceServicer_to_server(matches, self._grpc)
         admin = AdminService(referee, self.access, clock, office)
         admin_pb2_grpc.add_AdminServiceServicer_to_server(admin, self._grpc)
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self._grpc)
         names = [*_SERVICES, health.SERVICE_NAME, reflection.SERVICE_NAME]
         reflection.enable_server_reflection(names, self._grpc)
-        self.address = listen._replace(port=self._bind(listen))
+        self.address = self._inner_address = self._bind(door.address, door.tls_cert, door.tls_key)
+        if door.tls_cert or not door.address.is_loopback:
+            # For started bots: the certificate need not name this machine, nor be its own issuer.
+            self._inner_address = self._bind(ANY_LOOPBACK_PORT)
 
     @property
     def endpoint(self) -> Endpoint:
         """How a process on this machine reaches it."""
-        return Endpoint(str(self.address))
+        return Endpoint(str(self._inner_address))
 
     @contextlib.asynccontextmanager
     async def listening(self) -> AsyncIterator[None]:
         await self._report_health()
+        await self.access.refresh()
         await self._grpc.start()
         try:
-            async with background(self._keep_health_current()):
+            async with background(
+                self._keep_health_current(),
+                self.access.keep_current(),
+                publish_presence(self.access, self.referee.lease.owner),
+            ):
                 yield
         finally:
             await self._health.enter_graceful_shutdown()
@@ -111,9 +120,12 @@ class Server:
         """That process is gone. If it crashed, say how."""
         self.referee.withdraw_ticket(self.access.tickets.pop(token), crash)
 
-    def _bind(self, listen: Address) -> int:
+    def _bind(self, listen: Address, tls_cert: str = "", tls_key: str = "") -> Address:
         try:
-            return self._grpc.add_insecure_port(str(listen))
+            if not tls_cert:
+                return listen._replace(port=self._grpc.add_insecure_port(str(listen)))
+            credentials = grpc.ssl_server_credentials([read_key_pair(tls_cert, tls_key)])
+            return listen._replace(port=self._grpc.add_secure_port(str(listen), credentials))
         except RuntimeError:
             raise InputError(f"cannot listen on {listen}: choose another with --listen") from None
 

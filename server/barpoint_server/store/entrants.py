@@ -1,17 +1,118 @@
-"""The bots that have tokens."""
+"""The bots that have tokens, and which of them are online."""
 
-from collections.abc import Collection
+import hashlib
+import secrets
+import shlex
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 
+import sqlalchemy as sa
+
+from barpoint.v1 import admin_pb2
+from barpoint_client.narration import printable
+from barpoint_referee.errors import InputError, quoted
+from barpoint_server.store.archive import NotFoundError
 from barpoint_server.store.database import Database
+from barpoint_server.store.leases import Lease
+from barpoint_server.store.schema import entrants, owners, presence
+
+Hashes = Mapping[str, str | None]  # the hash of each name's token; None once it is revoked
 
 
 class Entrants:
     def __init__(self, database: Database) -> None:
         self._database = database
 
+    def hashes(self) -> Hashes:
+        with self._database.reading() as connection:
+            return _hashes(connection)
+
+    def add(self, names: Sequence[str]) -> list[admin_pb2.BotToken]:
+        """Give each name a token, or else none of them. A revoked name gets a new one."""
+        # Hex, so that no token starts like a flag or a spreadsheet's formula.
+        tokens = [admin_pb2.BotToken(name=n, token="bp_" + secrets.token_hex(20)) for n in names]
+        with self._database.writing() as connection:
+            stored = _hashes(connection)
+            spellings = {folded(name): name for name in stored}
+            for name in names:
+                if (spelling := spellings.get(folded(name), name)) != name:
+                    raise InputError(f"{quoted(name)} is too like the bot {quoted(spelling)}")
+                if stored.get(name):
+                    raise InputError(
+                        f"{quoted(name)} already has a token, so no bot was added: "
+                        "leave it out, or revoke it first to get a new one"
+                    )
+            connection.execute(entrants.delete().where(entrants.c.name.in_(names)))
+            rows = [{"name": new.name, "token_hash": hash_of(new.token)} for new in tokens]
+            connection.execute(entrants.insert(), rows)
+        return tokens
+
+    def revoke(self, names: Sequence[str]) -> None:
+        """Revoke each name's token, or else none of them. Safe to repeat."""
+        with self._database.writing() as connection:
+            stored = _hashes(connection)
+            for name in names:
+                if name not in stored:
+                    raise NotFoundError(f"no bot {quoted(name)} was added: see barpoint bots list")
+            revoked = entrants.update().where(entrants.c.name.in_(names))
+            connection.execute(revoked.values(token_hash=None))
+
     def check_tokens(self, names: Collection[str]) -> None:
-        """Raise InputError, with the command that mends it, unless each name has been added."""
+        """Raise InputError, with the command that mends it, unless each name has been added.
+
+        A revoked name passes, or a tournament could not carry on after a disqualification.
+        """
+        check_tokens(names, self.hashes())
+
+    def record_presence(self, owner: str, streams: Mapping[str, int]) -> None:
+        """Store how many streams each bot has to the referee that holds the lease `owner`."""
+        outdated = (presence.c.owner == owner) | presence.c.owner.not_in(sa.select(owners.c.id))
+        with self._database.writing() as connection:
+            connection.execute(presence.delete().where(outdated))
+            if rows := [{"owner": owner, "bot": b, "streams": n} for b, n in streams.items()]:
+                connection.execute(presence.insert(), rows)
+
+    def streams(self) -> Counter[str]:
+        """Each bot's streams to living referees. It takes seconds to see that one has died."""
+        with self._database.reading() as connection:
+            rows = connection.execute(sa.select(presence)).all()
+        dead = Lease(self._database).dead_among({row.owner for row in rows}) if rows else set()
+        streams = Counter[str]()
+        for row in rows:
+            if row.owner not in dead:
+                streams[row.bot] += row.streams
+        return streams
 
 
 def check_tokens(names: Collection[str], added: Collection[str]) -> None:
     """The same, given the names that have been added."""
+    missing = sorted(set(names) - set(added))
+    spellings = {folded(name): name for name in added}
+    for name in missing:
+        if spelling := spellings.get(folded(name)):
+            raise InputError(f"the bot {quoted(name)} was added as {quoted(spelling)}: write that")
+    if missing:
+        command = printable(shlex.join(["barpoint", "bots", "add", *missing]))
+        raise InputError(f"each remote bot needs a token: run {command}")
+
+
+def listing(hashes: Hashes, streams: Counter[str]) -> list[admin_pb2.BotStatus]:
+    return [
+        admin_pb2.BotStatus(name=name, revoked=not hashes[name], streams=streams[name])
+        for name in sorted(hashes, key=folded)
+    ]
+
+
+def hash_of(token: str) -> str:
+    """A token is 160 random bits, so it needs neither a salt nor a slow hash."""
+    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
+
+
+def folded(name: str) -> str:
+    """The same for two names that people would take for one."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def _hashes(connection: sa.Connection) -> Hashes:
+    return {row.name: row.token_hash for row in connection.execute(sa.select(entrants))}

@@ -79,6 +79,15 @@ entrants = sa.Table(
     sa.Column("token_hash", sa.Text, unique=True),
 )
 
+# The entrants that are connected to each referee. A row counts only while its owner lives.
+presence = sa.Table(
+    "presence",
+    metadata,
+    sa.Column("owner", sa.Text, primary_key=True),
+    sa.Column("bot", sa.Text, primary_key=True),
+    sa.Column("streams", sa.Integer, nullable=False),
+)
+
 tournaments = sa.Table(
     "tournaments",
     metadata,

@@ -14,6 +14,12 @@ def upgrade() -> None:
         sa.Column("token_hash", sa.Text, unique=True),
     )
     op.create_table(
+        "presence",
+        sa.Column("owner", sa.Text, primary_key=True),
+        sa.Column("bot", sa.Text, primary_key=True),
+        sa.Column("streams", sa.Integer, nullable=False),
+    )
+    op.create_table(
         "tournaments",
         sa.Column("number", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True),
         sa.Column("name", sa.Text, nullable=False, unique=True),
