@@ -18,13 +18,8 @@ def check_unchanged(given: Plan, stored: Ledger) -> None:
 
 def _differences(given: Plan, ledger: Ledger) -> Iterator[tuple[str, str]]:
     stored = ledger.plan
-    now = _fixed_terms(given)
-    for key, before in _fixed_terms(stored).items():
-        if now[key] != before:
-            shown = (
-                "its seed differs" if key == "seed" else f"{key} was {before} and is now {now[key]}"
-            )
-            yield shown, _START_AFRESH
+    if changed := list(_changed_terms(given, stored)):  # all, since one may follow from another
+        yield ", and ".join(changed), _START_AFRESH
     if (clock := given.terms.clock) not in (stored.terms.clock, ledger.terms.clock):
         remedy = _command("set", stored, "--clock", str(clock))
         yield f"clock was {ledger.terms.clock} and is now {clock}", remedy
@@ -32,6 +27,17 @@ def _differences(given: Plan, ledger: Ledger) -> Iterator[tuple[str, str]]:
         wait = given.message.no_show or "10m"
         yield f"no_show is now {wait}", _command("set", stored, "--no-show", wait)
     yield from _bot_differences(given, ledger)
+
+
+def _changed_terms(given: Plan, stored: Plan) -> Iterator[str]:
+    now = _fixed_terms(given)
+    for key, before in _fixed_terms(stored).items():
+        if now[key] != before:
+            secret = key == "seed"
+            yield "its seed differs" if secret else f"{key} was {before} and is now {now[key]}"
+    # The usual number of rounds also changes with the bots, which is reported as that.
+    if given.message.rounds != stored.message.rounds and given.rounds != stored.rounds:
+        yield f"rounds was {stored.rounds} and is now {given.rounds}"
 
 
 def _bot_differences(given: Plan, ledger: Ledger) -> Iterator[tuple[str, str]]:
@@ -55,12 +61,11 @@ def _fixed_terms(plan: Plan) -> dict[str, object]:
     terms, message = plan.terms, plan.message
     return {
         "variant": terms.variant.name,
-        "rules": terms.variant.rules,
+        "rules": " ".join(map("=".join, terms.variant.rules.items())),
         "format": plan.format.value,
         "sprt": " ".join(map(str, plan.sprt)) if plan.sprt else "off",
         "paired": str(plan.paired).lower(),
         "matches": plan.matches,
-        "rounds": message.rounds,
         "points": terms.points,
         "illegal_limit": terms.illegal_limit,
         "random_opening": terms.random_opening,

@@ -55,6 +55,7 @@ class Ledger:
         self.voided: set[str] = set()
         self.set_aside: set[str] = set()
         self.awards: dict[str, str] = {}
+        self.overruled: set[str] = set()  # the matches whose result an award changes
         for ruling in rulings:
             self._apply(ruling)
         self.ties = [tie for each in rounds for tie in self._accounts(each)]
@@ -63,6 +64,8 @@ class Ledger:
             bots = frozenset((result.seats[0].bot, result.seats[1].bot))
             if result.match_id not in self.set_aside and not bots & self.voided:
                 by_bots[result.round, bots].results.setdefault(result.slot, self._ruled(result))
+        for tie in self.ties:
+            self._drop_needless_deciders(tie)
 
     @cached_property
     def counted(self) -> list[MatchResult]:
@@ -111,12 +114,14 @@ class Ledger:
         opponent = tie.opponent(bot)
         if bot in self.withdrawn or opponent not in self.withdrawn:
             return 0
-        if opponent in self.voided:
+        if opponent in self.voided or self.plan.sprt:  # an SPRT has no set number of matches
             return 0
         return _missing(tie) + sum(map(_was_aborted, tie.results.values()))
 
     def byes(self, bot: str) -> int:
         """In a Swiss, a tie against a bot whose results are void becomes a bye."""
+        if bot in self.voided:
+            return 0
         byes = sum(bot in each.byes for each in self.rounds)
         if self.plan.format is Format.SWISS:
             byes += sum(tie.opponent(bot) in self.voided for tie in self.ties_of(bot))
@@ -127,8 +132,6 @@ class Ledger:
 
     def score(self, bot: str) -> float:
         """One for each win and a half for each draw. A Swiss bye is a tie won outright."""
-        if bot in self.voided:
-            return 0.0
         ties = self.ties_of(bot)
         for_byes = self.byes(bot) * self.plan.matches if self.plan.format is Format.SWISS else 0
         return float(for_byes + sum(tie.score(bot) + self.walkovers(tie, bot) for tie in ties))
@@ -168,6 +171,11 @@ class Ledger:
                 return slots[:length]
         return slots
 
+    def _drop_needless_deciders(self, tie: TieAccount) -> None:
+        """After a ruling, a tie may no longer have been level when its deciders were played."""
+        for slot in tie.decider_slots[len(self._deciders(tie)) :]:
+            tie.results.pop(slot, None)
+
     def _accounts(self, paired: Round) -> Iterator[TieAccount]:
         matches = self.plan.matches
         after_all = len(paired.ties) * matches + 1
@@ -183,6 +191,7 @@ class Ledger:
         awarded = wire.WINS[winner == result.seats[1].bot] if winner else game_pb2.RESULT_DRAW
         if awarded == result.result:
             return result
+        self.overruled.add(result.match_id)
         first, second = (seat._replace(score=0) for seat in result.seats)  # those were not earned
         return result._replace(result=awarded, seats=(first, second))
 

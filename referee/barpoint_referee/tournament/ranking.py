@@ -21,8 +21,10 @@ def _main_key(ledger: Ledger, bot: str, scores: dict[str, float]) -> tuple[float
             lost_in = (t.round for t in ties if not ledger.unplayed(t) and ledger.winner(t) != bot)
             return (next(lost_in, ledger.plan.rounds + 1),)
         case Format.GAUNTLET:  # the first bot plays more than the others
-            matches = sum(len(tie.results) + ledger.walkovers(tie, bot) for tie in ties)
-            return (scores[bot] / max(matches, 1),)
+            at_stake = sum(
+                tie.score(each) + ledger.walkovers(tie, each) for tie in ties for each in tie.bots
+            )
+            return (scores[bot] / max(at_stake, 1),)
         case Format.SWISS:
             return scores[bot], sum(scores[tie.opponent(bot)] for tie in ties)
         case Format.ROUND_ROBIN:

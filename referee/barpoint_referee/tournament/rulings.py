@@ -89,6 +89,8 @@ def _open_to_ruling(given: str, ledger: Ledger, results: Sequence[MatchResult]) 
     result = found[0]
     if result.match_id in ledger.set_aside:
         raise InputError(f"match {result.match_id} has already been set aside for a rematch")
+    if void := ledger.voided.intersection(seat.bot for seat in result.seats):
+        raise InputError(f"the results of {quoted(min(void))} are void, this match among them")
     if ledger.plan.format is Format.KNOCKOUT and result.round < len(ledger.rounds):
         raise InputError(
             f"round {result.round + 1} is already paired, so round {result.round} stands: "

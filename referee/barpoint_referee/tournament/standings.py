@@ -74,7 +74,7 @@ def _remaining(ledger: Ledger) -> int:
         return 0 if ledger.finished else plan.scheduled
     rounds_left = plan.rounds - len(ledger.rounds)
     if plan.format is Format.KNOCKOUT:
-        ties_left = len(ledger.rounds[-1].ties) + len(ledger.rounds[-1].byes) - 1
+        ties_left = max(0, len(ledger.rounds[-1].ties) + len(ledger.rounds[-1].byes) - 1)
     else:
         ties_left = rounds_left * ((len(plan.bots) - len(ledger.withdrawn)) // 2)
     return sum(map(ledger.unplayed, ledger.ties)) + (ties_left * plan.matches if rounds_left else 0)
@@ -83,7 +83,7 @@ def _remaining(ledger: Ledger) -> int:
 def _bots(ledger: Ledger, samples: list[Sample], ratings: Ratings) -> list[Document]:
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for result in ledger.counted:
-        _count(result, counts, awarded=result.match_id in ledger.awards)
+        _count(result, counts, awarded=result.match_id in ledger.overruled)
     for tie in ledger.ties:
         for bot in tie.bots:
             walkovers = ledger.walkovers(tie, bot)

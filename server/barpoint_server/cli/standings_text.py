@@ -8,12 +8,14 @@ from barpoint_server.cli.output import table
 Document = dict[str, Any]
 
 _WIDEST_CROSSTABLE = 12
-_FAULTS = (
+_NOTES = (
     ("timeouts", "time-out", ""),
     ("crashes", "crash", "crashes"),
     ("illegal_answers", "illegal answer", ""),
     ("no_shows", "no-show", ""),
+    ("forfeit_wins", "win by forfeit", "wins by forfeit"),
 )
+_BYES = ("byes", "bye", "")
 
 
 def report(standings: Document) -> list[str]:
@@ -21,7 +23,7 @@ def report(standings: Document) -> list[str]:
     sections = [
         [heading(standings)],
         ranking(standings),
-        _faults(standings),
+        _notes(standings),
         _bracket(standings) if standings["format"] == "knockout" else _crosstable(standings),
         _rulings(standings),
         sprt_line(standings),
@@ -77,11 +79,13 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:,.1f} h"
 
 
-def _faults(standings: Document) -> list[str]:
+def _notes(standings: Document) -> list[str]:
+    """What a bot's row does not show. Only a Swiss bye adds to its score."""
+    kinds = (*_NOTES, _BYES) if standings["format"] == "swiss" else _NOTES
     lines = []
     for bot in _ranked(standings):
-        if faults := [counted(bot[key], *nouns) for key, *nouns in _FAULTS if bot[key]]:
-            lines.append(printable(f"{bot['name']}: {', '.join(faults)}"))
+        if notes := [counted(bot[key], *nouns) for key, *nouns in kinds if bot[key]]:
+            lines.append(printable(f"{bot['name']}: {', '.join(notes)}"))
     return lines
 
 

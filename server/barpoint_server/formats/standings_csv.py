@@ -8,15 +8,8 @@ _COLUMNS = (
     *("rank", "name", "score", "wins", "draws", "losses", "forfeit_wins", "forfeit_losses", "byes"),
     *("points", "elo", "elo_low", "elo_high"),
     *("points_per_game", "points_per_game_low", "points_per_game_high"),
-    *(
-        "timeouts",
-        "illegal_answers",
-        "crashes",
-        "no_shows",
-        "decisions",
-        "thinking_ms",
-        "withdrawn",
-    ),
+    *("timeouts", "illegal_answers", "crashes", "no_shows"),
+    *("decisions", "thinking_ms", "withdrawn"),
 )
 _FORMULA_STARTS = (*"=+-@\t\r\n", *"\uff1d\uff0b\uff0d\uff20")  # the last four are full-width
 
@@ -29,7 +22,9 @@ def write_standings(standings: dict[str, Any]) -> str:
     for bot in sorted(standings["bots"], key=lambda bot: bot["rank"]):
         row = {**bot, "name": _as_text(bot["name"]), "withdrawn": str(bot["withdrawn"]).lower()}
         writer.writerow(row[column] for column in _COLUMNS)
-    return text.getvalue()
+    written = text.getvalue()
+    # Excel garbles accents without a byte order mark, which some scripts would trip over.
+    return written if written.isascii() else "\ufeff" + written
 
 
 def _as_text(name: str) -> str:

@@ -1,0 +1,79 @@
+import pytest
+
+from barpoint_referee.tournament.ledger import Ledger
+from barpoint_referee.tournament.standings import standings
+from tests.referee.tournament.paper import DRAW, VOID, Paper
+
+
+def played(paper, *results):
+    """Each result is the winner, then the loser."""
+    for result in results:
+        paper.play(result, result[0])
+    return paper
+
+
+def test_a_draw_is_half_a_win_and_a_void_match_is_nothing():
+    paper = Paper("ab", matches=4)
+    paper.play("ab", "a")
+    paper.play("ab", DRAW)
+    paper.play("ab", VOID, ending="aborted")
+    paper.play("ab", VOID, ending="no_show")
+    assert (paper.column("score"), paper.column("losses")) == ([1.5, 0.5], [0, 1])
+    assert paper.column("no_shows") == [1, 1]
+    assert paper.standings["endings"] == {"normal": 2, "aborted": 1, "no_show": 1}
+    assert paper.due() == []
+
+
+def test_forfeits_are_losses_that_are_also_counted_apart():
+    paper = Paper("ab", matches=5)
+    for ending in ("timeout", "crashed", "no_show", "illegal", "resigned"):
+        paper.play("ab", "a", ending=ending)
+    loser = paper.standings["bots"][1]
+    keys = ("losses", "forfeit_losses", "timeouts", "crashes", "no_shows")
+    assert [loser[key] for key in keys] == [5, 4, 1, 1, 1]
+    assert paper.column("forfeit_wins") == [4, 0]
+
+
+def test_level_bots_are_parted_by_their_matches_with_each_other():
+    paper = played(Paper("abcd"), "ba", "ac", "ad", "cb", "bd", "dc")
+    assert (paper.column("score"), paper.column("rank")) == ([2, 2, 1, 1], [2, 1, 4, 3])
+
+
+@pytest.mark.parametrize(("points", "ranks"), [(1, [1, 1, 1]), (3, [3, 2, 1])])
+def test_then_by_their_lead_in_points_or_else_they_share_a_place(points, ranks):
+    paper = played(Paper("abc"), "ab", "bc")
+    paper.play("ca", "c", points=points)
+    assert paper.column("rank") == ranks
+
+
+def test_a_swiss_ranks_first_the_bot_whose_opponents_scored_more():
+    paper = Paper("abcdef", format="swiss", rounds=2).finish()
+    scores = dict(zip("abcdef", paper.column("score"), strict=True))
+    ledger = paper.ledger
+    keys = [
+        (scores[bot], sum(scores[tie.opponent(bot)] for tie in ledger.ties_of(bot)))
+        for bot in "abcdef"
+    ]
+    assert len(set(keys)) > len(set(scores.values()))
+    ranked = [key for _, key in sorted(zip(paper.column("rank"), keys, strict=True))]
+    assert ranked == sorted(keys, reverse=True)
+
+
+def test_a_gauntlet_ranks_by_share_of_the_score():
+    paper = played(Paper("abcd", format="gauntlet"), "ab", "ac", "da")
+    assert (paper.column("score"), paper.column("rank")) == ([2, 0, 0, 1], [2, 3, 3, 1])
+
+
+@pytest.mark.parametrize(("chosen", "matches"), [("swiss", 6), ("knockout", 4), ("gauntlet", 4)])
+def test_the_matches_to_come_include_rounds_not_yet_paired(chosen, matches):
+    paper = Paper("abcde", format=chosen)
+    for left in range(matches, 0, -1):
+        assert paper.standings["remaining"] == left
+        fixture = paper.due()[0]
+        paper.record(fixture, fixture.bots[0])
+    assert paper.standings["status"] == "finished"
+
+
+def test_the_order_in_which_results_arrive_changes_nothing():
+    paper = Paper("abcde", matches=2).finish(lambda bots: bots[0])
+    assert standings(Ledger(paper.plan, paper.rounds, paper.results[::-1])) == paper.standings
