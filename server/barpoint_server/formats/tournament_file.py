@@ -203,7 +203,7 @@ def _message(keys: _Keys, variant: Variant, specs: list[BotSpec], stem: str) -> 
         raise PlanError("paired", "an SPRT needs paired matches: leave out paired, or sprt")
     odd = (keys.matches or 0) % 2
     any_remote = any(spec.kind is Kind.REMOTE for spec in specs)
-    defaults = {
+    defaults: dict[str, Any] = {
         "paired": not (variant.has_dice or odd),
         "random_opening": usual_opening(variant, paired=True),  # unpaired, games repeat as well
         "concurrency": 0 if any_remote else 1,
