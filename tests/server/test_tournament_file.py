@@ -42,12 +42,13 @@ def read(tmp_path):
         CUP.replace("\n", "\r\n"),
         CUP.replace("\n", "\r"),
         CUP.rstrip(),
+        CUP.replace("Coupe ", "Coupe\u00a0"),
         unicodedata.normalize("NFD", CUP),
         CUP.replace("no_show", "No-Show").replace("[bots]", "[Bots]").replace("10", '"10"'),
         CUP.replace("grasshopper", "Grasshopper").replace("greedy", "GREEDY"),
         CUP.replace("round-robin", "Round Robin"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_a_file_reads_the_same_however_it_was_saved(read, saved):
     plan, specs = read(saved)

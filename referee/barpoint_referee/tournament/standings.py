@@ -62,7 +62,8 @@ def standings(ledger: Ledger) -> Document:
     }
     if len(plan.bots) == 2:
         elo = ratings.difference(*plan.bots)
-        sentence = conclusion.conclude(plan.bots, sum(map(len, samples)), elo, ledger.sprt)
+        played = sum(map(len, samples))
+        sentence = conclusion.conclude(plan.bots, played, elo, ledger.sprt, samples)
         document["comparison"] = {**_interval("elo", elo, 1), "conclusion": sentence}
     return document
 

@@ -194,8 +194,8 @@ def _spec(name: str, value: object) -> BotSpec:
 
 
 def _composed(name: str) -> str:
-    """An accented letter is one character, however the editor saved it."""
-    return unicodedata.normalize("NFC", name.strip())
+    """A name as it would be typed, however an editor saved its accents and spaces."""
+    return unicodedata.normalize("NFC", name.replace("\u00a0", " ").strip())
 
 
 def _message(keys: _Keys, variant: Variant, specs: list[BotSpec], stem: str) -> TournamentPlan:
