@@ -70,6 +70,9 @@ def test_an_address_beyond_loopback_is_refused_before_any_binding(refusal, monke
         (["127.0.0.1:0", "--clock", "soon"], "soon"),
         (["127.0.0.1:0", "--db", "notes.txt"], "not a Barpoint database"),
         (["127.0.0.1:0", "--log-dir", "notes.txt"], "not a folder"),
+        (["127.0.0.1:0", "--tls-cert", "notes.txt", "--tls-key", "notes.txt"], "not a certificate"),
+        (["127.0.0.1:0", "--tls-cert", "a", "--tls-key", "b", "--insecure"], "not both"),
+        (["127.0.0.1:0", "--streams-per-bot", "0"], "--streams-per-bot"),
     ],
 )
 def test_a_bad_argument_gives_one_line_and_leaves_no_file(refusal, tmp_path, arguments, words):
