@@ -34,7 +34,7 @@ class Ratings:
             self._strengths += np.clip(step, -1, 1)
             if np.abs(step).max() < 1e-9:
                 break
-        self._covariance = self._sandwich(np.linalg.inv(information))
+        self._covariance = self._sandwich(np.asarray(np.linalg.inv(information), dtype=float))
 
     def of(self, bot: str) -> Estimate:
         if len(self._index) == 2:

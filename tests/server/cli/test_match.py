@@ -165,7 +165,9 @@ def test_ctrl_c_keeps_every_committed_event_and_leaves_no_bot_process(shell):
 
     assert run.wait() == 130
     assert "Traceback" not in run.stderr
-    assert json.loads(run.stdout)["matches"] == 0
+    summary = json.loads(run.stdout)
+    assert (summary["status"], summary["endings"]) == ("unfinished", {"aborted": 2})
+    assert summary["comparison"]["conclusion"].startswith("No match has been played")
     assert not any(map(is_running, pids.read_text().split()))
     assert len(before) == 2
     for committed, log in zip(before, by_match(shell.events()), strict=True):

@@ -28,8 +28,11 @@ def test_a_pair_plays_one_set_of_dice_from_both_seats(shell, variant):
     rules = ["--rule", "cube=off"] if variant == "backgammon" else []
     shell.run("match", variant, "greedy", "random", "--paired", "--matches", 4, *rules)
 
-    dice = [of_kind("rolled", log)[:12] for log in logs_by_slot(shell)]
-    assert len(dice[0]) == 12
+    def first_rolls(log, seat):
+        return [rolled["dice"] for rolled in of_kind("rolled", log) if rolled["seat"] == seat][:6]
+
+    dice = [(first_rolls(log, 0), first_rolls(log, 1)) for log in logs_by_slot(shell)]
+    assert list(map(len, dice[0])) == [6, 6]
     assert dice[0] == dice[1] != dice[2] == dice[3]
 
 
@@ -63,4 +66,4 @@ def test_each_bots_faults_and_thinking_time_are_a_recount_of_the_log(shell):
     faults = ("illegal_answers", "forfeit_losses", "timeouts", "crashes")
     assert [clumsy[key] for key in faults] == [2, 1, 0, 0]
     assert [search[key] for key in faults] == [0, 0, 0, 0]
-    assert search["thinking_ms"] == sum(a["elapsed_ms"] for a in of_kind("acted", shell.events()))
+    assert search["thinking_ms"] == sum(a["thinking_ms"] for a in of_kind("acted", shell.events()))
