@@ -55,6 +55,7 @@ def test_the_host_can_name_the_column(read):
         (b"name,email\nann,a\nPrinted on Monday\n", "line 3: 'Printed on Monday' is alone"),
         (b"Teams\nname\nann\n", "line 2: 'name' looks like a second header"),
         (b'name\n"ann\nbob\n', "line 2: .* line break"),
+        (b"name,size\nann,2\nTotal,2\n", "line 3: .* a row of totals"),
         (b"name\nGreedy\n", "line 2: 'Greedy' is the name of a built-in bot"),
         (b"name\n" + b"x" * 41, "line 2: .* over 40 characters"),
         (b"name\nZo\x81\n", "line 2 has a damaged letter"),

@@ -15,6 +15,7 @@ from barpoint_server.store.entrants import folded
 _HEADINGS = frozenset(
     word + ending for word in ("name", "bot", "team") for ending in ("", "s", " name", "name")
 )
+_TOTALS = ("total", "totals", "grand total")
 _DELIMITERS = ",;\t|"
 
 
@@ -62,6 +63,8 @@ def _name_in(row: _Row, header: _Row, column: int, headings: frozenset[str]) -> 
         raise InputError(f"there is no name under {quoted(header.cells[column])}")
     if _as_heading(name) in headings:
         raise InputError(f"{quoted(name)} looks like a second header, after line {header.line}")
+    if folded(name).rstrip(":") in _TOTALS:
+        raise InputError(f"{quoted(name)} looks like a row of totals: remove it")
     if any(unicodedata.category(character) == "Cc" for character in name):
         raise InputError(f"the name {quoted(name)} holds a line break or a control character")
     check_new_name(name)
