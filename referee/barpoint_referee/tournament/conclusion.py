@@ -46,10 +46,9 @@ def conclude(
 
 
 def _are_repeats(results: Sequence[MatchResult]) -> bool:
-    """Whether all matches with the same seating had the same length and the same score."""
-    shapes = {tuple((s.bot, s.score, s.decisions) for s in result.seats) for result in results}
-    seatings = {result.seats[0].bot for result in results}
-    return len(results) >= _FEWEST_REPEATS and len(shapes) == len(seatings)
+    """Whether the matches have only two lengths and scores: one for each bot that moves first."""
+    shapes = {frozenset((s.bot, s.score, s.decisions) for s in result.seats) for result in results}
+    return len(results) >= _FEWEST_REPEATS and len(shapes) <= 2
 
 
 def _of_rating(first: str, second: str, played: int, elo: Estimate) -> str:

@@ -67,3 +67,12 @@ def test_each_bots_faults_and_thinking_time_are_a_recount_of_the_log(shell):
     assert [clumsy[key] for key in faults] == [2, 1, 0, 0]
     assert [search[key] for key in faults] == [0, 0, 0, 0]
     assert search["thinking_ms"] == sum(a["thinking_ms"] for a in of_kind("acted", shell.events()))
+    assert "clumsy forfeited 1 of 1" in summary["comparison"]["conclusion"]
+
+
+def test_bots_that_repeat_one_game_get_no_verdict_on_their_strength(shell):
+    shell.write("first.py", "def choose(prompt):\n    return 0\n")
+
+    done = shell.run("match", "grasshopper", "first.py", "first.py", "--matches", 6)
+
+    assert "repeat the same games" in done.stdout.splitlines()[-1]
