@@ -57,7 +57,7 @@ def run_on_server(
     run = HandedOver(plan, specs, log_dir, admin)
 
     async def look() -> Document | None:
-        return run.standings
+        return run.standings and {**run.standings, "absent": run.absent()}
 
     signal = asyncio.run(_watched(run.play, look, specs))
     if run.standings:

@@ -30,6 +30,7 @@ class HandedOver:
     admin: Endpoint
     standings: dict[str, Any] | None = None  # the latest, once it has begun
     seconds: float = 0.0
+    _offline: frozenset[str] = frozenset()
 
     async def play(self, stop: asyncio.Event, *, dry_run: bool = False) -> None:
         """Follow it until it is over or `stop` is set. The server plays on without us."""
@@ -45,6 +46,13 @@ class HandedOver:
                 raise self.admin.explain(error) from None
             finally:
                 await desk.close()
+
+    def absent(self) -> list[str]:
+        """The remote bots that have a match due, and no stream."""
+        rounds = self.standings["rounds"] if self.standings else []
+        ties = (tie for each in rounds for tie in each["ties"] if tie["remaining"])
+        awaited = self._offline.intersection(bot for tie in ties for bot in tie["bots"])
+        return [bot for bot in self.plan.bots if bot in awaited]
 
     async def _direct(self, channel: grpc.aio.Channel, bots: StartedBots) -> None:
         await bots.start()
@@ -65,8 +73,14 @@ class HandedOver:
             await asyncio.sleep(_LOOK_AGAIN_SECONDS)
             try:
                 reply = await stub.GetStandings(request, metadata=self.admin.metadata)
+                self._offline = await self._find_offline(channel)
             except grpc.RpcError as error:  # the server may be restarting
                 if error.code() not in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED):
                     raise
             else:
                 self.standings, self.seconds = json.loads(reply.json), time.monotonic() - began_at
+
+    async def _find_offline(self, channel: grpc.aio.Channel) -> frozenset[str]:
+        stub = admin_pb2_grpc.AdminServiceStub(channel)
+        reply = await stub.ListBots(admin_pb2.ListBotsRequest(), metadata=self.admin.metadata)
+        return self.plan.remote.difference(bot.name for bot in reply.bots if bot.streams)

@@ -41,10 +41,11 @@ async def rehearse(plan: Plan, specs: Sequence[BotSpec], log_dir: Path) -> Forec
     decisions = sum(seat.decisions for seat in typical.seats)
     in_turn = plan.scheduled / _matches_at_once(plan)
     longest = _longest_match_seconds(plan, decisions)
+    refereeing = plan.scheduled * decisions * _REFEREE_SECONDS  # matches at once share one referee
     return Forecast(
         plan.scheduled,
-        in_turn * decisions * (_REFEREE_SECONDS + thinking / len(plan.bots)),
-        longest and in_turn * longest,
+        refereeing + in_turn * decisions * thinking / len(plan.bots),
+        longest and refereeing + in_turn * longest,
     )
 
 

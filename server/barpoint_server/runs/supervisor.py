@@ -144,9 +144,11 @@ class Supervisor:
         token = await self._desk.admit(self.spec.name, self._variant, partial(self._hear, life))
         try:
             async with self._process(token, slot) as exited:
-                await self._wait_for_hello(slot, exited)
+                await self._wait_for_hello(life, exited)
                 if slot.connected.is_set():
                     await first_of(life.retired.wait(), asyncio.shield(exited))
+                if life.retired.is_set():  # it holds no match, or its referee has restarted
+                    return
                 if exited.done():
                     life.crash = f"its process {describe_exit(exited.result())}"
                 elif not slot.connected.is_set():
@@ -160,7 +162,9 @@ class Supervisor:
         elif life.crash:
             self._hear(life, News.CRASHED)
 
-    async def _wait_for_hello(self, slot: _Slot, exited: asyncio.Future[int]) -> None:
+    async def _wait_for_hello(self, life: _Life, exited: asyncio.Future[int]) -> None:
+        slot = life.slot
+
         def warn() -> None:
             log.warning(
                 "still waiting for a bot to start", bot=self.spec.name, output=slot.log.tail()[-1:]
@@ -168,7 +172,8 @@ class Supervisor:
 
         warning = asyncio.get_running_loop().call_later(_SLOW_START_SECONDS, warn)
         try:
-            await first_of(slot.connected.wait(), asyncio.shield(exited), seconds=self._start_up)
+            ends = slot.connected.wait(), life.retired.wait(), asyncio.shield(exited)
+            await first_of(*ends, seconds=self._start_up)
         finally:
             warning.cancel()
 

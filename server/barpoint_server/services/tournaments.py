@@ -1,7 +1,7 @@
 """The calls of AdminService that concern tournaments."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 
 import grpc
 
@@ -33,7 +33,9 @@ class TournamentCalls:
             _check_names(plan)
             await asyncio.to_thread(self._access.entrants.check_tokens, plan.remote)
             existed = await asyncio.to_thread(office.store.check, plan)
-            if not request.validate_only:
+            if request.validate_only:  # the caller has not started its own bots yet
+                _check_not_running(plan, self._access.tickets.values())
+            else:
                 await asyncio.shield(office.accept(plan))
         return admin_pb2.CreateTournamentResponse(existed=existed)
 
@@ -79,6 +81,13 @@ async def _relay(news: asyncio.Queue[News], context: Context) -> None:
             await context.write(admin_pb2.SuperviseResponse(news=item))
         except grpc.aio.BaseError:
             return
+
+
+def _check_not_running(plan: Plan, tickets: Iterable[Ticket]) -> None:
+    """Two runners could start different programs under one name."""
+    running = {ticket.bot for ticket in tickets}.intersection(plan.bots).difference(HOUSE_BOTS)
+    if running:
+        raise InputError(f"another process is running {quoted(min(running))}: stop that one first")
 
 
 def _check_names(plan: Plan) -> None:

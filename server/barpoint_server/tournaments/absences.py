@@ -1,4 +1,6 @@
-"""How long each of a tournament's remote bots has kept it waiting."""
+"""How long each of a tournament's bots has kept it waiting."""
+
+from collections.abc import Iterable
 
 from barpoint_referee.tournament.plan import Plan
 from barpoint_referee.tournament.schedule import Fixture
@@ -21,21 +23,23 @@ class Absences:
         """Note whether a bot is here. Returns whether it has just gone."""
         if self.is_present(bot):
             self._since.pop(bot, None)
-        elif bot in self._plan.remote and bot not in self._since:
+        elif bot not in self._since:
             self._since[bot] = self._referee.time.now()
             return True
         return False
 
-    def start_afresh(self) -> None:
-        """Each new round, and each pause, gives every bot its whole time again."""
-        self._since.clear()
-        for bot in self._plan.remote:
+    def start_afresh(self, bots: Iterable[str]) -> None:
+        """Give these bots their whole time again."""
+        for bot in bots:
+            self._since.pop(bot, None)
             self.look_at(bot)
 
     def overdue(self, limit_ms: int | None) -> set[str]:
-        now = self._referee.time.now()
-        waits = self._since.items()
-        return {bot for bot, since in waits if limit_ms is not None and now - since >= limit_ms}
+        if limit_ms is None:
+            return set()
+        long_ago = self._referee.time.now() - limit_ms
+        late = {bot for bot, since in self._since.items() if since <= long_ago}
+        return {bot for bot in late & self._plan.remote if not self.is_present(bot)}
 
     def no_shows(self, fixture: Fixture, overdue: set[str]) -> list[int]:
         """The seats that forfeit now. A bot must be present itself to win that way."""

@@ -49,6 +49,7 @@ class Director(Matchmaker):
         self._ledger = self.ledger()
         self._absences = Absences(self.plan, referee)
         self._outdated = asyncio.Event()
+        self._outdated.set()
         self._looking = asyncio.Lock()
         self._began_at = 0.0
 
@@ -72,8 +73,6 @@ class Director(Matchmaker):
         """Direct until cancelled. Raises InputError if another process takes over."""
         matchmakers = self._referee.lobby.matchmakers
         matchmakers.insert(0, self)
-        self._absences.start_afresh()
-        self._outdated.set()
         try:
             while True:
                 await self.look_again()
@@ -90,9 +89,10 @@ class Director(Matchmaker):
         async with self._looking:
             try:
                 await self._read_rulings()
-                if self._outdated.is_set():
+                while self._outdated.is_set():
                     self._outdated.clear()
                     await self._plan_ahead()
+                    await self._read_rulings()
             except StoreError:  # the journal reports that
                 await asyncio.sleep(_LOOK_AGAIN_SECONDS)
                 self._outdated.set()
@@ -102,7 +102,7 @@ class Director(Matchmaker):
     def offer(self, bot: str) -> None:
         if bot in self.plan.bots:
             if self._absences.look_at(bot):  # the seeks of those who waited for it may go ahead
-                self._outdated.set()
+                self._offer_all()
             self._start_matches()
 
     def needs(self, bot: str) -> bool:
@@ -117,6 +117,14 @@ class Director(Matchmaker):
         due = {bot for _, tie in self._due for bot in tie}
         return [bot for bot in self.plan.bots if bot in due and not self._absences.is_present(bot)]
 
+    def stranded(self) -> list[LiveMatch]:
+        """The matches that were carried on, and whose started bot has not come back."""
+        return [
+            live
+            for live in self._running.values()
+            if any(not (s.stream or s.ticket or s.bot in self.plan.remote) for s in live.seats)
+        ]
+
     async def _read_rulings(self) -> None:
         if self._store:
             seen = len(self._record.rulings)
@@ -128,19 +136,22 @@ class Director(Matchmaker):
                 self._outdated.set()
 
     async def _plan_ahead(self) -> None:
-        was_waiting = bool(self._due) and not self._ledger.paused
+        awaited = set() if self._ledger.paused else set(self._due)
         self._take(self.ledger())
+        # After a pause, in a new round or for a rematch, nobody is late yet.
+        self._absences.start_afresh({bot for _, tie in self._due.keys() - awaited for bot in tie})
         for live in list(self._running.values()):
             if gone := self._ledger.withdrawn.intersection(live.match.pairing.bots):
                 self._referee.abort(live, f"{min(gone)} was withdrawn")
         if not (self._due or self._running or self._ledger.paused):
             await self._pair_rounds()
-        if not was_waiting:
-            self._absences.start_afresh()
         if self._ledger.finished and not self._running:
             self.finished.set()
         else:
             self.finished.clear()
+        self._offer_all()
+
+    def _offer_all(self) -> None:
         for bot in self.plan.bots:
             self._referee.lobby.offer(bot)
 

@@ -4,10 +4,11 @@ import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Coroutine
 
+import grpc
 import structlog
 
 from barpoint.v1 import tournament_pb2
-from barpoint_referee.errors import InputError
+from barpoint_referee.errors import InputError, quoted
 from barpoint_referee.tournament.plan import Plan
 from barpoint_server.live.live_match import LiveMatch
 from barpoint_server.live.referee import Referee
@@ -15,6 +16,8 @@ from barpoint_server.store.tournaments import Tournaments, already_running
 from barpoint_server.tournaments.director import Director
 
 log = structlog.get_logger()
+
+_STARTED_BOTS_WAIT_MS = 45_000  # less than the minute that a clock waits after a restart
 
 
 async def take_charge(
@@ -62,6 +65,7 @@ class Office:
             await asyncio.to_thread(self.store.enter, plan)
             if plan.name not in self._directors:
                 await self._open(plan.name, plan.message.concurrency)
+                await self._directors[plan.name].look_again()
 
     async def rule(self, name: str, ruling: tournament_pb2.Ruling, *, check: bool = True) -> None:
         """Store a ruling. It is in force when this returns, if the tournament runs here."""
@@ -88,8 +92,24 @@ class Office:
     async def _open(self, name: str, concurrency: int | None) -> None:
         director = await take_charge(self._referee, self.store, name, concurrency, served=True)
         self._reserved.update(director.plan.bots)
+        self._turn_out_namesakes(director.plan)
         self._directors[name] = director
         self._spawn(self._direct(director))
+        self._spawn(self._call_off_stranded(director))
+
+    def _turn_out_namesakes(self, plan: Plan) -> None:
+        """A stream that took a started bot's name while that was free must not get its matches."""
+        for stream in self._referee.lobby.streams():
+            if stream.bot in plan.bots and stream.bot not in plan.remote and not stream.ticket:
+                details = f"the name {quoted(stream.bot)} is taken: choose another"
+                stream.close(grpc.StatusCode.UNAUTHENTICATED, details)
+
+    async def _call_off_stranded(self, director: Director) -> None:
+        """A started bot must not lose on time because the host is slow to run it again."""
+        no_show_ms = director.ledger().no_show_ms or _STARTED_BOTS_WAIT_MS
+        await asyncio.sleep(min(no_show_ms, _STARTED_BOTS_WAIT_MS) / 1000)
+        for live in director.stranded():
+            self.call_off_soon(live, "a started bot did not come back after a restart")
 
     async def _direct(self, director: Director) -> None:
         try:

@@ -1,0 +1,66 @@
+"""`tournament run --server`, with started and remote bots mixed."""
+
+import pytest
+
+from tests.support import cup
+from tests.support.commands import wait_until
+
+
+class HeldCup:
+    """A started bot is in the middle of its first match against a remote one."""
+
+    def __init__(self, shell, **keys):
+        self.shell = shell
+        shell.write("holder.py", cup.HOLDING_BOT)
+        self.hold = shell.write("hold", "")
+        token = cup.add_bots(shell, "team")["team"]
+        bots = {"holder": "holder.py", "team": "remote"}
+        cup.write_cup(shell, bots, variant="grasshopper", matches=2, **keys)
+        self.server = shell.serve()
+        where = ("--server", self.server.address)
+        self.command = ("tournament", "run", "cup.toml", "--json", *where)
+        self.runner = shell.start(*self.command)
+        shell.start("bot", "random", "--name", "team", "--token", token, *where)
+        wait_until((shell.folder / "holding").exists)
+
+    def restart_server(self):
+        cup.kill(self.shell, self.server)
+        self.server = self.shell.serve(listen=self.server.address)
+
+
+def test_a_match_carries_on_across_a_restart_of_the_server(shell):
+    held = HeldCup(shell)
+
+    held.restart_server()
+    held.hold.unlink()
+
+    standings = cup.outcome(held.runner)
+    matches = cup.logged_matches(shell)
+    cup.assert_each_counts_once(standings, matches, 2)
+    assert [match["restarts"] for match in matches] == [1, 0]
+    assert standings["endings"] == {"normal": 2}
+
+
+@pytest.mark.parametrize("server_too", [False, True], ids=["alone", "with the server"])
+def test_a_started_bot_loses_nothing_when_its_runner_dies(shell, server_too):
+    held = HeldCup(shell, no_show="never")
+    if server_too:
+        shell.run("tournament", "set", "Cup", "--no-show", "1s")
+        held.server.popen.kill()
+        held.runner.popen.kill()
+        held.restart_server()
+    else:
+        refusal = shell.run(*held.command, status=2).stderr
+        assert "another process is running 'holder'" in refusal
+        held.runner.popen.kill()
+    cup.wait_for_results(shell, 1)
+    shell.run("tournament", "set", "Cup", "--no-show", "never")
+    held.hold.unlink()
+
+    standings = cup.outcome(shell.start(*held.command))
+
+    called_off, *matches = cup.logged_matches(shell)
+    assert called_off["ending"] == "ENDING_ABORTED"
+    assert f"rematch of {called_off['id']}" in [each["text"] for each in standings["rulings"]]
+    cup.assert_each_counts_once(standings, matches, 2)
+    assert standings["endings"] == {"normal": 2}

@@ -1,0 +1,74 @@
+"""Running the same tournament, or the same named run of `match`, again."""
+
+import random
+import signal
+
+from tests.support import cup
+from tests.support.commands import wait_until
+
+RUN = ("tournament", "run", "cup.toml", "--listen", "127.0.0.1:0")
+
+
+def test_a_runner_killed_at_random_moments_counts_each_match_once(shell):
+    bots = {"a": "random", "b": "random", "c": "random"}
+    cup.write_cup(shell, bots, variant="grasshopper", format="swiss", rounds=3, matches=6)
+    for events in sorted(random.Random(5).sample(range(1, 1200), 3)):
+        runner = shell.start(*RUN)
+        enough = f"SELECT 1 FROM events LIMIT 1 OFFSET {events}"
+        wait_until(lambda query=enough: cup.sql(shell, query), f"{events} events")
+        cup.kill(shell, runner)
+
+    standings = shell.json(*RUN)
+
+    matches = cup.logged_matches(shell)
+    cup.assert_each_counts_once(standings, matches, 18)
+    assert standings["endings"] == {"normal": 18}
+    assert any(match["restarts"] for match in matches)
+    shell.run("verify")
+
+
+def test_a_named_run_has_one_runner_and_carries_on_in_the_middle_of_a_match(shell):
+    shell.write("holder.py", cup.HOLDING_BOT)
+    hold = shell.write("hold", "")
+    command = ("match", "grasshopper", "holder.py", "random", "--name", "Cup", "--matches", 2)
+    command += ("--clock", "none", "--listen", "127.0.0.1:0")
+    first = shell.start(*command)
+    wait_until((shell.folder / "holding").exists)
+
+    assert "another process is running 'Cup'" in shell.run(*command, status=2).stderr
+
+    first.popen.send_signal(signal.SIGINT)
+    assert first.wait() == 130
+    assert "again to carry on" in first.stderr
+    hold.unlink()
+    standings = shell.json(*command)
+    matches = cup.logged_matches(shell)
+    cup.assert_each_counts_once(standings, matches, 2)
+    assert [match["restarts"] for match in matches] == [1, 0]
+
+
+def test_a_changed_file_is_refused_with_the_command_that_makes_the_change(shell):
+    bots = {"a": "random", "b": "random"}
+    cup.write_cup(shell, bots)
+    shell.run(*RUN)
+
+    cup.write_cup(shell, bots, matches=3)
+    assert "matches was 1 and is now 3" in shell.run(*RUN, status=2).stderr
+    cup.write_cup(shell, bots, clock="move=7s")
+    assert "barpoint tournament set Cup --clock move=7s" in shell.run(*RUN, status=2).stderr
+
+    shell.run("tournament", "set", "Cup", "--clock", "move=7s")
+    assert shell.json(*RUN)["clock"] == "move=7s"
+    assert len(cup.sql(shell, "SELECT id FROM matches")) == 1
+
+
+def test_a_dry_run_tries_the_bots_and_stores_nothing(shell):
+    cup.write_cup(shell, {"a": "random", "b": "random"}, matches=4)
+    forecast = shell.json(*RUN, "--dry-run")
+    assert (forecast["rounds"], forecast["matches"]) == (1, 4)
+    assert 0 < forecast["seconds"] < forecast["seconds_at_most"]
+
+    shell.write("broken.py", "def choose(prompt):\n    raise ValueError('no idea')\n")
+    cup.write_cup(shell, {"a": "broken.py", "b": "random"})
+    assert "no idea" in shell.run(*RUN, "--dry-run", status=2).stderr
+    assert not (shell.folder / "barpoint.db").exists()
