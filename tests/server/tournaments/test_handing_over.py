@@ -4,6 +4,7 @@ import pytest
 
 from tests.support import cup
 from tests.support.commands import wait_until
+from tests.support.screen import on_screen
 
 
 class HeldCup:
@@ -64,3 +65,13 @@ def test_a_started_bot_loses_nothing_when_its_runner_dies(shell, server_too):
     assert f"rematch of {called_off['id']}" in [each["text"] for each in standings["rulings"]]
     cup.assert_each_counts_once(standings, matches, 2)
     assert standings["endings"] == {"normal": 2}
+
+
+def test_the_live_standings_name_the_bots_that_are_awaited(shell, connect):
+    tokens = cup.add_bots(shell, "here", "ghost")
+    cup.write_cup(shell, dict.fromkeys(tokens, "remote"))
+    address = shell.serve().address
+    connect(address, "here", token=tokens["here"])
+
+    with on_screen(shell.folder, "tournament", "run", "cup.toml", "--server", address) as screen:
+        assert "Wins" in screen.showing("0 of 1 match, waiting for ghost\n")

@@ -9,14 +9,19 @@ from tests.support.commands import wait_until
 RUN = ("tournament", "run", "cup.toml", "--listen", "127.0.0.1:0")
 
 
+def run_and_kill(shell, after_events):
+    runner = shell.start(*RUN)
+    query = f"SELECT 1 FROM events LIMIT 1 OFFSET {after_events}"
+    wait_until(lambda: cup.sql(shell, query) or runner.popen.poll(), f"{after_events} events")
+    assert not runner.popen.returncode, runner.stderr
+    cup.kill(shell, runner)
+
+
 def test_a_runner_killed_at_random_moments_counts_each_match_once(shell):
     bots = {"a": "random", "b": "random", "c": "random"}
     cup.write_cup(shell, bots, variant="grasshopper", format="swiss", rounds=3, matches=6)
     for events in sorted(random.Random(5).sample(range(1, 1200), 3)):
-        runner = shell.start(*RUN)
-        enough = f"SELECT 1 FROM events LIMIT 1 OFFSET {events}"
-        wait_until(lambda query=enough: cup.sql(shell, query), f"{events} events")
-        cup.kill(shell, runner)
+        run_and_kill(shell, after_events=events)
 
     standings = shell.json(*RUN)
 
