@@ -3,6 +3,8 @@
 import asyncio
 import contextlib
 import signal
+import subprocess
+import threading
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
 from typing import Any, TypeVar
 
@@ -41,6 +43,20 @@ async def first_of(*waits: Awaitable[object], seconds: float | None = None) -> N
             task.cancel()
     for task in done:
         task.result()
+
+
+def exit_of(process: subprocess.Popen[bytes]) -> asyncio.Future[int]:
+    """A future for a process's exit status."""
+    loop = asyncio.get_running_loop()
+    exited: asyncio.Future[int] = loop.create_future()
+
+    def wait() -> None:
+        status = process.wait()
+        with contextlib.suppress(RuntimeError):  # the loop has closed
+            loop.call_soon_threadsafe(exited.set_result, status)
+
+    threading.Thread(target=wait, daemon=True).start()
+    return exited
 
 
 class Interruption:

@@ -18,7 +18,9 @@ def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def describe(event: event_pb2.Event, started: event_pb2.MatchStarted) -> str:
+def describe(
+    event: event_pb2.Event, started: event_pb2.MatchStarted, *, comment: bool = True
+) -> str:
     """One line for an event of the match that `started` announces."""
     bots = started.bots
     match event.WhichOneof("kind"):
@@ -30,6 +32,7 @@ def describe(event: event_pb2.Event, started: event_pb2.MatchStarted) -> str:
             text = f"{_name(bots, event.rolled.seat)} rolls {_dice(event.rolled.dice)}"
         case "acted":
             text = _describe_action(event.acted, bots)
+            text += f"  # {event.acted.comment}" if comment and event.acted.comment else ""
         case "passed":
             text = f"{_name(bots, event.passed.seat)} has no legal move, and is passed"
         case "refused":
@@ -85,7 +88,7 @@ def _describe_action(acted: event_pb2.Acted, bots: Sequence[str]) -> str:
         text += " (random opening)"
     if acted.charged_ms:
         text += f" ({acted.charged_ms / 1000:.3f} s)"
-    return f"{text}  # {acted.comment}" if acted.comment else text
+    return text
 
 
 def _describe_presence(presence: event_pb2.Presence, bots: Sequence[str]) -> str:

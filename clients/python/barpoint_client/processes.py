@@ -16,7 +16,7 @@ from barpoint_referee.clock import read_duration
 from barpoint_referee.errors import InputError
 
 _DEFAULT_START_UP = "30s"
-_HAS_GROUPS = os.name == "posix"
+CAN_PASS_SOCKETS = _HAS_GROUPS = os.name == "posix"
 _WATCHER = ("/bin/sh", "-c", "trap '' HUP INT TERM; read line; kill -s KILL 0")
 
 File = int | IO[bytes] | None
@@ -33,6 +33,7 @@ class Child:
         stdin: File = subprocess.DEVNULL,
         stdout: File = None,
         stderr: File = None,
+        pass_fds: Sequence[int] = (),
         needs_terminal: bool = False,
     ) -> None:
         """Start it. Raises OSError if that fails.
@@ -47,6 +48,7 @@ class Child:
                 stdin=stdin,
                 stdout=stdout,
                 stderr=stderr,
+                pass_fds=pass_fds,
                 process_group=self._watcher.pid if self._watcher else None,
             )
         except BaseException:

@@ -8,6 +8,7 @@ from barpoint_referee import wire
 from barpoint_referee.results import MatchResult
 from barpoint_referee.tournament import conclusion, sprt
 from barpoint_referee.tournament.ledger import Ledger, TieAccount
+from barpoint_referee.tournament.pairing import bracket
 from barpoint_referee.tournament.ranking import ranks
 from barpoint_referee.tournament.ratings import Estimate, Ratings, points_per_game
 from barpoint_referee.tournament.rulings import describe_ruling
@@ -46,6 +47,7 @@ def standings(ledger: Ledger) -> Document:
         "endings": dict(Counter(wire.ending_name(result.ending) for result in counted)),
         "bots": _bots(ledger, samples, ratings),
         "crosstable": _crosstable(ledger),
+        "bracket": bracket(plan.bots) if plan.format is Format.KNOCKOUT else None,
         "round_count": plan.rounds,
         "rounds": _rounds(ledger),
         "rulings": [

@@ -20,6 +20,7 @@ from barpoint_server.cli import (
     positions,
     serve,
     tournament,
+    view,
     watch,
 )
 
@@ -35,6 +36,7 @@ app.command()(serve.serve)
 app.command()(bot.bot)
 app.command("list")(watch.list_matches)
 app.command()(watch.watch)
+app.command()(view.view)
 app.command()(logs.replay)
 app.command()(logs.verify)
 app.command()(logs.export)

@@ -89,7 +89,7 @@ def export(
     match: Annotated[str | None, Argument(metavar="[MATCH]", help=options.MATCH_HELP)] = None,
     form: Annotated[
         str,
-        Option("--format", metavar="NAME", help="jsonl, text, or mat for one backgammon match."),
+        Option("--format", metavar="NAME", help="jsonl or text; for one match, html or mat."),
     ] = "jsonl",
     bot: options.OfBot = "",
     tournament: options.OfTournament = "",
@@ -100,11 +100,13 @@ def export(
     from barpoint_server.formats import jsonl, mat, scenes
     from barpoint_server.store.archive import Archive, Selection
     from barpoint_server.store.database import Database
+    from barpoint_server.web import offline
 
     writers: dict[str, Callable[[list[Event]], Iterable[str]]] = {
         "jsonl": jsonl.write_log,
         "text": scenes.write_text,
         "mat": mat.write_mat,
+        "html": offline.write_html,
     }
     if form.lower() not in writers:
         raise unknown("format", form, writers)
@@ -116,9 +118,9 @@ def export(
         if (bot or tournament) and not archive.page(selection, 1).matches:
             raise InputError("no match fits that selection: `barpoint list` shows the names")
         ids: Iterable[str] = archive.ids(selection) if match is None else [archive.find(match)]
-        if form.lower() == "mat" and len(ids := list(islice(ids, 2))) != 1:
+        if form.lower() in ("mat", "html") and len(ids := list(islice(ids, 2))) != 1:
             raise InputError(
-                "a mat file holds one match: give `last`, or an id from `barpoint list`"
+                f"one {form.lower()} file holds one match: give `last`, or an id from `barpoint list`"
             )
         for match_id in ids:
             lines = writers[form.lower()](archive.load(match_id).events)

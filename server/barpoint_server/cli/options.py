@@ -51,6 +51,16 @@ RunListen = Annotated[
     Option(metavar="HOST:PORT", help="Where remote bots connect. [default: 127.0.0.1:50051]"),
 ]
 TlsCert = Annotated[str, Option(metavar="FILE", help="Use TLS, with this PEM certificate chain.")]
+Private = Annotated[
+    bool, Option("--private", help="Watching needs a bot's token or the admin token.")
+]
+Web = Annotated[
+    str | None,
+    Option(
+        metavar="HOST:PORT",
+        help="Where the web page is. [default: 127.0.0.1:8080, or any free port]",
+    ),
+]
 TlsKey = Annotated[str, Option(metavar="FILE", help="The certificate's private key.")]
 Insecure = Annotated[
     bool, Option("--insecure", help="Listen beyond loopback without TLS. Tokens travel in clear.")

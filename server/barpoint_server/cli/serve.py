@@ -11,13 +11,12 @@ def serve(
     listen: Annotated[
         str, Option(metavar="HOST:PORT", help="Where bots connect.")
     ] = "127.0.0.1:50051",
+    web: options.Web = None,
     clock: Annotated[str, Option(metavar="C", help="The clock of sought matches.")] = "move=10s",
     tls_cert: options.TlsCert = "",
     tls_key: options.TlsKey = "",
     insecure: options.Insecure = False,
-    private: Annotated[
-        bool, Option("--private", help="Watching needs a bot's token or the admin token.")
-    ] = False,
+    private: options.Private = False,
     streams_per_bot: Annotated[
         int | None, Option(metavar="N", min=1, help="The most streams that one bot may hold.")
     ] = None,
@@ -34,12 +33,14 @@ def serve(
     from barpoint_server.services.address import Address
     from barpoint_server.services.door import Door
     from barpoint_server.store.database import Database
+    from barpoint_server.web.site import listen_for_page
 
     door = Door(Address.read(listen), tls_cert, tls_key, insecure, private, streams_per_bot or 0)
     sought_clock = read_clock(clock)
     # Before the database is opened, so that a refusal leaves no new file.
     door.check()
     check_log_dir(log_dir)
+    page = listen_for_page(web, door)
     configure_logs()
-    with Database(db, create=True) as database:
-        asyncio.run(serving.serve(database, door, sought_clock, log_dir))
+    with page.socket, Database(db, create=True) as database:
+        asyncio.run(serving.serve(database, door, page, sought_clock, log_dir))

@@ -8,18 +8,22 @@ from barpoint_referee.clock import Clock
 from barpoint_server.live.referee import Referee
 from barpoint_server.live.seeks import Seeks
 from barpoint_server.runs.house_bots import HOUSE_BOTS, HouseBots
+from barpoint_server.runs.page import keep_page
 from barpoint_server.services.access import admin_token_path, load_admin_token
 from barpoint_server.services.door import Door
 from barpoint_server.services.server import Server
 from barpoint_server.store.database import Database
 from barpoint_server.store.tournaments import Tournaments
-from barpoint_server.tasks import Interruption
+from barpoint_server.tasks import Interruption, background
 from barpoint_server.tournaments.office import Office
+from barpoint_server.web.site import Listener, site_for
 
 log = structlog.get_logger()
 
 
-async def serve(database: Database, door: Door, clock: Clock, log_dir: Path) -> None:
+async def serve(
+    database: Database, door: Door, page: Listener, clock: Clock, log_dir: Path
+) -> None:
     """Referee until interrupted."""
     interruption = Interruption()
     referee = Referee(database, served=True)
@@ -32,12 +36,14 @@ async def serve(database: Database, door: Door, clock: Clock, log_dir: Path) -> 
     server = Server(
         referee, door, admin_token=token, reserved=reserved, seeks=seeks, clock=clock, office=office
     )
-    async with referee.running():
+    site = site_for(database.location, door, page, token)
+    async with referee.running(), background(keep_page(site, page)):
         await referee.carry_on()
         async with house.running(server), office.running(), server.listening():
             log.info(
                 "listening",
                 address=str(server.address),
+                web=page.url,
                 tls=bool(door.tls_cert),
                 database=database.name,
             )

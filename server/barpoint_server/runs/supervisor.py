@@ -4,7 +4,6 @@ import asyncio
 import contextlib
 import os
 import sys
-import threading
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -20,7 +19,7 @@ from barpoint_client.specs import BotSpec, Kind
 from barpoint_referee.errors import InputError
 from barpoint_server.live.tickets import News
 from barpoint_server.runs.bot_log import BotLog
-from barpoint_server.tasks import background, every, first_of
+from barpoint_server.tasks import background, every, exit_of, first_of
 
 log = structlog.get_logger()
 
@@ -207,7 +206,7 @@ class Supervisor:
             )
         else:
             child = Child(command, env=environment, stdout=output, stderr=output)
-        exited = _exit_of(child)
+        exited = exit_of(child.process)
         try:
             yield exited
         except asyncio.CancelledError:  # the run is over, so there is time to ask first
@@ -223,17 +222,3 @@ class Supervisor:
             where = f"; its output is in {bot_log.path}" if output else ""
             self.failure = BotError(printable(f"{self.spec.name} {what}{where}"), output)
             self.failed.set()
-
-
-def _exit_of(child: Child) -> asyncio.Future[int]:
-    """A future for a process's exit status."""
-    loop = asyncio.get_running_loop()
-    exited: asyncio.Future[int] = loop.create_future()
-
-    def wait() -> None:
-        status = child.process.wait()
-        with contextlib.suppress(RuntimeError):  # the loop has closed
-            loop.call_soon_threadsafe(exited.set_result, status)
-
-    threading.Thread(target=wait, daemon=True).start()
-    return exited

@@ -16,6 +16,7 @@ from barpoint_server.store.database import Database
 from barpoint_server.store.schema import events, feed, matches
 
 LAST = "last"
+FINISHED = -1
 _IDS_PER_QUERY = 500
 _DAMAGED = "it is missing or damaged in the database"
 
@@ -35,7 +36,9 @@ class Selection(NamedTuple):
     bot: str = ""
     variant: str = ""
     tournament: str = ""
-    ending: int | None = None  # 0 selects the unfinished
+    ending: int | None = None  # 0 selects the unfinished, and FINISHED all the others
+    opponent: str = ""  # of the bot
+    round: int = 0
 
 
 class Page(NamedTuple):
@@ -137,6 +140,15 @@ class Archive:
                 event.acted.ClearField("comment")
         return log, bool(log) and log[-1].HasField("match_ended")
 
+    def latest_events(self, match_id: str, count: int) -> list[event_pb2.Event]:
+        """The last few that a watcher may see."""
+        number = sa.select(matches.c.number).where(matches.c.id == match_id).scalar_subquery()
+        with self._database.reading() as connection:
+            last = connection.scalar(
+                sa.select(sa.func.max(events.c.seq)).where(events.c.match == number)
+            )
+        return self.public_events(match_id, max(0, (last or 0) - count))[0]
+
     def results(self, tournament: str) -> list[MatchResult]:
         """The finished matches of a tournament, in the order that they started."""
         with self._database.reading() as connection:
@@ -204,7 +216,13 @@ def _numbers(
     query = sa.select(number).order_by(number.desc() if newest_first else number).limit(limit)
     if past is not None:
         query = query.where(number < past if newest_first else number > past)
-    if selection.ending is not None:
+    if selection.round:
+        query = query.where(matches.c.round == selection.round)
+    if opponent := _checked(selection.opponent):
+        query = query.where((matches.c.bot_0 == opponent) | (matches.c.bot_1 == opponent))
+    if selection.ending == FINISHED:
+        query = query.where(matches.c.end_seq > 0)
+    elif selection.ending is not None:
         query = query.where(matches.c.ending == selection.ending)
     for column in ("variant", "tournament"):
         if value := getattr(selection, column):

@@ -25,6 +25,7 @@ class Database:
 
     def __init__(self, location: str, *, create: bool = False, durable: bool = True) -> None:
         """Open it, or raise InputError. Unless it is `durable`, a power cut can lose its end."""
+        self.location = location
         self.path = _sqlite_path(location, create)
         self.name = str(self.path)
         self.engine = _sqlite_engine(self.path, durable)

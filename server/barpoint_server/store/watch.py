@@ -46,25 +46,26 @@ class Watch:
             stored = self._stored_seq(match_id)
             if stored is None or stored > after:
                 query = self.archive.public_events
-                events, ended = await self._shared(query, match_id, after, _EVENTS_PER_READ)
+                events, ended = await self.shared(query, match_id, after, _EVENTS_PER_READ)
                 if events:
                     after = events[-1].seq
                     yield events
                 if ended:
                     return
             if len(events) < _EVENTS_PER_READ:
-                await self._next_beat()
+                await self.next_beat()
 
     async def feed(self, after: int) -> AsyncIterator[tuple[list[event_pb2.Event], int]]:
         """The starts and ends of all matches, each batch with the position that follows it."""
         while True:
-            events, after = await self._shared(self.archive.feed, after, _EVENTS_PER_READ)
+            events, after = await self.shared(self.archive.feed, after, _EVENTS_PER_READ)
             if events:
                 yield events, after
             if len(events) < _EVENTS_PER_READ:
-                await self._next_beat()
+                await self.next_beat()
 
-    async def _shared(self, query: Callable[..., T], *arguments: Hashable) -> T:
+    async def shared(self, query: Callable[..., T], *arguments: Hashable) -> T:
+        """Read, or join the same read if it is under way."""
         key = (query, arguments)
         if key not in self._reads:
             self._reads[key] = asyncio.ensure_future(self.read(query, *arguments))
@@ -77,7 +78,7 @@ class Watch:
         if not read.cancelled():
             read.exception()  # marks it as seen, in case every watcher has left
 
-    async def _next_beat(self) -> None:
+    async def next_beat(self) -> None:
         if self._beat is None or self._beat.done():
             loop = asyncio.get_running_loop()
             self._beat = loop.create_future()

@@ -1,0 +1,27 @@
+"""`view`."""
+
+from barpoint_server.cli import options
+
+
+def view(
+    web: options.Web = None,
+    private: options.Private = False,
+    tls_cert: options.TlsCert = "",
+    tls_key: options.TlsKey = "",
+    insecure: options.Insecure = False,
+    db: options.Db = options.DEFAULT_DB,
+) -> None:
+    """Offer the web page for a database, also while another process writes to it."""
+    from barpoint_server.services.access import admin_token_path, load_admin_token
+    from barpoint_server.services.door import Door
+    from barpoint_server.store.database import Database
+    from barpoint_server.web.app import serve_page
+    from barpoint_server.web.site import listen_for_page, site_for
+
+    door = Door(tls_cert=tls_cert, tls_key=tls_key, insecure=insecure, private=private)
+    door.check()
+    with Database(db) as database:
+        token = load_admin_token(admin_token_path(database.path)) if private else ""
+    listener = listen_for_page(web, door)
+    print(f"Watch at {listener.url}", flush=True)
+    serve_page(site_for(db, door, listener, token), listener.socket)

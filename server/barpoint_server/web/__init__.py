@@ -1,0 +1,1 @@
+"""The web page: read-only, and drawn in the browser from the events."""

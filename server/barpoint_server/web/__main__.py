@@ -1,0 +1,10 @@
+"""The process that `serve` starts for the page: FD, the number of its listening socket."""
+
+import json
+import socket
+import sys
+
+from barpoint_server.web.app import serve_page
+from barpoint_server.web.site import Site
+
+serve_page(Site(**json.load(sys.stdin)), socket.socket(fileno=int(sys.argv[1])))

@@ -1,0 +1,78 @@
+"""Server-sent events. All who watch one thing share each message, and none is ever queued."""
+
+import asyncio
+import functools
+import json
+import time
+from collections.abc import AsyncIterator, Callable, Hashable
+
+from barpoint_client.json_form import to_line
+from barpoint_server.store.archive import Archive
+from barpoint_server.store.scoreboard import Scoreboard
+from barpoint_server.store.watch import Watch
+from barpoint_server.web import documents
+
+_EVENTS_PER_MESSAGE = 100
+_SNAPSHOT_SECONDS = 0.5
+_THINKING_SECONDS = 0.3  # a quicker decision is over before its clock could be shown
+QUIET = ""  # yielded when there is nothing to send
+
+
+class Feeds:
+    def __init__(self, archive: Archive, scoreboard: Scoreboard) -> None:
+        self.watch = Watch(archive)
+        self._archive = archive
+        self._scoreboard = scoreboard
+        self._started = functools.lru_cache(256)(lambda match_id: archive.brief(match_id).started)
+
+    async def match(self, match_id: str, after: int) -> AsyncIterator[str]:
+        """`entries` as they are stored, a `turn` when a bot is thinking, and at last `end`."""
+        turn_due_at: float | None = time.monotonic()
+        while True:
+            message, seq, ended = await self.watch.shared(self._entries, match_id, after)
+            if message:
+                turn_due_at = time.monotonic() + _THINKING_SECONDS
+            elif turn_due_at and time.monotonic() >= turn_due_at:
+                message, turn_due_at = await self.watch.shared(self._turn, match_id), None
+            yield message
+            if ended:
+                yield _message("end", "{}")
+                return
+            if seq - after < _EVENTS_PER_MESSAGE:
+                await self.watch.next_beat()
+            after = seq
+
+    def live(self) -> AsyncIterator[str]:
+        return self._snapshots("live", self._live)
+
+    def standings(self, name: str) -> AsyncIterator[str]:
+        return self._snapshots("standings", self._scoreboard.standings, name)
+
+    async def _snapshots(
+        self, kind: str, read: Callable[..., str], *arguments: Hashable
+    ) -> AsyncIterator[str]:
+        """A document, and again whenever it has changed. A slow reader skips some."""
+        last = None
+        while True:
+            text = await self.watch.shared(read, *arguments)
+            yield QUIET if text == last else _message(kind, text)
+            last = text
+            # Everyone wakes at the same moment, and so shares the next read.
+            await asyncio.sleep(_SNAPSHOT_SECONDS - time.monotonic() % _SNAPSHOT_SECONDS)
+
+    def _entries(self, match_id: str, after: int) -> tuple[str, int, bool]:
+        events, ended = self._archive.public_events(match_id, after, _EVENTS_PER_MESSAGE)
+        if not events:
+            return QUIET, after, ended
+        text = to_line(documents.entries(events, self._started(match_id)))
+        return f"id: {events[-1].seq}\n{_message('entries', text)}", events[-1].seq, ended
+
+    def _turn(self, match_id: str) -> str:
+        return _message("turn", json.dumps(documents.turn(self._archive, match_id)))
+
+    def _live(self) -> str:
+        return to_line(documents.live(self._archive))
+
+
+def _message(kind: str, json_line: str) -> str:
+    return f"event: {kind}\ndata: {json_line}\n\n"
