@@ -10,6 +10,11 @@ protoc = PATH="$(CURDIR)/$(BIN):$$PATH" python -m grpc_tools.protoc -I proto --p
 with = $(if $(shell command -v $(1)),$(2))
 SAMPLES := $(call with,go,go) $(call with,npm,typescript) $(call with,cargo,rust) $(call with,mvn,java)
 
+# The web page borrows the TypeScript sample's Prettier.
+prettier = $(call with,npm,$(MAKE) --silent -C clients/typescript node_modules/.installed && \
+	clients/typescript/node_modules/.bin/prettier --print-width 100 --log-level warn $(1) \
+	server/barpoint_server/web/static)
+
 .PHONY: demo install samples test lint format generate
 
 demo: .venv/installed
@@ -35,11 +40,13 @@ lint: .venv/installed-dev
 	@diff -rq -x '*.proto' -x '__*' build/generated/barpoint/v1 proto/barpoint/v1 \
 		|| { echo "The generated code is out of date: run make generate"; exit 1; }
 	@for language in $(SAMPLES); do $(MAKE) --silent -C clients/$$language lint || exit; done
+	$(call prettier,--check)
 
 format: .venv/installed-dev
 	$(BIN)/ruff check --fix-only --quiet
 	$(BIN)/ruff format --quiet
 	$(BIN)/buf format --write proto
+	$(call prettier,--write)
 
 generate: .venv/installed-dev
 	$(call protoc,proto)

@@ -113,10 +113,11 @@ class Shell:
         self._processes.append(Process(command, self.folder, **options))
         return self._processes[-1]
 
-    def serve(self, *arguments, listen="127.0.0.1:0", **options):
-        """Start `barpoint serve`. The process has an `address` once this returns."""
-        server = self.start("serve", "--listen", listen, *arguments, **options)
-        server.address = server.logged("listening")["address"]
+    def serve(self, *arguments, listen="127.0.0.1:0", web="127.0.0.1:0", **options):
+        """Start `barpoint serve`. The process has an `address` and a `url` once this returns."""
+        server = self.start("serve", "--listen", listen, "--web", web, *arguments, **options)
+        listening = server.logged("listening")
+        server.address, server.url = listening["address"], listening["web"]
         return server
 
     def write(self, name, text):

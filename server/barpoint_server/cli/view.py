@@ -23,5 +23,6 @@ def view(
     with Database(db) as database:
         token = load_admin_token(admin_token_path(database.path)) if private else ""
     listener = listen_for_page(web, door)
-    print(f"Watch at {listener.url}", flush=True)
-    serve_page(site_for(db, door, listener, token), listener.socket)
+    with listener.socket:
+        print(f"Watch at {listener.url}", flush=True)
+        serve_page(site_for(db, door, listener, token), listener.socket)

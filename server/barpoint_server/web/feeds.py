@@ -6,6 +6,7 @@ import json
 import time
 from collections.abc import AsyncIterator, Callable, Hashable
 
+from barpoint.v1 import event_pb2
 from barpoint_client.json_form import to_line
 from barpoint_server.store.archive import Archive
 from barpoint_server.store.scoreboard import Scoreboard
@@ -13,6 +14,7 @@ from barpoint_server.store.watch import Watch
 from barpoint_server.web import documents
 
 _EVENTS_PER_MESSAGE = 100
+_ENTRIES_KEPT = 2000
 _SNAPSHOT_SECONDS = 0.5
 _THINKING_SECONDS = 0.3  # a quicker decision is over before its clock could be shown
 QUIET = ""  # yielded when there is nothing to send
@@ -24,6 +26,8 @@ class Feeds:
         self._archive = archive
         self._scoreboard = scoreboard
         self._started = functools.lru_cache(256)(lambda match_id: archive.brief(match_id).started)
+        # Watchers at different places in one log would each pay to write the same entries.
+        self._entry = functools.lru_cache(_ENTRIES_KEPT)(self._write_entry)
 
     async def match(self, match_id: str, after: int) -> AsyncIterator[str]:
         """`entries` as they are stored, a `turn` when a bot is thinking, and at last `end`."""
@@ -64,8 +68,12 @@ class Feeds:
         events, ended = self._archive.public_events(match_id, after, _EVENTS_PER_MESSAGE)
         if not events:
             return QUIET, after, ended
-        text = to_line(documents.entries(events, self._started(match_id)))
+        text = f"[{','.join(self._entry(event.SerializeToString()) for event in events)}]"
         return f"id: {events[-1].seq}\n{_message('entries', text)}", events[-1].seq, ended
+
+    def _write_entry(self, serialized: bytes) -> str:
+        event = event_pb2.Event.FromString(serialized)
+        return to_line(documents.entries([event], self._started(event.match_id))[0])
 
     def _turn(self, match_id: str) -> str:
         return _message("turn", json.dumps(documents.turn(self._archive, match_id)))

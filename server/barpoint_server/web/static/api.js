@@ -64,7 +64,16 @@ export function listen(path, handlers, signal) {
 export function follow(matchId, stage, onEntries, signal) {
   return new Promise((resolve) => {
     const over = new AbortController();
-    const handlers = { entries: onEntries, turn: (turn) => stage.setTurn(turn), end: () => (over.abort(), resolve()) };
-    listen(() => `matches/${matchId}/events?after=${stage.entries.length}`, handlers, AbortSignal.any([signal, over.signal]));
+    const handlers = {
+      entries: onEntries,
+      turn: (turn) => stage.setTurn(turn),
+      end: () => over.abort(),
+    };
+    over.signal.onabort = resolve;
+    listen(
+      () => `matches/${matchId}/events?after=${stage.entries.length}`,
+      handlers,
+      AbortSignal.any([signal, over.signal]),
+    );
   });
 }

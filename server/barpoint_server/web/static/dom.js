@@ -3,13 +3,16 @@
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") element.addEventListener(name.slice(2), value);
-    else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
+    else if (value !== false && value != null)
+      element.setAttribute(name, value === true ? "" : value);
   }
   return put(element, ...children);
 }
 
 export function put(element, ...children) {
-  element.replaceChildren(...children.flat(Infinity).filter((c) => c != null && c !== false && c !== ""));
+  element.replaceChildren(
+    ...children.flat(Infinity).filter((c) => c != null && c !== false && c !== ""),
+  );
   return element;
 }
 
@@ -31,13 +34,23 @@ export function seatMark(seat) {
 }
 
 export function table(headings, rows, attributes = {}) {
-  const head = html("tr", {}, headings.map((h) => (h instanceof Node ? h : html("th", { scope: "col" }, h))));
+  const head = html(
+    "tr",
+    {},
+    headings.map((h) => (h instanceof Node ? h : html("th", { scope: "col" }, h))),
+  );
   const made = html("table", attributes, html("thead", {}, head), html("tbody", {}, rows));
   return html("div", { class: "scroll", tabindex: 0 }, made);
 }
 
 export function emptyState(what, advice, command) {
-  return html("div", { class: "empty" }, html("strong", {}, what), html("p", {}, advice), command && html("code", {}, command));
+  return html(
+    "div",
+    { class: "empty" },
+    html("strong", {}, what),
+    html("p", {}, advice),
+    command && html("code", {}, command),
+  );
 }
 
 // Redraws part of a page, and leaves the keyboard's focus and the scrolling where they were.
@@ -46,7 +59,9 @@ export function redraw(element, ...children) {
   const focused = stops().indexOf(document.activeElement);
   const scrolled = [...element.querySelectorAll(".scroll")].map((box) => box.scrollLeft);
   put(element, ...children);
-  element.querySelectorAll(".scroll").forEach((box, index) => (box.scrollLeft = scrolled[index] ?? 0));
+  element
+    .querySelectorAll(".scroll")
+    .forEach((box, index) => (box.scrollLeft = scrolled[index] ?? 0));
   stops()[focused]?.focus({ preventScroll: true });
 }
 

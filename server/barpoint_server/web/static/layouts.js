@@ -12,14 +12,17 @@ const MIDDLE = HEIGHT / 2;
 const LEFT_TRAY = 42;
 const RIGHT_TRAY = WIDTH - LEFT_TRAY;
 
-const box = (name, x, y, width, height, rx = 6) => svg("rect", { class: name, x, y, width, height, rx });
+const box = (name, x, y, width, height, rx = 6) =>
+  svg("rect", { class: name, x, y, width, height, rx });
 const caption = (x, y, text) => svg("text", { class: "caption", x, y }, text);
 
 function trays(leftCaption) {
   const tall = MIDDLE - EDGE - 4;
   return [
     box("frame", 0, 0, WIDTH, HEIGHT, 14),
-    [LEFT_TRAY, RIGHT_TRAY].map((x) => [EDGE, MIDDLE + 4].map((y) => box("tray", x - 27, y, 54, tall))),
+    [LEFT_TRAY, RIGHT_TRAY].map((x) =>
+      [EDGE, MIDDLE + 4].map((y) => box("tray", x - 27, y, 54, tall)),
+    ),
     caption(LEFT_TRAY, EDGE / 2, leftCaption),
     caption(RIGHT_TRAY, EDGE / 2, "off"),
   ];
@@ -55,14 +58,25 @@ const opposed = {
     const triangle = (point) => {
       const [x, side] = [pointX(point), POINT_WIDTH / 2 - 1];
       const [base, tip] = point <= 12 ? [HEIGHT - EDGE, MIDDLE + 38] : [EDGE, MIDDLE - 38];
-      return svg("path", { class: `point shade-${point % 2}`, d: `M${x - side} ${base}L${x} ${tip}L${x + side} ${base}z` });
+      return svg("path", {
+        class: `point shade-${point % 2}`,
+        d: `M${x - side} ${base}L${x} ${tip}L${x + side} ${base}z`,
+      });
     };
     const felt = (x) => box("felt", x, EDGE, half, HEIGHT - 2 * EDGE, 3);
-    return [trays(hasReserve ? "to enter" : ""), felt((WIDTH - BAR_WIDTH) / 2 - half), felt((WIDTH + BAR_WIDTH) / 2), POINTS.map(triangle)];
+    return [
+      trays(hasReserve ? "enter" : ""),
+      felt((WIDTH - BAR_WIDTH) / 2 - half),
+      felt((WIDTH + BAR_WIDTH) / 2),
+      POINTS.map(triangle),
+    ];
   },
 
   // Numbered for the seat that is moving, since that is how its play is written.
-  numbers: (seat) => POINTS.map((p) => caption(pointX(p), p <= 12 ? HEIGHT - EDGE / 2 : EDGE / 2, seat ? 25 - p : p)),
+  numbers: (seat) =>
+    POINTS.map((p) =>
+      caption(pointX(p), p <= 12 ? HEIGHT - EDGE / 2 : EDGE / 2, seat ? 25 - p : p),
+    ),
 
   spot(seat, place, index, count) {
     if (place === "bar") return column(WIDTH / 2, seat === 0, count - 1 - index, count, 100, 70);
@@ -79,7 +93,10 @@ const CELL_HEIGHT = (HEIGHT - 2 * EDGE) / 4;
 const FIRST_CELL = 122;
 
 function cell(point) {
-  return { x: FIRST_CELL + (((point - 1) % 6) + 0.5) * CELL_WIDTH, y: EDGE + (Math.floor((point - 1) / 6) + 0.5) * CELL_HEIGHT };
+  return {
+    x: FIRST_CELL + (((point - 1) % 6) + 0.5) * CELL_WIDTH,
+    y: EDGE + (Math.floor((point - 1) / 6) + 0.5) * CELL_HEIGHT,
+  };
 }
 
 // Four rows of six, so that a wall is built straight down a column.
@@ -89,10 +106,17 @@ const shared = {
       box(`felt quarter-${letter}`, 82, EDGE + row * CELL_HEIGHT + 2, 636, CELL_HEIGHT - 4),
       svg("text", { class: "quarter", x: 108, y: EDGE + (row + 0.5) * CELL_HEIGHT }, letter),
     ];
-    return [trays("to enter"), [..."ABCD"].map(quarter), POINTS.map((p) => svg("circle", { class: "pad", cx: cell(p).x, cy: cell(p).y, r: 34 }))];
+    return [
+      trays("enter"),
+      [..."ABCD"].map(quarter),
+      POINTS.map((p) => svg("circle", { class: "pad", cx: cell(p).x, cy: cell(p).y, r: 34 })),
+    ];
   },
 
-  numbers: () => POINTS.slice(0, 6).flatMap((p) => [EDGE / 2, HEIGHT - EDGE / 2].map((y) => caption(cell(p).x, y, p))),
+  numbers: () =>
+    POINTS.slice(0, 6).flatMap((p) =>
+      [EDGE / 2, HEIGHT - EDGE / 2].map((y) => caption(cell(p).x, y, p)),
+    ),
 
   spot(seat, place, index, count) {
     if (typeof place === "string") return inTray(seat, place, index);

@@ -8,7 +8,12 @@ import { matchView } from "./match.js";
 import { showView } from "./show.js";
 import { tournamentView } from "./tournament.js";
 
-const VIEWS = new Map([["", homeView], ["match", matchView], ["tournament", tournamentView], ["show", showView]]);
+const VIEWS = new Map([
+  ["", homeView],
+  ["match", matchView],
+  ["tournament", tournamentView],
+  ["show", showView],
+]);
 const main = document.querySelector("main");
 let current = new AbortController();
 
@@ -21,7 +26,12 @@ async function route() {
   document.body.dataset.view = name;
   if (!VIEWS.has(name)) throw new ApiError(404, "there is no such page");
   const filters = Object.fromEntries(new URLSearchParams(search));
-  await VIEWS.get(name)({ main, parts: parts.map(decodeURIComponent), filters, signal: current.signal });
+  await VIEWS.get(name)({
+    main,
+    parts: parts.map(decodeURIComponent),
+    filters,
+    signal: current.signal,
+  });
 }
 
 function tokenForm() {
@@ -33,9 +43,18 @@ function tokenForm() {
     route();
   };
   const tried = document.cookie.includes("barpoint_token=");
-  const advice = tried ? "That token is not valid. Ask the host for one." : "Give your bot's token, or the admin token.";
+  const advice = tried
+    ? "That token is not valid. Ask the host for one."
+    : "Give your bot's token, or the admin token.";
   const field = html("label", {}, "Token", input);
-  return html("form", { class: "empty", onsubmit }, html("strong", {}, "This competition is private"), html("p", {}, advice), field, html("button", { class: "primary" }, "Watch"));
+  return html(
+    "form",
+    { class: "empty", onsubmit },
+    html("strong", {}, "This competition is private"),
+    html("p", {}, advice),
+    field,
+    html("button", { class: "primary" }, "Watch"),
+  );
 }
 
 // A refusal may come at any time in a view's life, so all are caught here.
@@ -47,7 +66,16 @@ addEventListener("unhandledrejection", (event) => {
   current.abort();
   document.body.dataset.view = "";
   const back = html("a", { href: homeLink() }, "See all matches");
-  put(main, error.status === 401 ? tokenForm() : emptyState(error.message[0].toUpperCase() + error.message.slice(1), back));
+  put(
+    main,
+    error.status === 401
+      ? tokenForm()
+      : emptyState(error.message[0].toUpperCase() + error.message.slice(1), back),
+  );
 });
-addEventListener("hashchange", () => (scrollTo(0, 0), route()));
+addEventListener("hashchange", () => {
+  main.focus();
+  scrollTo(0, 0);
+  route();
+});
 route();

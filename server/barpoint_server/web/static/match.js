@@ -9,8 +9,19 @@ export async function matchView({ main, parts: [given = "", seq], signal }) {
   const match = await get(`matches/${encodeURIComponent(given)}`, signal);
   const id = match.match_id;
   const { tournament, round } = match.entries[0].event.match_started;
-  const links = tournament ? [" · ", html("a", { href: tournamentLink(tournament) }, botName(tournament)), `, round ${round}`] : [];
-  const viewer = new Viewer(match, { signal, links, seq: parseInt(seq, 10) || 0, linkTo: (at) => matchLink(id, at) });
+  const links = tournament
+    ? [
+        " · ",
+        html("a", { href: tournamentLink(tournament) }, botName(tournament)),
+        `, round ${round}`,
+      ]
+    : [];
+  const viewer = new Viewer(match, {
+    signal,
+    links,
+    seq: parseInt(seq, 10) || 0,
+    linkTo: (at) => matchLink(id, at),
+  });
   put(main, viewer.element);
   if (viewer.stage.ended) return;
   await follow(id, viewer.stage, (entries) => viewer.update({ entries }), signal);

@@ -2,18 +2,30 @@
 
 import { html, seatMark } from "./dom.js";
 
-const KINDS = ["match_started", "game_started", "rolled", "acted", "passed", "refused", "presence", "game_ended", "match_ended"];
+const KINDS = [
+  "match_started",
+  "game_started",
+  "rolled",
+  "acted",
+  "passed",
+  "refused",
+  "presence",
+  "game_ended",
+  "match_ended",
+];
 
 export class MoveList {
   constructor(onPick) {
-    const onclick = ({ target }) => target.closest("li") && onPick(Number(target.closest("li").dataset.seq));
+    const onclick = ({ target }) =>
+      target.closest("li") && onPick(Number(target.closest("li").dataset.seq));
     this.element = html("ol", { class: "moves", tabindex: 0, "aria-label": "Events", onclick });
   }
 
   // Adds an entry, or replaces it once its comment is public.
   set({ event, text }) {
     const kind = KINDS.find((name) => name in event) ?? "unknown";
-    const seat = event.presence?.change === "PRESENCE_CHANGE_RESTARTED" ? undefined : event[kind]?.seat;
+    const seat =
+      event.presence?.change === "PRESENCE_CHANGE_RESTARTED" ? undefined : event[kind]?.seat;
     const comment = event.acted?.comment && html("q", { dir: "auto" }, event.acted.comment);
     const row = html(
       "li",
@@ -31,6 +43,8 @@ export class MoveList {
     this.element.querySelector("[aria-current]")?.removeAttribute("aria-current");
     const [list, row] = [this.element, this.element.children[seq - 1]];
     row.setAttribute("aria-current", "step");
+    if (seq === this.centred) return; // new events must not undo the reader's scrolling
+    this.centred = list.clientHeight ? seq : null;
     list.scrollTop = row.offsetTop - (list.clientHeight - row.offsetHeight) / 2; // the list, never the page
   }
 }

@@ -13,9 +13,21 @@ const PLACES_SHOWN = 12;
 
 export async function showView({ main, parts: [name = ""], signal }) {
   const path = `standings${query({ tournament: name })}`;
-  const [screen, round, places, progress] = [html("section"), html("p"), html("ol", { class: "places" }), html("p")];
+  const [screen, round, places, progress] = [
+    html("section"),
+    html("p"),
+    html("ol", { class: "places" }),
+    html("p"),
+  ];
   const showStandings = (standings) => {
-    const place = (bot) => html("li", {}, html("span", {}, bot.rank), botName(bot.name), html("strong", {}, score(bot.score)));
+    const place = (bot) =>
+      html(
+        "li",
+        {},
+        html("span", {}, bot.rank),
+        botName(bot.name),
+        html("strong", {}, score(bot.score)),
+      );
     put(places, ranked(standings).slice(0, PLACES_SHOWN).map(place));
     put(progress, progressText(standings));
   };
@@ -30,20 +42,34 @@ export async function showView({ main, parts: [name = ""], signal }) {
     html("a", { class: "button", href: tournamentLink(name) }, "Leave"),
   );
   document.title = `${name} · Barpoint`;
-  put(main, html("article", { class: "show" }, screen, html("aside", {}, html("h1", {}, botName(name)), round, places, progress, buttons)));
+  put(
+    main,
+    html(
+      "article",
+      { class: "show" },
+      screen,
+      html("aside", {}, html("h1", {}, botName(name)), round, places, progress, buttons),
+    ),
+  );
 
   const seen = new Set();
   for (;;) {
     const next = await nextMatch(name, seen, signal);
     if (!next) {
-      put(screen, emptyState("No match has started yet", "The first appears here as soon as it does."));
+      put(
+        screen,
+        emptyState("No match has started yet", "The first appears here as soon as it does."),
+      );
       await sleep(LOOK_AGAIN_MS, signal);
       continue;
     }
     put(round, `Round ${next.started.round}`);
     const over = new AbortController();
     const skipped = new Promise((resolve) => (skip = resolve));
-    await Promise.race([skipped, playThrough(screen, next.match_id, AbortSignal.any([signal, over.signal]))]);
+    await Promise.race([
+      skipped,
+      playThrough(screen, next.match_id, AbortSignal.any([signal, over.signal])),
+    ]);
     over.abort();
   }
 }
@@ -55,7 +81,7 @@ async function nextMatch(tournament, seen, signal) {
   const round = latest.matches.find(wasPlayed)?.started.round;
   if (!round) return null;
   const matches = [];
-  for (let before = 0; before !== null && matches.length < 500; ) {
+  for (let before = 0; before !== null && matches.length < 500;) {
     const page = await get(`matches${query({ tournament, round, before })}`, signal);
     matches.unshift(...page.matches.filter(wasPlayed).reverse());
     before = page.next_before;
@@ -84,5 +110,7 @@ async function playThrough(screen, matchId, signal) {
 }
 
 function toggleFullScreen() {
-  return document.fullscreenElement ? document.exitFullscreen() : document.documentElement.requestFullscreen();
+  return document.fullscreenElement
+    ? document.exitFullscreen()
+    : document.documentElement.requestFullscreen();
 }

@@ -19,10 +19,19 @@ export class Stage {
     this.onStep = onStep;
     this.board = new Board(match.course);
     this.players = [0, 1].map((seat) => new Player(seat, this.started));
-    this.element = html("div", { class: "stage" }, this.players[1].element, this.board.element, this.players[0].element);
+    this.element = html(
+      "div",
+      { class: "stage" },
+      this.players[1].element,
+      this.board.element,
+      this.players[0].element,
+    );
     this.add(match.entries);
     const ticker = setInterval(() => this.turn && this.showPlayers(), CLOCK_TICK_MS);
-    signal.addEventListener("abort", () => (clearInterval(ticker), this.pause()));
+    signal.addEventListener("abort", () => {
+      clearInterval(ticker);
+      this.pause();
+    });
   }
 
   get ended() {
@@ -57,7 +66,9 @@ export class Stage {
 
   showPlayers() {
     const now = this.turn?.seq === this.seq && this.seq === this.entries.length;
-    this.players.forEach((player) => player.show(this.moments[this.seq - 1], now ? this.turn : null));
+    this.players.forEach((player) =>
+      player.show(this.moments[this.seq - 1], now ? this.turn : null),
+    );
   }
 
   // Bots finish a game in milliseconds, so even a live match is shown at a pace.

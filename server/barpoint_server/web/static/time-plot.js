@@ -13,9 +13,19 @@ export class TimePlot {
       onPick(Math.round(((clientX - left) / width) * this.length));
     };
     const shape = { viewBox: "0 -50 1000 100", preserveAspectRatio: "none" };
-    const plot = svg("svg", { ...shape, role: "img", "aria-label": "Time used for each decision", onclick }, this.bars, this.cursor);
+    const plot = svg(
+      "svg",
+      { ...shape, role: "img", "aria-label": "Time used for each decision", onclick },
+      this.bars,
+      this.cursor,
+    );
     const legend = html("span", {}, "Time used: ", seatMark(1), " above, ", seatMark(0), " below");
-    this.element = html("figure", { class: "time-plot" }, html("figcaption", {}, legend, this.scale), plot);
+    this.element = html(
+      "figure",
+      { class: "time-plot" },
+      html("figcaption", {}, legend, this.scale),
+      plot,
+    );
   }
 
   draw(entries) {
@@ -27,8 +37,16 @@ export class TimePlot {
       const height = Math.max(1, (48 * acted.thinking_ms) / longest) * (acted.seat ? -1 : 1);
       return `M${(1000 * seq) / this.length - width / 2} 0v${height}h${width}V0z`;
     };
-    const ofSeat = (seat) => decisions.filter(({ acted }) => acted.seat === seat).map(bar).join("");
-    put(this.bars, [0, 1].map((seat) => svg("path", { class: `bars-${seat}`, d: ofSeat(seat) })), svg("line", { class: "axis", x2: 1000 }));
+    const ofSeat = (seat) =>
+      decisions
+        .filter(({ acted }) => acted.seat === seat)
+        .map(bar)
+        .join("");
+    put(
+      this.bars,
+      [0, 1].map((seat) => svg("path", { class: `bars-${seat}`, d: ofSeat(seat) })),
+      svg("line", { class: "axis", x2: 1000 }),
+    );
     put(this.scale, longest ? `longest ${duration(longest)}` : "every decision under 1 ms");
   }
 

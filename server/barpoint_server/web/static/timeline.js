@@ -32,11 +32,22 @@ export function momentAfter(before, event, started, texts = before.texts) {
     const cube = game.cube ? { value: game.cube, owner: null } : null;
     const crawford = game.crawford === "CRAWFORD_THIS_GAME";
     const sides = bySeat(game.position, game.first_seat);
-    return { ...before, sides, texts, cube, crawford, seat: game.first_seat, dice: null, doubled: false, game: game.number };
+    return {
+      ...before,
+      sides,
+      texts,
+      cube,
+      crawford,
+      seat: game.first_seat,
+      dice: null,
+      doubled: false,
+      game: game.number,
+    };
   }
   if (rolled) return { ...before, seat: rolled.seat, dice: rolled.dice };
   if (passed) return { ...before, seat: passed.seat };
-  if (refused) return { ...before, seat: refused.seat, refusedMs: before.refusedMs + refused.charged_ms };
+  if (refused)
+    return { ...before, seat: refused.seat, refusedMs: before.refusedMs + refused.charged_ms };
   if (acted) {
     const { seat, kind, action } = acted;
     const { delay_ms, increment_ms } = started.clock;
@@ -47,21 +58,35 @@ export function momentAfter(before, event, started, texts = before.texts) {
       sides: bySeat(acted.position, seat),
       texts,
       seat,
-      dice: named ? action.split("-").map(Number) : kind === "PROMPT_KIND_MOVE" ? before.dice : null,
+      dice: named
+        ? action.split("-").map(Number)
+        : kind === "PROMPT_KIND_MOVE"
+          ? before.dice
+          : null,
       cube: acted.cube ? { value: acted.cube, owner: seat } : before.cube,
       doubled: action === "double",
-      banks: acted.by_referee ? before.banks : changed(before.banks, seat, before.banks[seat] - paid),
+      banks: acted.by_referee
+        ? before.banks
+        : changed(before.banks, seat, before.banks[seat] - paid),
       used: changed(before.used, seat, before.used[seat] + acted.thinking_ms),
       refusedMs: 0,
     };
   }
-  if (presence?.change === "PRESENCE_CHANGE_RESTARTED") return { ...before, present: [false, false] };
+  if (presence?.change === "PRESENCE_CHANGE_RESTARTED")
+    return { ...before, present: [false, false] };
   if (presence) {
-    return { ...before, present: changed(before.present, presence.seat, presence.change === "PRESENCE_CHANGE_CAME") };
+    return {
+      ...before,
+      present: changed(before.present, presence.seat, presence.change === "PRESENCE_CHANGE_CAME"),
+    };
   }
   if (ended) {
     const winner = winnerOf(ended);
-    return { ...before, dice: null, score: changed(before.score, winner, before.score[winner] + ended.points) };
+    return {
+      ...before,
+      dice: null,
+      score: changed(before.score, winner, before.score[winner] + ended.points),
+    };
   }
   return before;
 }

@@ -19,12 +19,33 @@ export async function tournamentView({ main, parts: [name = ""], signal }) {
 function parts(standings, variants) {
   const { name, format, comparison, sprt } = standings;
   const section = (title, ...content) => html("section", {}, html("h2", {}, title), content);
-  const terms = [variants[standings.variant], format, `clock ${standings.clock}`, progressText(standings)];
-  const links = [html("a", { class: "button", href: homeLink({ tournament: name }) }, "Matches"), html("a", { class: "button primary", href: showLink(name) }, "Full-screen view")];
-  const test = sprt && `SPRT ${sprt.e0} v ${sprt.e1}: LLR ${sprt.llr.toFixed(2)} after ${sprt.pairs} pairs; it stops at ±${sprt.upper_bound.toFixed(2)}.`;
+  const terms = [
+    variants[standings.variant],
+    format,
+    `clock ${standings.clock}`,
+    progressText(standings),
+  ];
+  const links = [
+    html("a", { class: "button", href: homeLink({ tournament: name }) }, "Matches"),
+    html("a", { class: "button primary", href: showLink(name) }, "Full-screen view"),
+  ];
+  const test =
+    sprt &&
+    `SPRT ${sprt.e0} v ${sprt.e1}: LLR ${sprt.llr.toFixed(2)} after ${sprt.pairs} pairs; it stops at ±${sprt.upper_bound.toFixed(2)}.`;
   return [
-    html("header", {}, html("div", {}, html("h1", {}, botName(name)), html("p", {}, terms.join(" · "))), html("nav", {}, links)),
-    comparison && html("div", { class: "verdict" }, html("strong", {}, comparison.conclusion), test && html("p", {}, test)),
+    html(
+      "header",
+      {},
+      html("div", {}, html("h1", {}, botName(name)), html("p", {}, terms.join(" · "))),
+      html("nav", {}, links),
+    ),
+    comparison &&
+      html(
+        "div",
+        { class: "verdict" },
+        html("strong", {}, comparison.conclusion),
+        test && html("p", {}, test),
+      ),
     format === "knockout" && section("Bracket", bracket(standings)),
     section("Standings", standingsTable(standings)),
     standings.rulings.length > 0 && section("The host's rulings", rulingsTable(standings)),

@@ -21,11 +21,25 @@ export class Viewer {
     this.spoken = html("p", { class: "now", "aria-live": "polite" });
     const [first, second] = this.stage.started.bots;
     document.title = `${first} v ${second} · Barpoint`;
-    const title = html("header", {}, html("h1", {}, botName(first), html("span", {}, " v "), botName(second)), html("p", {}, this.terms, links));
-    const side = html("aside", {}, this.verdict, this.moves.element, this.plot.element, this.tools(), this.copied);
+    const title = html(
+      "header",
+      {},
+      html("h1", {}, botName(first), html("span", {}, " v "), botName(second)),
+      html("p", {}, this.terms, links),
+    );
+    const side = html(
+      "aside",
+      {},
+      this.verdict,
+      this.moves.element,
+      this.plot.element,
+      this.tools(),
+      this.copied,
+    );
     const main = html("section", {}, this.stage.element, this.controls(), this.spoken);
     this.element = html("article", { class: "viewer" }, title, main, side);
     document.addEventListener("keydown", (event) => this.press(event), { signal });
+    signal.addEventListener("abort", () => clearTimeout(this.linking));
     this.update(match);
     this.stage.go(seq || (this.stage.ended ? this.stage.firstBoardSeq : Infinity));
     if (!seq && !this.stage.ended) this.stage.play();
@@ -44,20 +58,42 @@ export class Viewer {
 
   verdictLines() {
     const { ended, entries, started } = this.stage;
-    const commitment = html("small", { title: started.dice_commitment }, `Dice commitment ${started.dice_commitment.slice(0, 16)}…`);
-    if (!ended) return [html("strong", {}, "Not finished"), html("p", {}, "Its dice can be checked once it ends."), commitment];
+    const commitment = html(
+      "small",
+      { title: started.dice_commitment },
+      `Dice commitment ${started.dice_commitment.slice(0, 16)}…`,
+    );
+    if (!ended)
+      return [
+        html("strong", {}, "Not finished"),
+        html("p", {}, "Its dice can be checked once it ends."),
+        commitment,
+      ];
     const how = ended.ending === "ENDING_NORMAL" ? ". It was played out." : ".";
     const checked = this.check?.ok
       ? html("p", { class: "good" }, "✓ The moves, clocks and dice all check.")
-      : this.check && html("p", { class: "bad" }, `✗ This log does not verify: ${this.check.fault}`);
+      : this.check &&
+        html("p", { class: "bad" }, `✗ This log does not verify: ${this.check.fault}`);
     return [html("strong", {}, entries.at(-1).text + how), checked, commitment];
   }
 
   controls() {
-    const button = (label, key, text, onclick) => html("button", { "aria-label": label, title: `${label} (${key})`, onclick }, text);
-    this.playButton = html("button", { class: "primary", title: "Play or pause (Space)", onclick: () => this.toggle() });
-    this.slider = html("input", { type: "range", min: 1, "aria-label": "Event", oninput: () => this.jump(Number(this.slider.value)) });
-    const paces = Object.entries(PACES).map(([name, ms]) => html("option", { value: ms, selected: ms === this.stage.paceMs }, name));
+    const button = (label, key, text, onclick) =>
+      html("button", { "aria-label": label, title: `${label} (${key})`, onclick }, text);
+    this.playButton = html("button", {
+      class: "primary",
+      title: "Play or pause (Space)",
+      onclick: () => this.toggle(),
+    });
+    this.slider = html("input", {
+      type: "range",
+      min: 1,
+      "aria-label": "Event",
+      oninput: () => this.jump(Number(this.slider.value)),
+    });
+    const paces = Object.entries(PACES).map(([name, ms]) =>
+      html("option", { value: ms, selected: ms === this.stage.paceMs }, name),
+    );
     return html(
       "div",
       { class: "controls" },
@@ -67,7 +103,14 @@ export class Viewer {
       button("Forward", "→", "›", () => this.jump(this.stage.seq + 1)),
       button("End", "End", "»", () => this.jumpToEnd()),
       this.slider,
-      html("select", { "aria-label": "Pace", onchange: ({ target }) => (this.stage.paceMs = Number(target.value)) }, paces),
+      html(
+        "select",
+        {
+          "aria-label": "Pace",
+          onchange: ({ target }) => (this.stage.paceMs = Number(target.value)),
+        },
+        paces,
+      ),
     );
   }
 
@@ -78,7 +121,10 @@ export class Viewer {
       { class: "tools" },
       copy("Copy link", () => new URL(this.linkTo(this.stage.seq), location.href).href),
       copy("Copy position", () => this.positionText()),
-      copy("Copy ask command", () => `barpoint ask mybot.py --match ${this.match.match_id} --seq ${this.stage.seq}`),
+      copy(
+        "Copy ask command",
+        () => `barpoint ask mybot.py --match ${this.match.match_id} --seq ${this.stage.seq}`,
+      ),
       html("button", { onclick: () => this.download() }, "Download log"),
     );
   }
@@ -87,7 +133,13 @@ export class Viewer {
     const { seq, entries, moments, playing, started } = this.stage;
     const { game, crawford } = moments[seq - 1];
     const length = started.points ? `to ${counted(started.points, "point")}` : "one game";
-    const terms = [this.match.title, length, started.points > 0 && game > 0 && `game ${game}`, crawford && "Crawford", `clock ${this.match.clock}`];
+    const terms = [
+      this.match.title,
+      length,
+      started.points > 0 && game > 0 && `game ${game}`,
+      crawford && "Crawford",
+      `clock ${this.match.clock}`,
+    ];
     put(this.terms, terms.filter(Boolean).join(" · "));
     put(this.playButton, playing ? "Pause" : "Play");
     this.spoken.setAttribute("aria-live", playing ? "off" : "polite");
@@ -104,7 +156,10 @@ export class Viewer {
     this.stage.go(seq);
     // Late, because browsers limit how often the address may change.
     clearTimeout(this.linking);
-    this.linking = setTimeout(() => this.element.isConnected && history.replaceState(null, "", this.linkTo(this.stage.seq)), 200);
+    this.linking = setTimeout(
+      () => history.replaceState(null, "", this.linkTo(this.stage.seq)),
+      200,
+    );
   }
 
   jumpToEnd() {
@@ -125,7 +180,12 @@ export class Viewer {
     if (key === " " && target.matches("button")) return;
     const by = (steps) => () => this.jump(this.stage.seq + steps);
     const keys = { ArrowLeft: by(-1), ArrowRight: by(1), PageUp: by(-10), PageDown: by(10) };
-    const action = { ...keys, " ": () => this.toggle(), Home: () => this.jump(this.stage.firstBoardSeq), End: () => this.jumpToEnd() }[key];
+    const action = {
+      ...keys,
+      " ": () => this.toggle(),
+      Home: () => this.jump(this.stage.firstBoardSeq),
+      End: () => this.jumpToEnd(),
+    }[key];
     if (!action) return;
     event.preventDefault();
     action();
@@ -134,13 +194,19 @@ export class Viewer {
   // From the side of the seat that acts next, as `legal` and `ask` want it.
   positionText() {
     const { entries, moments, seq, turn } = this.stage;
-    const next = entries.slice(seq).map(({ event }) => event.acted ?? event.passed).find(Boolean);
+    const next = entries
+      .slice(seq)
+      .map(({ event }) => event.acted ?? event.passed)
+      .find(Boolean);
     return moments[seq - 1].texts?.[next?.seat ?? turn?.seat ?? 0] ?? "";
   }
 
   // It is shown too, since a page without TLS has no clipboard.
   async copy(text) {
-    const done = await navigator.clipboard?.writeText(text).then(() => true, () => false);
+    const done = await navigator.clipboard?.writeText(text).then(
+      () => true,
+      () => false,
+    );
     const code = html("code", {}, text || "There is no position yet.");
     put(this.copied, done ? "Copied: " : "Copy this: ", code);
     if (!done) getSelection().selectAllChildren(code);

@@ -1,0 +1,127 @@
+"""The page's server, with no browser."""
+
+import contextlib
+import json
+import os
+import signal
+import socket
+from urllib.parse import urlsplit
+
+import pytest
+
+from tests.server.web.support import Table, fetch, next_message, page_pid, requesting, start_view
+from tests.support.commands import wait_until
+
+ROUTES = ["index", "live", "matches", "standings?tournament=x"]
+ROUTES += [f"matches/last{rest}" for rest in ("", "/events", "/log")]
+
+
+@pytest.mark.parametrize(
+    ("path", "status", "words"),
+    [
+        ("matches?ending=sideways", 400, "sideways"),
+        ("matches?before=-1", 400, "page"),
+        (f"matches?before={'9' * 30}", 400, "page"),
+        ("matches?round=x", 400, "round"),
+        (f"matches?bot={'x' * 2000}", 400, "name"),
+        ("matches/zzz", 404, "no match"),
+        ("matches/%00%ff/log", 404, "no match"),
+        ("matches/zzz/events", 404, "no match"),
+        ("standings?tournament=nope", 404, "nope"),
+        ("../../app.py", 404, "Not Found"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_bad_input_gets_an_error_that_names_the_cause(host, path, status, words):
+    response = fetch(host.url, f"/api/{path}")
+    assert response.status == status
+    assert words in json.loads(response.text)["error"]
+
+
+@pytest.mark.parametrize("method", ["POST", "PUT", "PATCH", "DELETE"])
+def test_nothing_can_be_written(host, method):
+    paths = ["/", *(f"/api/{route}" for route in ROUTES)]
+    assert {fetch(host.url, path, method).status for path in paths} == {405}
+
+
+@pytest.mark.parametrize("path", ["/", "/main.js", "/api/index", "/missing"])
+def test_every_response_has_the_strict_policy(host, path):
+    policy = fetch(host.url, path).headers["content-security-policy"]
+    assert policy.startswith("default-src 'none'; script-src 'self';")
+    assert "unsafe" not in policy
+
+
+def test_no_route_tells_a_comment_or_the_dice_secret_before_the_end(host, connect):
+    table = Table(host, connect, variant="backgammon")
+    table.play(3, comment="my plan")
+    match = f"/api/matches/{table.id}"
+
+    def told():
+        with requesting(host.url, f"{match}/events") as stream:
+            entries = json.dumps(next_message(stream, "entries"))
+        return [entries, fetch(host.url, match).text, fetch(host.url, f"{match}/log").text]
+
+    with requesting(host.url, "/api/live") as stream:
+        early = [json.dumps(next_message(stream, "live")), *told()]
+    assert all('"acted"' in text for text in early)
+    early.append(fetch(host.url, "/api/matches").text)
+    table.resign()
+    secret = host.get(table.id).ended.dice_secret
+    assert not any("my plan" in text or secret in text for text in early)
+    assert all("my plan" in text and secret in text for text in told())
+
+
+def test_a_stream_resumes_after_the_last_event_id(host, connect):
+    table = Table(host, connect)
+    table.resign()
+    path = f"/api/matches/{table.id}/events"
+    with requesting(host.url, f"{path}?after=1", **{"last-event-id": "3"}) as stream:
+        assert next_message(stream, "entries")[0]["event"]["seq"] == 4
+        assert next_message(stream, "end") == {}
+    assert fetch(host.url, f"{path}?after=x").status == 400
+
+
+def test_a_private_page_needs_a_token_and_revoking_one_cuts_its_streams(shell):
+    bot = f"Bearer {shell.json('bots', 'add', 'ann')['bots'][0]['token']}"
+    url = shell.serve("--private").url
+    admin = f"Bearer {(shell.folder / 'barpoint.db.admin-token').read_text().strip()}"
+    for headers in ({}, {"authorization": "Bearer wrong"}, {"cookie": "barpoint_token=%ff"}):
+        assert {fetch(url, f"/api/{route}", **headers).status for route in ROUTES} == {401}
+    with requesting(url, "/api/live", authorization=bot) as stream:
+        assert next_message(stream, "live")["matches"] == []
+        shell.run("bots", "revoke", "ann")
+        stream.read()  # to its end
+    assert fetch(url, "/api/index", authorization=bot).status == 401
+    assert fetch(url, "/api/index", authorization=admin).status == 200
+
+
+@pytest.mark.parametrize("command", [["view"], ["serve", "--listen", "127.0.0.1:0"]], ids=" ".join)
+def test_a_busy_port_is_named_in_one_line(host, command):
+    busy = urlsplit(host.url).netloc
+    (line,) = host.shell.run(*command, "--web", busy, status=2).stderr.splitlines()
+    assert busy in line
+    assert "--web" in line
+
+
+def test_ctrl_c_stops_view_quietly_with_a_stream_open(host):
+    view = start_view(host.shell)
+    with requesting(view.url, "/api/live") as stream:
+        next_message(stream, "live")
+        view.popen.send_signal(signal.SIGINT)
+        assert view.wait() == 130
+    assert view.stderr.strip() == ""
+
+
+def test_the_page_outlives_its_own_crash_but_not_serve(shell):
+    server = shell.serve()
+    assert fetch(server.url, "/api/index").status == 200
+    os.kill(page_pid(server), signal.SIGKILL)
+    server.logged("the web page stopped")
+    assert fetch(server.url, "/api/index").status == 200
+    server.popen.kill()
+
+    def port_is_closed():
+        with contextlib.closing(socket.socket()) as knock:
+            return knock.connect_ex(("127.0.0.1", urlsplit(server.url).port)) != 0
+
+    wait_until(port_is_closed, "the page's process to end")

@@ -1,0 +1,123 @@
+"""The home page and the pages of tournaments, in Chromium."""
+
+import contextlib
+import json
+from urllib.parse import quote
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.server.web.support import MARKUP, Table, start_view
+from tests.support.commands import Shell
+
+CUP = "<b>Cup</b> #1/2?%"
+BOTS = ["ann", MARKUP, "cy"]
+
+
+def tournament_file(name, form, matches):
+    keys = {"name": name, "variant": "backgammon", "format": form, "matches": matches}
+    lines = [f"{key} = {json.dumps(value)}" for key, value in keys.items()]
+    return "\n".join([*lines, "[bots]", *(f'{json.dumps(bot)} = "random"' for bot in BOTS)])
+
+
+@pytest.fixture(scope="module")
+def played(tmp_path_factory, browser):
+    """`view` on a knockout of 2 matches, and then a round robin of 27 with a ruling."""
+    with contextlib.closing(Shell(tmp_path_factory.mktemp("played"))) as shell:
+        for name, form, matches in (("Final", "knockout", 1), (CUP, "round-robin", 9)):
+            shell.write("cup.toml", tournament_file(name, form, matches))
+            setattr(shell, form.replace("-", "_"), shell.json("tournament", "run", "cup.toml"))
+        shell.run("tournament", "set", CUP, "--clock", "move=5s", "--reason", MARKUP)
+        shell.url = start_view(shell).url
+        yield shell
+
+
+def test_an_empty_home_page_says_what_to_do_and_fills_by_itself(host, connect, page):
+    page.goto(host.url)
+    expect(page.locator(".empty code")).to_have_count(3)
+    table = Table(host, connect, [MARKUP, "bob"], variant="backgammon")
+    expect(page.locator(".card .checker")).to_have_count(30)
+    expect(page.locator(".card")).to_contain_text(MARKUP)
+    table.resign()
+    expect(page.locator(".card")).to_have_count(0)
+    page.locator(".finished").get_by_role("link", name=f"{MARKUP} v bob").click()
+    expect(page.locator(".verdict")).to_contain_text("resign")
+
+
+def test_finished_matches_are_paged_and_filtered(played, page):
+    rows = page.locator(".finished tbody tr")
+    page.goto(played.url)
+    expect(rows).to_have_count(25)
+    page.get_by_role("link", name="Older").click()
+    expect(rows).to_have_count(4)
+    page.get_by_label("Bot").fill("ann")
+    page.keyboard.press("Enter")
+    expect(rows).to_have_count(19)
+    for label, none, some in (
+        ("Variant", "grasshopper", "backgammon"),
+        ("Ending", "timeout", "normal"),
+    ):
+        for option, count in ((none, 0), (some, 19)):
+            page.get_by_label(label).select_option(option)
+            page.get_by_role("button", name="Filter").click()
+            expect(page.locator(".finished")).to_contain_text("ann" if count else "No finished")
+            expect(rows).to_have_count(count)
+
+
+def test_a_tournament_shows_standings_and_rulings_and_its_cells_open_matches(played, page):
+    page.goto(played.url)
+    page.get_by_role("link", name=CUP).click()
+    expect(page.locator("h1")).to_have_text(CUP)
+    ranked = sorted(played.round_robin["bots"], key=lambda bot: bot["rank"])
+    expect(page.locator(".standings tbody th")).to_have_text([bot["name"] for bot in ranked])
+    expect(page.locator(".standings strong")).to_have_text([f"{b['score']:g}" for b in ranked])
+    expect(page.locator(".standings .interval")).to_have_count(3)
+    expect(page.locator(".rulings")).to_contain_text(MARKUP)
+    played.run("tournament", "set", CUP, "--clock", "move=6s", "--reason", "while it is open")
+    expect(page.locator(".rulings")).to_contain_text("while it is open")
+    expect(page.locator("main img, main b")).to_have_count(0)
+
+    page.locator(".crosstable td a").first.click()
+    links = page.locator(".finished tbody a")
+    expect(links).to_have_count(9)
+    pair = {ranked[0]["name"], ranked[1]["name"]}
+    assert all(set(text.split(" v ")) == pair for text in links.all_inner_texts())
+
+
+def test_a_knockout_has_a_bracket_with_its_bye_and_its_winners(played, page):
+    page.goto(f"{played.url}#/tournament/Final")
+    expect(page.locator(".bracket h3")).to_have_text(["Semi-finals", "Final"])
+    expect(page.locator(".tie").first).to_have_text("annbye")
+    winners = [each["ties"][0]["winner"] for each in played.knockout["rounds"]]
+    expect(page.locator(".tie .winner bdi")).to_have_text(winners)
+
+
+def test_the_full_screen_view_plays_through_the_latest_round(played, page):
+    page.goto(f"{played.url}#/show/{quote(CUP, safe='')}")
+    expect(page.locator(".places li")).to_have_count(3)
+    expect(page.locator(".show aside")).to_contain_text("Round 3")
+    expect(page.locator(".checker.moved").first).to_be_attached()
+    seat_0 = page.locator(".player[data-seat='0'] strong")
+    before = seat_0.inner_text()
+    page.get_by_role("button", name="Next match").click()
+    expect(seat_0).not_to_have_text(before)  # seats alternate
+
+
+def test_no_view_is_wider_than_a_phone(played, page):
+    page.set_viewport_size({"width": 360, "height": 700})
+    views = {"": ".finished a", "match/last": ".viewer", "tournament/Final": ".tie"}
+    for path, drawn in {**views, "show/Final": ".show .board"}.items():
+        page.goto(f"{played.url}#/{path}")
+        expect(page.locator(drawn).first).to_be_visible()
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
+
+
+def test_a_private_page_asks_for_a_token(played, page):
+    page.may_fail_to_load = True
+    page.goto(f"{start_view(played, '--private').url}#/tournament/Final")
+    page.get_by_label("Token").fill("wrong")
+    page.keyboard.press("Enter")
+    expect(page.locator("main")).to_contain_text("That token is not valid")
+    page.get_by_label("Token").fill((played.folder / "barpoint.db.admin-token").read_text().strip())
+    page.keyboard.press("Enter")
+    expect(page.locator("h1")).to_have_text("Final")

@@ -1,0 +1,158 @@
+"""One match in Chromium: live, replayed and exported."""
+
+import contextlib
+from collections import Counter
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.server.web.support import MARKUP, VARIANTS, Table
+from tests.support.host import Host
+
+CHECKERS = """() => [...document.querySelectorAll(".checker")]
+    .map(({ dataset }) => `${dataset.seat} ${dataset.place}`)"""
+AT_EVERY_EVENT = f"""(slider) => Array.from({{ length: slider.max }}, (_, index) => {{
+    slider.value = index + 1;
+    slider.dispatchEvent(new Event("input"));
+    return ({CHECKERS})();
+}})"""
+
+
+def logged_checkers(log):
+    """After each event, how many checkers each seat has at each place."""
+    checkers, found = Counter(), []
+    for event in log:
+        if event.WhichOneof("kind") in ("game_started", "acted"):
+            position = getattr(event, event.WhichOneof("kind")).position
+            mover, checkers = event.acted.seat or event.game_started.first_seat, Counter()
+            for seat, side in ((mover, position.you), (1 - mover, position.opponent)):
+                places = {"reserve": side.reserve, "bar": side.bar, "off": side.off}
+                places |= dict(enumerate(side.points, 1))
+                checkers += {f"{seat} {place}": count for place, count in places.items()}
+        found.append(checkers)
+    return found
+
+
+def expect_event(page, log, seq):
+    expect(page.locator(".viewer")).to_have_attribute("data-seq", str(seq))
+    assert Counter(page.evaluate(CHECKERS)) == logged_checkers(log)[seq - 1]
+
+
+def finished(host, connect, bots=None, **choice):
+    """The id and the log of a short match."""
+    table = Table(host, connect, bots, variant="backgammon")
+    table.play(12, **choice)
+    table.resign()
+    return table.id, list(host.watch(table.id))
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_a_live_match_is_followed_and_then_replays_as_its_log_says(host, connect, page, variant):
+    table = Table(host, connect, variant=variant, clock="bank=10m")
+    page.goto(f"{host.url}#/match/{table.id}")
+    expect(page.locator(".verdict")).to_contain_text("Not finished")
+    clock = page.locator(".clock.running")
+    expect(clock).not_to_have_text(clock.inner_text())
+
+    table.play_out()
+    log = list(host.watch(table.id))
+    expect(page.locator(".verdict")).to_contain_text("dice all check")
+    expect(page.locator(".moves li")).to_have_count(len(log))
+    expect(page.locator(".checker.moved").first).to_be_attached()  # with no key pressed
+    drawn = page.get_by_role("slider").evaluate(AT_EVERY_EVENT)
+    assert [Counter(checkers) for checkers in drawn] == logged_checkers(log)
+
+
+def test_a_link_opens_its_event_and_keys_and_slider_step_from_there(host, connect, page):
+    match_id, log = finished(host, connect)
+    first_board = next(event.seq for event in log if event.HasField("game_started"))
+    page.goto(f"{host.url}#/match/{match_id}/12")
+    expect_event(page, log, 12)
+    steps = {"ArrowRight": 13, "PageDown": 23, "ArrowLeft": 22, "PageUp": 12, "End": len(log)}
+    for key, seq in {**steps, "Home": first_board}.items():
+        page.keyboard.press(key)
+        expect_event(page, log, seq)
+    page.get_by_role("slider").fill("20")
+    expect_event(page, log, 20)
+    expect(page).to_have_url(f"{host.url}#/match/{match_id}/20")
+    page.get_by_label("Pace").select_option(label="Fastest")
+    page.get_by_role("button", name="Play").click()
+    expect_event(page, log, len(log))
+
+
+def test_what_is_copied_and_downloaded_works_in_the_commands(host, connect, page, tmp_path):
+    match_id, log = finished(host, connect)
+    move = [event for event in log if "/" in event.acted.action][-1]
+    page.goto(f"{host.url}#/match/{match_id}/{move.seq - 1}")
+
+    def copy(what):
+        page.get_by_role("button", name=f"Copy {what}").click()
+        expect(page.locator(".copied code")).to_contain_text({"position": "|"}.get(what, match_id))
+        return page.locator(".copied code").inner_text()
+
+    dice = "-".join(map(str, log[move.seq - 2].rolled.dice))
+    legal = host.shell.run("legal", "backgammon", copy("position"), "--dice", dice).stdout
+    assert move.acted.action in legal
+    ask = copy("ask command").replace("mybot.py", "random").split()
+    assert host.shell.json(*ask[1:])["action"] in legal
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Download log").click()
+    download.value.save_as(tmp_path / "log.jsonl")
+    assert host.shell.json("verify", tmp_path / "log.jsonl")["matches"] == 1
+
+
+def expect_markup_as_text(page):
+    expect(page.locator("h1")).to_contain_text(MARKUP)
+    expect(page.locator(".moves q").first).to_have_text(MARKUP)
+    expect(page.locator("main img")).to_have_count(0)
+
+
+def test_markup_stays_text_and_the_exported_file_needs_no_network(host, connect, page):
+    match_id, log = finished(host, connect, [MARKUP, "plain"], comment=MARKUP)
+    page.goto(f"{host.url}#/match/{match_id}")
+    expect_markup_as_text(page)
+
+    exported = host.shell.run("export", match_id, "--format", "html").stdout
+    assert exported.isascii()
+    address, requests = host.shell.write("match.html", exported).as_uri(), []
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto(f"{address}#15")
+    expect_markup_as_text(page)
+    expect_event(page, log, 15)
+    page.keyboard.press("End")
+    expect_event(page, log, len(log))
+    expect(page.locator(".verdict")).to_contain_text("dice all check")
+    assert requests == [address]
+
+
+def test_refusals_and_disconnections_show_at_once_and_comments_at_the_end(host, connect, page):
+    table = Table(host, connect)
+    table.answer(action="nonsense")
+    table.play(2, comment="my plan")
+    table.bots[1].close()
+    page.goto(f"{host.url}#/match/{table.id}")
+    expect(page.locator(".moves .refused")).to_contain_text("is refused")
+    expect(page.locator(".moves")).to_contain_text("is disconnected")
+    expect(page.locator(".moves q")).to_have_count(0)
+    host.abort(table.id, MARKUP)
+    expect(page.locator(".verdict")).to_contain_text(MARKUP)
+    expect(page.locator(".moves q")).to_have_text(["my plan"] * 2)
+
+
+def test_the_page_picks_up_after_a_restart(shell, connect, page):
+    page.may_fail_to_load = True
+    with contextlib.closing(Host(shell)) as old:
+        table = Table(old, connect)
+        table.play(2)
+        page.goto(f"{old.process.url}#/match/{table.id}")
+        expect(page.locator(".moves .acted")).to_have_count(2)
+        old.process.popen.terminate()
+        old.process.wait()
+    expect(page.locator("#connection")).to_have_text("Reconnecting…")
+    with contextlib.closing(Host(shell, web=urlsplit(old.process.url).netloc)) as new:
+        expect(page.locator(".moves")).to_contain_text("the referee restarted")
+        new.abort(table.id)
+        expect(page.locator(".verdict")).to_contain_text("dice all check")
+        expect(page.locator(".moves li")).to_have_count(len(list(new.watch(table.id))))
+        expect(page.locator("#connection")).to_be_empty()
