@@ -15,6 +15,7 @@ from barpoint_server.cli import (
     bots,
     check,
     demo,
+    health,
     logs,
     match,
     positions,
@@ -33,6 +34,7 @@ app = typer.Typer(
 app.command()(demo.demo)
 app.command()(match.match)
 app.command()(serve.serve)
+app.command()(health.health)
 app.command()(bot.bot)
 app.command("list")(watch.list_matches)
 app.command()(watch.watch)

@@ -1,0 +1,31 @@
+"""`health`."""
+
+import sys
+
+from typer import Exit
+
+from barpoint_server.cli import options
+
+_ANSWER_SECONDS = 3
+
+
+def health(server: options.Server = None, ca: options.Ca = None) -> None:
+    """Exit 0 if a referee is serving, and 1 if it is paused, stopping or out of reach."""
+    import grpc
+    from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
+    from grpc_health.v1.health_pb2_grpc import HealthStub
+
+    from barpoint_client.channel import Endpoint
+
+    endpoint = Endpoint.find(server, ca=ca)
+    with endpoint.channel() as channel:
+        try:
+            status = HealthStub(channel).Check(HealthCheckRequest(), _ANSWER_SECONDS).status
+        except grpc.RpcError as error:
+            silent = error.code() == grpc.StatusCode.DEADLINE_EXCEEDED
+            silence = f"no answer came from {endpoint.server} within {_ANSWER_SECONDS} s"
+            print(f"barpoint: {silence if silent else endpoint.explain(error)}", file=sys.stderr)
+            raise Exit(1) from None
+    print(HealthCheckResponse.ServingStatus.Name(status))
+    if status != HealthCheckResponse.SERVING:
+        raise Exit(1)
