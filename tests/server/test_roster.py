@@ -46,7 +46,7 @@ def test_the_host_can_name_the_column(read):
     ("data", "words"),
     [
         (b"", "line 1: no column is headed name"),
-        (b"ann\nbob\n", "line 1: no column is headed name"),
+        (b"Winter Cup\n\nann\nbob\n", "line 1: no column is headed name"),
         (b"Cup\nname\n", "line 2: there are no names"),
         (b"Name,Team\nAnn,Owls\n", "line 1: the names could be under 'Name' or 'Team'"),
         (b"name\nann\n\nANN\n", "line 4: the name 'ANN' is also on line 2"),
@@ -65,3 +65,8 @@ def test_the_host_can_name_the_column(read):
 def test_a_doubtful_roster_gives_the_line_and_the_cause(read, data, words):
     with pytest.raises(InputError, match=words):
         read(data)
+
+
+@pytest.mark.parametrize("text", ["ann\nZoë\n", "\ufeff\r\nann;\r\nZoë;\r\n;\r\n"])
+def test_a_bare_list_of_names_needs_no_header(read, text):
+    assert read(text.encode()) == ["ann", "Zoë"]

@@ -200,3 +200,9 @@ def test_a_file_that_is_no_tournament_is_refused(read, content, cause):
 def test_a_missing_file_is_refused(tmp_path):
     with pytest.raises(InputError, match=r"cannot read .*: No such file"):
         read_tournament_file(str(tmp_path / "none.toml"))
+
+
+def test_a_started_bot_may_not_take_an_entrants_name(shell):
+    shell.run("bots", "add", "ann")
+    shell.write("cup.toml", 'variant = "grasshopper"\n[bots]\nann = "greedy"\nbob = "random"\n')
+    assert "an entrant's name" in shell.run("tournament", "run", "cup.toml", status=2).stderr

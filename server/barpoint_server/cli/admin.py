@@ -4,7 +4,6 @@ import contextlib
 import json
 import os
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -25,12 +24,11 @@ def find_admin(db: str, server: str | None, token: str | None, ca: str | None) -
     """The server, if one is named. The token is the one given, or else the one beside `db`."""
     if not server:
         return None
-    endpoint = Endpoint.find(server, token or os.environ.get("BARPOINT_ADMIN_TOKEN"), ca)
-    if not endpoint.token:
+    token = token or os.environ.get("BARPOINT_ADMIN_TOKEN")
+    if not token:  # ahead of BARPOINT_TOKEN, which may well be a bot's
         with contextlib.suppress(OSError, ValueError):
-            saved = admin_token_path(Path(db)).read_text("utf-8-sig").strip()
-            return replace(endpoint, token=saved)
-    return endpoint
+            token = admin_token_path(Path(db)).read_text("utf-8-sig")
+    return Endpoint.find(server, token, ca)
 
 
 @contextlib.contextmanager
@@ -51,7 +49,7 @@ def check_can_enter(plan: Plan, db: str, admin: Endpoint | None) -> None:
             stub.CreateTournament(request, CALL_SECONDS, admin.metadata)
     elif Database.exists(db):
         with Database(db, create=True) as database:
-            Entrants(database).check_tokens(plan.remote)
+            Entrants(database).check_entry(plan)
             Tournaments(database).check(plan)
     else:
         check_tokens(plan.remote, added=())

@@ -19,6 +19,7 @@ from barpoint_server.runs.handed_over import HandedOver
 from barpoint_server.runs.local import LocalRun
 from barpoint_server.services.door import Door
 from barpoint_server.store.database import Database
+from barpoint_server.store.entrants import Entrants
 from barpoint_server.store.tournaments import Tournaments
 from barpoint_server.tasks import Interruption, background
 
@@ -40,6 +41,8 @@ def run_here(
         return {**document, "absent": run.director.absent()}
 
     with Database(db, create=True, durable=False) as database:
+        if not door.admits_guests:
+            Entrants(database).check_entry(plan)
         if plan.name and Tournaments(database).check(plan):
             note(f"Carrying on {plan.name!r} from {database.name}.")
         signal = asyncio.run(_watched(lambda stop: run.play(database, stop), look, specs))

@@ -128,7 +128,8 @@ def _ranked(standings: Document) -> list[Document]:
 def _interval(bot: Document, key: str, digits: int) -> str:
     if bot[key] is None:
         return "-"
-    return f"{bot[key]:+z.{digits}f} ±{bot[f'{key}_high'] - bot[key]:.{digits}f}"
+    margin = round((bot[f"{key}_high"] - bot[f"{key}_low"]) / 2, 4)
+    return f"{bot[key]:+z.{digits}f} ±{margin:.{digits}f}"
 
 
 def _number(score: float) -> str:

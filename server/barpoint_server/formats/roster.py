@@ -27,7 +27,7 @@ class _Row(NamedTuple):
 def read_roster(path: str, column: str = "") -> list[str]:
     """The names under the heading `column`, or else under a usual one. Raises InputError."""
     headings = frozenset([_as_heading(column)]) if column else _HEADINGS
-    header, *rows = _table(path, headings)
+    header, *rows = _table(path, headings, may_be_bare=not column)
     columns = [n for n, cell in enumerate(header.cells) if _as_heading(cell) in headings]
     if len(columns) > 1:
         choices = " or ".join(quoted(header.cells[n]) for n in columns)
@@ -71,7 +71,7 @@ def _name_in(row: _Row, header: _Row, column: int, headings: frozenset[str]) -> 
     return name
 
 
-def _table(path: str, headings: frozenset[str]) -> list[_Row]:
+def _table(path: str, headings: frozenset[str], *, may_be_bare: bool) -> list[_Row]:
     """The rows from the header on, split by the delimiter that gives it the most cells."""
     text = _text(path)
     tables = []
@@ -80,6 +80,8 @@ def _table(path: str, headings: frozenset[str]) -> list[_Row]:
         starts = (n for n, row in enumerate(rows) if headings & set(map(_as_heading, row.cells)))
         if (start := next(starts, None)) is not None:
             tables.append(rows[start:])
+    if not tables and may_be_bare and (names := _bare_list(path, text)):
+        return [_Row(0, ["name"]), *names]
     if not tables:
         wanted = quoted(min(headings)) if len(headings) == 1 else "name, bot or team"
         raise InputError(
@@ -87,6 +89,15 @@ def _table(path: str, headings: frozenset[str]) -> list[_Row]:
             "put that above the names, or give their heading with --column"
         )
     return max(tables, key=lambda rows: len(rows[0].cells))
+
+
+def _bare_list(path: str, text: str) -> list[_Row]:
+    """One name a line and no header. A first line that stands apart could be a title instead."""
+    splits = [_rows(path, text, delimiter) for delimiter in _DELIMITERS]
+    if any(any(row.cells[1:]) for rows in splits for row in rows):
+        return []
+    rows = min(splits, key=lambda rows: sum(len(row.cells[0]) for row in rows))
+    return [] if len(rows) > 1 and rows[1].line > rows[0].line + 1 else rows
 
 
 def _rows(path: str, text: str, delimiter: str) -> list[_Row]:

@@ -31,7 +31,7 @@ class TournamentCalls:
             limits.check_name(request.plan.name, "a tournament")
             plan = read_plan(request.plan)
             _check_names(plan)
-            await asyncio.to_thread(self._access.entrants.check_tokens, plan.remote)
+            await asyncio.to_thread(self._access.entrants.check_entry, plan)
             existed = await asyncio.to_thread(office.store.check, plan)
             if request.validate_only:  # the caller has not started its own bots yet
                 _check_not_running(plan, self._access.tickets.values())

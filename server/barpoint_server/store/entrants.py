@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from barpoint.v1 import admin_pb2
 from barpoint_client.narration import printable
 from barpoint_referee.errors import InputError, quoted
+from barpoint_referee.tournament.plan import Plan
 from barpoint_server.store.archive import NotFoundError
 from barpoint_server.store.database import Database
 from barpoint_server.store.leases import Lease
@@ -64,6 +65,16 @@ class Entrants:
         A revoked name passes, or a tournament could not carry on after a disqualification.
         """
         check_tokens(names, self.hashes())
+
+    def check_entry(self, plan: Plan) -> None:
+        """The same for a plan's remote bots. No entrant's token may open a started bot's seat."""
+        hashes = self.hashes()
+        check_tokens(plan.remote, hashes)
+        for name in plan.bots:
+            if name not in plan.remote and hashes.get(name):
+                raise InputError(
+                    f"{quoted(name)} is an entrant's name: give the started bot another"
+                )
 
     def record_presence(self, owner: str, streams: Mapping[str, int]) -> None:
         """Store how many streams each bot has to the referee that holds the lease `owner`."""
