@@ -15,7 +15,7 @@ prettier = $(call with,npm,$(MAKE) --silent -C clients/typescript node_modules/.
 	clients/typescript/node_modules/.bin/prettier --print-width 100 --log-level warn $(1) \
 	server/barpoint_server/web/static)
 
-.PHONY: demo install samples test lint format generate
+.PHONY: demo install samples test soak lint format generate
 
 demo: .venv/installed
 	@$(BIN)/barpoint demo
@@ -27,6 +27,10 @@ samples:
 
 test: .venv/installed-dev samples
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+
+# See docs/scale.md. For a short try: make soak SOAK="hold --bots 200 --seconds 20"
+soak: .venv/installed-dev
+	$(BIN)/python -m tests.soak $(SOAK)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

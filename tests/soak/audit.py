@@ -1,0 +1,49 @@
+"""Holding a database against what the bots saw."""
+
+from collections import Counter
+
+from barpoint.v1 import game_pb2
+from barpoint_server.store.archive import Archive, Selection
+from barpoint_server.store.database import Database
+from tests.soak.crowd import fingerprint
+from tests.soak.gauges import cost_of
+
+_BY_PLAY = {"ENDING_NORMAL", "ENDING_RESIGNED", "ENDING_UNSPECIFIED"}  # the last is unfinished
+
+
+def running_matches(shell):
+    with Database(str(shell.folder / "barpoint.db")) as database:
+        return set(Archive(database).ids(Selection(ending=0)))
+
+
+def audit(shell, crowd, report):
+    """Call it once the server has stopped."""
+    path = shell.folder / "barpoint.db"
+    unmatched, endings, refusals = dict(crowd.seen), Counter(), 0
+    with Database(str(path)) as database:
+        archive = Archive(database)
+        for match_id in archive.ids(Selection()):
+            events = archive.load(match_id).events
+            endings[game_pb2.Ending.Name(events[-1].match_ended.ending)] += 1
+            for event in events:
+                refusals += event.HasField("refused")
+                if unmatched.get((match_id, event.seq)) == fingerprint(event):
+                    del unmatched[match_id, event.seq]
+    wrong = unmatched.keys() | crowd.changed
+    report.claim(
+        bool(crowd.seen) and not wrong,
+        f"bots saw {len(crowd.seen):,} events, and {len(wrong):,} are lost or changed",
+    )
+    report.claim(
+        endings.keys() <= _BY_PLAY and not refusals,
+        f"no time-out, other forfeit or refusal: {dict(endings)}, {refusals} refusals",
+    )
+    cost_of("verify", "--db", path)
+    report.note(f"all {endings.total():,} logs verify", "ok")
+
+
+def check_server_log(server, report):
+    """It speaks up only if something is wrong."""
+    lines = server.stderr.split("\n")[:-1]
+    if complaints := [line for line in lines if '"level": "info"' not in line]:
+        report.claim(False, f"the server logged {len(complaints):,} complaints: {complaints[:20]}")
