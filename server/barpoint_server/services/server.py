@@ -94,6 +94,7 @@ class Server:
     async def listening(self) -> AsyncIterator[None]:
         await self._report_health()
         await self.access.refresh()
+        await self._health.set("liveness", health_pb2.HealthCheckResponse.SERVING)  # if paused too
         await self._grpc.start()
         try:
             async with background(
