@@ -28,6 +28,7 @@ def serve(
 
     from barpoint_referee.clock import read_clock
     from barpoint_server.logs import configure_logs
+    from barpoint_server.open_files import raise_open_file_limit
     from barpoint_server.runs import serving
     from barpoint_server.runs.bot_log import check_log_dir
     from barpoint_server.services.address import Address
@@ -42,5 +43,6 @@ def serve(
     check_log_dir(log_dir)
     page = listen_for_page(web, door)
     configure_logs()
+    raise_open_file_limit()
     with page.socket, Database(db, create=True) as database:
         asyncio.run(serving.serve(database, door, page, sought_clock, log_dir))
