@@ -45,6 +45,7 @@ def match(
     name: Annotated[
         str, Option(metavar="N", help="Name the run, so that the same command carries it on.")
     ] = "",
+    cluster: options.Cluster = None,
     listen: options.RunListen = None,
     tls_cert: options.TlsCert = "",
     tls_key: options.TlsKey = "",
@@ -90,8 +91,11 @@ def match(
         metric=metric,
     )
     plan = plans.read_plan(message)
+
+    from barpoint_server.cli import running
+
+    if cluster is not None:
+        options.check_cluster_alone(listen, tls_cert, tls_key, insecure)
+        raise Exit(running.run_on_cluster(plan, specs, cluster, db, log_dir, json))
     door = options.door_for_run(bool(plan.remote), listen, tls_cert, tls_key, insecure)
-
-    from barpoint_server.cli.running import run_here
-
-    raise Exit(run_here(plan, specs, door, db, log_dir, json))
+    raise Exit(running.run_here(plan, specs, door, db, log_dir, json))

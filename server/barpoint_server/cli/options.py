@@ -21,7 +21,9 @@ BOT_HELP = (
 )
 MATCH_HELP = "A match's id, the start of it, or last."
 
-Db = Annotated[str, Option(envvar="BARPOINT_DB", metavar="PATH", help="The database.")]
+Db = Annotated[
+    str, Option(envvar="BARPOINT_DB", metavar="PATH", help="A SQLite file, or a postgresql:// URL.")
+]
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
 LogDir = Annotated[Path, Option(metavar="DIR", help="Where started bots' output goes.")]
 Variant = Annotated[str, Argument(metavar="VARIANT", help=VARIANT_HELP)]
@@ -50,6 +52,9 @@ RunListen = Annotated[
     str | None,
     Option(metavar="HOST:PORT", help="Where remote bots connect. [default: 127.0.0.1:50051]"),
 ]
+Cluster = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Play on the workers of this Dask scheduler.")
+]
 TlsCert = Annotated[str, Option(metavar="FILE", help="Use TLS, with this PEM certificate chain.")]
 Private = Annotated[
     bool, Option("--private", help="Watching needs a bot's token or the admin token.")
@@ -77,6 +82,13 @@ def door_for_run(
 
     listen = listen or (DEFAULT_SERVER if has_remote_bots else None)
     return Door(Address.read(listen) if listen else ANY_LOOPBACK_PORT, tls_cert, tls_key, insecure)
+
+
+def check_cluster_alone(*other_flags: object) -> None:
+    if any(other_flags):
+        raise InputError(
+            "with --cluster, each worker has its own referee: leave out --server, --listen and TLS"
+        )
 
 
 def read_rules(given: list[str] | None) -> dict[str, str]:

@@ -13,6 +13,7 @@ from barpoint_referee.tournament.plan import Plan
 from barpoint_server.cli import standings_text
 from barpoint_server.cli.output import note, print_json
 from barpoint_server.cli.standings_text import Document
+from barpoint_server.cluster.run import ClusterRun
 from barpoint_server.logs import configure_logs
 from barpoint_server.runs.bot_log import check_log_dir
 from barpoint_server.runs.handed_over import HandedOver
@@ -33,6 +34,19 @@ def run_here(
     run = LocalRun(plan, specs, log_dir, door)
     if plan.remote:
         run.on_open = lambda _, server: note(f"Waiting for remote bots on {server.address}")
+    return _play_and_report(run, db, json)
+
+
+def run_on_cluster(
+    plan: Plan, specs: Sequence[BotSpec], address: str, db: str, log_dir: Path, json: bool
+) -> int:
+    """Have Dask's workers referee it. Returns the exit status."""
+    check_log_dir(log_dir)
+    return _play_and_report(ClusterRun(plan, specs, log_dir, address), db, json)
+
+
+def _play_and_report(run: LocalRun | ClusterRun, db: str, json: bool) -> int:
+    plan, specs = run.plan, run.specs
 
     async def look() -> Document | None:
         if run.director is None:
@@ -41,7 +55,7 @@ def run_here(
         return {**document, "absent": run.director.absent()}
 
     with Database(db, create=True, durable=False) as database:
-        if not door.admits_guests:
+        if isinstance(run, LocalRun) and not run.door.admits_guests:
             Entrants(database).check_entry(plan)
         if plan.name and Tournaments(database).check(plan):
             note(f"Carrying on {plan.name!r} from {database.name}.")

@@ -19,6 +19,7 @@ def run(
     server: Annotated[
         str | None, Option(metavar="HOST:PORT", help="Hand it to this running server.")
     ] = None,
+    cluster: options.Cluster = None,
     token: options.AdminToken = None,
     ca: options.Ca = None,
     listen: options.RunListen = None,
@@ -37,6 +38,11 @@ def run(
     from barpoint_server.cli import running
     from barpoint_server.cli.admin import check_can_enter, find_admin
 
+    if cluster is not None:
+        options.check_cluster_alone(server, listen, tls_cert, tls_key, insecure)
+        if dry_run:
+            raise InputError("--dry-run tries the bots on this machine: leave out --cluster")
+        raise Exit(running.run_on_cluster(plan, specs, cluster, db, log_dir, json))
     admin = find_admin(db, server, token, ca)
     if admin and (listen or tls_cert or tls_key or insecure):
         raise InputError("with --server, bots connect to that server: leave out --listen and TLS")

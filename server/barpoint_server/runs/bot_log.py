@@ -20,11 +20,15 @@ def check_log_dir(folder: Path) -> None:
         raise InputError(f"{nearest} is not a folder: name another with --log-dir")
 
 
+def file_stem(bot: str) -> str:
+    return re.sub(r"[^\w-]", "_", bot)
+
+
 class BotLog:
     """Appended to across restarts and runs. It is removed again if nothing was written."""
 
     def __init__(self, folder: Path, bot: str, process_number: int) -> None:
-        stem = re.sub(r"[^\w-]", "_", bot)
+        stem = file_stem(bot)
         self.path = folder / (
             f"{stem}.log" if process_number == 1 else f"{stem}.{process_number}.log"
         )

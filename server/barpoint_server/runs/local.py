@@ -1,7 +1,8 @@
 """A run that this process referees: `match`, `demo`, or a tournament that stands alone."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+import contextlib
+from collections.abc import AsyncIterator, Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -18,6 +19,25 @@ from barpoint_server.tournaments.director import Director
 from barpoint_server.tournaments.office import take_charge
 
 
+@contextlib.asynccontextmanager
+async def refereeing(
+    plan: Plan, specs: Sequence[BotSpec], database: Database, door: Door, log_dir: Path
+) -> AsyncIterator[tuple[Server, StartedBots]]:
+    """A referee that listens for the length of a block, and the bots to start for it."""
+    referee = Referee(database, served=False)
+    server = Server(referee, door, reserved=set(plan.bots) - plan.remote)
+    bots = StartedBots(plan, specs, server, log_dir)
+    async with referee.running(), server.listening(), bots.running():
+        try:
+            yield server, bots
+        finally:
+            referee.lobby.close()
+            for live in [] if plan.name else list(referee.matches.values()):
+                referee.abort(live, "the run was stopped")
+            await referee.stop_play()
+            await referee.lobby.all_told()
+
+
 @dataclass
 class LocalRun:
     plan: Plan
@@ -32,18 +52,8 @@ class LocalRun:
 
         A run with a name leaves its unfinished matches to be carried on. Any other aborts them.
         """
-        plan, referee = self.plan, Referee(database, served=False)
-        server = Server(referee, self.door, reserved=set(plan.bots) - plan.remote)
-        bots = StartedBots(plan, self.specs, server, self.log_dir)
-        async with referee.running(), server.listening(), bots.running():
-            try:
-                await first_of(self._direct(database, server, bots), stop.wait())
-            finally:
-                referee.lobby.close()
-                for live in [] if plan.name else list(referee.matches.values()):
-                    referee.abort(live, "the run was stopped")
-                await referee.stop_play()
-                await referee.lobby.all_told()
+        async with refereeing(self.plan, self.specs, database, self.door, self.log_dir) as parts:
+            await first_of(self._direct(database, *parts), stop.wait())
 
     async def _direct(self, database: Database, server: Server, bots: StartedBots) -> None:
         plan, referee, store = self.plan, server.referee, Tournaments(database)

@@ -1,0 +1,113 @@
+"""The process that referees one batch: FOLDER, where it reads `batch` and writes `report`."""
+
+import asyncio
+import contextlib
+import logging
+import os
+import pickle
+import sys
+import time
+from collections import deque
+from pathlib import Path
+
+from barpoint.v1.tournament_pb2 import Entrant, TournamentPlan
+from barpoint_referee.errors import InputError, quoted
+from barpoint_referee.terms import pairing_from, terms_from
+from barpoint_referee.tournament.plan import Plan, read_plan
+from barpoint_server.cluster.batch import Batch, Report, file_digests
+from barpoint_server.cluster.outputs import collect_outputs
+from barpoint_server.live.live_match import LiveMatch
+from barpoint_server.live.lobby import Matchmaker
+from barpoint_server.live.referee import Referee
+from barpoint_server.logs import configure_logs
+from barpoint_server.runs.local import refereeing
+from barpoint_server.services.door import Door
+from barpoint_server.store.database import Database
+
+
+class _Usher(Matchmaker):
+    """Starts the ordered matches in turn, and puts their logs in the report."""
+
+    def __init__(self, referee: Referee, batch: Batch, report: Report) -> None:
+        self.done = asyncio.Event()
+        self._referee = referee
+        self._batch = batch
+        self._report = report
+        self._waiting = deque(enumerate(batch.orders))
+        self._running: dict[LiveMatch, int] = {}
+        referee.lobby.matchmakers.append(self)
+        referee.end_listeners.append(self._match_ended)
+
+    def offer(self, bot: str) -> None:
+        lobby = self._referee.lobby
+        while self._waiting and len(self._running) < self._batch.concurrency:
+            index, order = self._waiting[0]
+            started = order.started
+            first, second = (lobby.room(name, started.variant) for name in started.bots)
+            if not (first and second):
+                return
+            self._waiting.popleft()
+            live = self._referee.create(terms_from(started), pairing_from(started), order.secret)
+            self._running[live] = index
+            lobby.seat(live, first, second)
+
+    def _match_ended(self, live: LiveMatch) -> None:
+        if self._referee.lobby.closed:  # it was aborted, so it is still due
+            return
+        log = [live.body(seq, 0) for seq in range(1, live.stored_seq + 1)]
+        self._report.logs[self._running.pop(live)] = log
+        self._referee.lobby.offer(live.seats[0].bot)
+        if not (self._waiting or self._running):
+            self.done.set()
+
+
+async def _play(batch: Batch, database: Database, log_dir: Path, report: Report) -> None:
+    began_at = time.monotonic() - time.process_time()  # the imports are start-up too
+    async with refereeing(_plan(batch), batch.specs, database, Door(), log_dir) as (server, bots):
+        await bots.start()
+        report.start_up_seconds = time.monotonic() - began_at
+        if batch.orders:
+            usher = _Usher(server.referee, batch, report)
+            server.referee.lobby.offer(batch.specs[0].name)
+            await bots.play_until(usher.done.wait())
+            report.seconds = time.monotonic() - began_at - report.start_up_seconds
+
+
+def _plan(batch: Batch) -> Plan:
+    """As much of a plan as says which processes to start. The terms are in the orders."""
+    message = TournamentPlan(
+        variant=batch.variant,
+        bots=[Entrant(name=spec.name, spec=spec.text) for spec in batch.specs],
+        matches=len(batch.orders),
+        concurrency=batch.concurrency,
+    )
+    return read_plan(message)
+
+
+def _check_files(batch: Batch) -> None:
+    for text, digest in file_digests(batch.specs).items():
+        if digest != batch.digests[text]:
+            raise InputError(
+                f"the bot file {quoted(text, 200)} differs from the one that the run began with"
+            )
+
+
+def main(scratch: Path) -> None:
+    configure_logs(logging.WARNING)
+    batch: Batch = pickle.loads((scratch / "batch").read_bytes())
+    report, log_dir = Report(), scratch / "logs"
+    with contextlib.suppress(OSError):  # without a shared folder, the worker's own serves
+        os.chdir(batch.folder)
+    try:
+        _check_files(batch)
+        with Database(str(scratch / "scratch.db"), create=True, durable=False) as database:
+            asyncio.run(_play(batch, database, log_dir, report))
+    except InputError as error:
+        report.failure = str(error).partition(f"; its output is in {log_dir}")[0]
+        report.failure_output = getattr(error, "output", [])
+    report.outputs = collect_outputs(log_dir, [spec.name for spec in batch.specs])
+    (scratch / "report").write_bytes(pickle.dumps(report))
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,45 @@
+"""Bringing the bots' output from the workers to `--log-dir`."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from barpoint_server.runs.bot_log import BotLog, file_stem
+from barpoint_server.runs.supervisor import BotError
+
+_BYTES_A_BATCH = 1024 * 1024  # for each process
+
+
+def collect_outputs(folder: Path, bots: Iterable[str]) -> dict[str, bytes]:
+    """On a worker: the end of what each bot's processes wrote."""
+    outputs = {}
+    for bot in bots:
+        files = sorted(folder.glob(f"{file_stem(bot)}.*"))
+        if output := b"".join(file.read_bytes()[-_BYTES_A_BATCH:] for file in files):
+            outputs[bot] = output
+    return outputs
+
+
+class Outputs:
+    """One file for each bot that writes anything."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._logs: dict[str, BotLog] = {}
+
+    def append(self, outputs: dict[str, bytes]) -> None:
+        for bot, output in outputs.items():
+            if bot not in self._logs:
+                self._logs[bot] = BotLog(self._folder, bot, 1)
+            self._logs[bot].file.write(output)
+            self._logs[bot].trim()
+
+    def tail(self, bot: str) -> list[str]:
+        return self._logs[bot].tail() if bot in self._logs else []
+
+    def error(self, what: str, output: list[str]) -> BotError:
+        where = f"; its output is in {self._folder}" if output else ""
+        return BotError(what + where, output)
+
+    def close(self) -> None:
+        for log in self._logs.values():
+            log.close()

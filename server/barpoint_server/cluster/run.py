@@ -1,0 +1,72 @@
+"""A run whose matches are refereed on Dask's workers, and stored by this process."""
+
+import asyncio
+import contextlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import structlog
+
+from barpoint_client.specs import BotSpec, Kind
+from barpoint_referee.errors import InputError
+from barpoint_referee.results import MatchResult
+from barpoint_referee.tournament.plan import Plan
+from barpoint_server.cluster.batch import Batch, file_digests
+from barpoint_server.cluster.dispatcher import Dispatcher, failure_of
+from barpoint_server.cluster.keeper import Keeper
+from barpoint_server.cluster.outputs import Outputs
+from barpoint_server.cluster.scheduler import Scheduler, check_address, connected
+from barpoint_server.store.database import Database
+from barpoint_server.store.tournaments import Record
+from barpoint_server.tasks import background, first_of
+
+log = structlog.get_logger()
+
+
+@dataclass
+class ClusterRun:
+    plan: Plan
+    specs: Sequence[BotSpec]
+    log_dir: Path
+    address: str
+    director: Dispatcher | None = None  # once it has begun
+
+    def __post_init__(self) -> None:
+        for spec in self.specs:
+            if spec.kind in (Kind.REMOTE, Kind.HUMAN):
+                raise InputError(
+                    f"a cluster plays only bots that it can start, and {spec.name} is "
+                    f"{spec.kind.value}: leave out --cluster"
+                )
+        check_address(self.address)
+
+    async def play(self, database: Database, stop: asyncio.Event) -> None:
+        """Play until it is over or `stop` is set. Raises InputError if it cannot go on."""
+        over = asyncio.Event()
+        async with background(self._play_then_set(database, over)):
+            await first_of(over.wait(), stop.wait())
+
+    async def _play_then_set(self, database: Database, over: asyncio.Event) -> None:
+        keeper = Keeper(database)
+        with contextlib.closing(Outputs(self.log_dir)) as outputs:
+            async with connected(self.address) as scheduler, keeper.running():
+                self.director = director = await self._open(scheduler, keeper, outputs)
+                async with background(director.run()):
+                    await director.finished.wait()
+        over.set()
+
+    async def _open(self, scheduler: Scheduler, keeper: Keeper, outputs: Outputs) -> Dispatcher:
+        plan, digests = self.plan, file_digests(self.specs)
+        concurrency = plan.message.concurrency or 1
+        empty = Batch(plan.terms.variant.name, self.specs, digests, Path.cwd(), concurrency)
+        if not scheduler.threads:
+            log.warning("waiting for a worker to join the cluster", scheduler=self.address)
+        record, results = Record(plan), list[MatchResult]()
+        if plan.name:  # try the bots first, so that one that cannot start leaves nothing stored
+            report = await scheduler.play(empty)
+            outputs.append(report.outputs)
+            if report.failure:
+                raise failure_of(report, outputs)
+            record, results = await keeper.take_charge(plan)
+        return Dispatcher(record, results, empty, scheduler, keeper, outputs)
