@@ -13,6 +13,14 @@ MATCH_POINTS = 1000
 ILLEGAL_ANSWERS = 100
 RANDOM_OPENING = 100
 
+STREAMS = 16_384
+STREAMS_PER_BOT = 1024
+STREAMS_BEFORE_HELLO = 4096
+RECONNECTIONS = 2500  # of one bot, in a burst
+RECONNECTIONS_PER_SECOND = 10
+SEEKS_PER_BOT = 1024
+WATCHES = 2048
+
 
 def exceeds(text: str, limit: int) -> bool:
     """Whether the text takes more than `limit` bytes of UTF-8."""

@@ -2,7 +2,7 @@
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import takewhile
 
 import grpc
@@ -37,11 +37,13 @@ class Matchmaker(ABC):
 class Lobby:
     def __init__(self, time: FairTime) -> None:
         self.matchmakers: list[Matchmaker] = []  # the first is offered a bot first
+        self.part_listeners: list[Callable[[Stream], None]] = []
         self._time = time
         self._streams: dict[str, dict[str, Stream]] = {}
         self._unseated: dict[str, dict[Seat, None]] = {}
         self._missed_endings: dict[Seat, int] = {}  # with when each was missed, oldest first
         self._offers: dict[str, None] = {}
+        self.stream_count = 0
         self.closed = False
 
     def streams(self, bot: str | None = None) -> Iterator[Stream]:
@@ -64,6 +66,7 @@ class Lobby:
             old.close(grpc.StatusCode.ALREADY_EXISTS, details)
             self.part(old)
         self._streams.setdefault(stream.bot, {})[_key(stream)] = stream
+        self.stream_count += 1
         log.info("bot connected", bot=stream.bot, instance=stream.instance)
         self._forget_old_endings()
         for seat in list(self._missed_endings):
@@ -88,6 +91,7 @@ class Lobby:
         if streams.get(_key(stream)) is not stream:
             return
         del streams[_key(stream)]
+        self.stream_count -= 1
         if not streams:
             del self._streams[stream.bot]
         log.info("bot disconnected", bot=stream.bot, instance=stream.instance)
@@ -99,6 +103,9 @@ class Lobby:
                 self._unseated.setdefault(seat.bot, {})[seat] = None
                 seat.live.match.leave(seat.number, self._time.now())
                 seat.live.record()
+        if not self.closed:
+            for listener in self.part_listeners:
+                listener(stream)
         self.offer(stream.bot)
 
     def close(self) -> None:

@@ -1,8 +1,8 @@
 """Matches that bots ask for."""
 
 import itertools
-from collections import deque
-from collections.abc import Callable, Collection, Iterable
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 from barpoint.v1 import play_pb2
@@ -17,6 +17,7 @@ from barpoint_server.live.stream import Stream
 
 OPEN_SEEKS_PER_STREAM = 64
 _LABELS_REMEMBERED = 1024
+_MOST_PLACES_KEPT_FOR_OTHERS = 16
 
 
 @dataclass(eq=False)
@@ -42,10 +43,13 @@ class Seeks(Matchmaker):
         self,
         referee: Referee,
         clock: Clock,
-        always_accept: Collection[str],
+        always_accept: Mapping[str, int],
         on_shortage: Callable[[str], None],
     ) -> None:
-        """`on_shortage` hears of a bot that always accepts, and is wanted but has no room."""
+        """`always_accept` gives the most matches that each such bot plays at once.
+
+        `on_shortage` hears of one that is wanted but has no room.
+        """
         self._referee = referee
         self._clock = clock
         self._always_accept = always_accept
@@ -53,6 +57,8 @@ class Seeks(Matchmaker):
         self._of_stream: dict[Stream, list[_Seek]] = {}
         self._labels: dict[Stream, deque[str]] = {}
         self._wanting: dict[str, dict[_Seek, None]] = {}  # by opponent, longest waiting first
+        self._open = Counter[str]()  # by the bot that seeks
+        self._places: dict[str, Counter[str]] = {}  # counted once for each offer
 
     def add(self, stream: Stream, request: play_pb2.Seek) -> bool:
         """Open a seek, or return False if it is a repeat. Raises InputError for a bad one."""
@@ -67,6 +73,9 @@ class Seeks(Matchmaker):
         seeks = self._of_stream.setdefault(stream, [])
         if len(seeks) == OPEN_SEEKS_PER_STREAM:
             raise InputError(f"a stream may have {OPEN_SEEKS_PER_STREAM} seeks open at once")
+        if self._open[stream.bot] >= limits.SEEKS_PER_BOT:
+            raise InputError(f"a bot may have {limits.SEEKS_PER_BOT:,} seeks open at once")
+        self._open[stream.bot] += 1
         seek = _Seek(stream, label, variant, request.opponent, request.matches or 1)
         seeks.append(seek)
         self._wanting.setdefault(seek.opponent, {})[seek] = None
@@ -83,9 +92,13 @@ class Seeks(Matchmaker):
 
     def offer(self, bot: str) -> None:
         waiting = self._wanting.get(bot, ()) if bot in self._always_accept else self._of(bot)
+        self._places.clear()
+        unmet = set()  # or a bot's many equal seeks would each search all the others
         for seek in list(waiting):
-            while seek.left and self._is_free(seek.stream) and self._meet(seek):
-                pass
+            wish = seek.stream.bot, seek.variant, seek.opponent
+            while seek.left and wish not in unmet and self._is_free(seek.stream):
+                if not self._meet(seek):
+                    unmet.add(wish)
 
     def _is_free(self, stream: Stream) -> bool:
         """A stream's last room is kept for the host, or seeks could hold off its match for ever."""
@@ -122,10 +135,7 @@ class Seeks(Matchmaker):
     def _partner(self, seek: _Seek) -> _Seek | None:
         bot = seek.stream.bot
         if seek.opponent in self._always_accept:
-            if stream := self._referee.lobby.room(seek.opponent, seek.variant):
-                return _Seek(stream, "", seek.variant, bot, 1)
-            self._on_shortage(seek.opponent)
-            return None
+            return self._take_place(seek)
         candidates = self._of(seek.opponent)
         if not seek.opponent:
             candidates = itertools.chain(self._wanting.get(bot, ()), self._wanting[""])
@@ -135,7 +145,26 @@ class Seeks(Matchmaker):
                 return other
         return None
 
+    def _take_place(self, seek: _Seek) -> _Seek | None:
+        """A place at a bot that always accepts. Some are kept from any one bot, for the others."""
+        lobby, bot, house = self._referee.lobby, seek.stream.bot, seek.opponent
+        stream = lobby.room(house, seek.variant)
+        if stream is None:
+            self._on_shortage(house)
+            return None
+        if house not in self._places:
+            seats = (seat for held in lobby.streams(house) for seat in held.seats)
+            self._places[house] = Counter(seat.live.seats[1 - seat.number].bot for seat in seats)
+        places = self._always_accept[house]
+        if self._places[house][bot] >= places - min(places // 4, _MOST_PLACES_KEPT_FOR_OTHERS):
+            return None
+        self._places[house][bot] += 1
+        return _Seek(stream, "", seek.variant, bot, 1)
+
     def _close(self, seek: _Seek) -> None:
+        self._open[seek.stream.bot] -= 1
+        if not self._open[seek.stream.bot]:
+            del self._open[seek.stream.bot]
         self._of_stream[seek.stream].remove(seek)
         del self._wanting[seek.opponent][seek]
         if not self._wanting[seek.opponent]:

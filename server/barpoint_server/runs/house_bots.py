@@ -15,8 +15,9 @@ from barpoint_server.runs.supervisor import Desk, Supervisor
 
 log = structlog.get_logger()
 
-HOUSE_BOTS = ("random", "greedy", "search")
+# Each with the most matches that it plays at once. `search` takes a process for each.
 _MATCHES_ON_ONE_STREAM = {"random": 1024, "greedy": 64}
+HOUSE_BOTS = {**_MATCHES_ON_ONE_STREAM, "search": 4 * (os.cpu_count() or 1)}
 _RETRY_SECONDS = 5
 
 
@@ -56,11 +57,10 @@ class HouseBots(Matchmaker):
             self.want(bot)
 
     async def _meet_demand(self, bot: str, supervisor: Supervisor) -> None:
-        most_processes = 4 * (os.cpu_count() or 1)
         while True:
             await self._wanted[bot].wait()
             if not any(stream.room > 0 for stream in self._lobby.streams(bot)):
-                one_more = min(supervisor.processes + 1, most_processes)
+                one_more = min(supervisor.processes + 1, HOUSE_BOTS[bot])
                 supervisor.make_room(_MATCHES_ON_ONE_STREAM.get(bot, one_more))
             self._wanted[bot].clear()
             await supervisor.ready()

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import hmac
+import os
 import secrets
 import weakref
 from collections import Counter
@@ -20,7 +21,7 @@ from barpoint_server.live.stream import Stream
 from barpoint_server.live.tickets import Ticket
 from barpoint_server.services.door import Door
 from barpoint_server.services.errors import CallError, Context
-from barpoint_server.store.database import StoreError
+from barpoint_server.store.database import StoreError, file_of
 from barpoint_server.store.entrants import Entrants, Hashes, hash_of
 from barpoint_server.tasks import first_of
 
@@ -65,13 +66,16 @@ class Access:
         if objection := self._objection(name, shown, self._started_bots()):
             raise CallError(_UNAUTHENTICATED, objection)
         stream = Stream(name, hello)
-        self._check_stream_limit(stream)
+        self._check_stream_limits(stream, bool(token))
         self._shown[stream] = shown
         return stream
 
+    def is_admin(self, token: str) -> bool:
+        return bool(token) and hmac.compare_digest(hash_of(token), hash_of(self._admin_token))
+
     def check_admin(self, context: Context) -> None:
-        if not self._is_admin(bearer_token(context)):
-            details = "this call needs the admin token, which is in a file beside the database"
+        if not self.is_admin(bearer_token(context)):
+            details = "this call needs the admin token, from the server's .admin-token file"
             raise CallError(_UNAUTHENTICATED, details)
 
     async def check_watcher(self, token: str) -> None:
@@ -142,23 +146,26 @@ class Access:
             if objection := self._objection(stream.bot, shown, started_bots):
                 stream.close(_UNAUTHENTICATED, objection)
 
-    def _check_stream_limit(self, new: Stream) -> None:
-        """The stream that this one replaces does not count."""
-        if limit := self._door.streams_per_bot:
-            held = self._lobby.streams(new.bot)
-            if sum(s.instance != new.instance and not s.closed.done() for s in held) >= limit:
-                details = f"this bot has as many streams as the host allows ({limit}): close one"
-                raise CallError(grpc.StatusCode.RESOURCE_EXHAUSTED, details)
-
-    def _is_admin(self, token: str) -> bool:
-        return bool(token) and hmac.compare_digest(hash_of(token), hash_of(self._admin_token))
+    def _check_stream_limits(self, new: Stream, has_token: bool) -> None:
+        held = [stream for stream in self._lobby.streams(new.bot) if not stream.closed.done()]
+        if any(stream.instance == new.instance for stream in held):
+            return  # it replaces that one
+        limit = self._door.streams_per_bot or limits.STREAMS_PER_BOT
+        if len(held) >= limit:
+            details = f"this bot has as many streams as the host allows ({limit}): close one"
+            raise CallError(grpc.StatusCode.RESOURCE_EXHAUSTED, details)
+        # Others cannot fill the referee so as to keep a bot from its matches.
+        expected = self._lobby.is_waiting_for(new.bot) or has_token
+        if self._lobby.stream_count >= limits.STREAMS and (held or not expected):
+            details = f"the referee is full, with {limits.STREAMS:,} streams: try again later"
+            raise CallError(grpc.StatusCode.UNAVAILABLE, details)
 
     def _check_watcher(self, token: str) -> None:
         if not self._door.private:
             return
         if not token:
             raise CallError(_UNAUTHENTICATED, "watching needs a bot's token or the admin token")
-        if not (hash_of(token) in self._names or token in self.tickets or self._is_admin(token)):
+        if not (hash_of(token) in self._names or token in self.tickets or self.is_admin(token)):
             raise CallError(_UNAUTHENTICATED, _BAD_TOKEN)
 
     async def _keep_checking_watcher(self, token: str) -> None:
@@ -178,8 +185,17 @@ def bearer_token(context: Context) -> str:
     return ""
 
 
-def admin_token_path(database: Path) -> Path:
-    return database.with_name(database.name + ".admin-token")
+def admin_token_for(location: str) -> str:
+    """The token that a server of this database asks for."""
+    token = os.environ.get("BARPOINT_ADMIN_TOKEN", "").strip()
+    if not (token.isascii() and token.isprintable()):
+        raise InputError("BARPOINT_ADMIN_TOKEN must be printable ASCII, or no call can carry it")
+    return token or load_admin_token(admin_token_path(location))
+
+
+def admin_token_path(location: str) -> Path:
+    """Beside the database's file, or in the current folder if it has none."""
+    return Path(f"{file_of(location) or 'barpoint'}.admin-token")
 
 
 def load_admin_token(path: Path) -> str:

@@ -3,10 +3,13 @@
 import contextlib
 from collections.abc import AsyncIterator
 
+import grpc
+
 from barpoint.v1 import match_pb2, match_pb2_grpc
+from barpoint_referee import limits
 from barpoint_referee.errors import InputError, quoted
 from barpoint_server.services.access import Access, bearer_token
-from barpoint_server.services.errors import Context, statuses
+from barpoint_server.services.errors import CallError, Context, statuses
 from barpoint_server.store.archive import Selection
 from barpoint_server.store.scoreboard import Scoreboard
 from barpoint_server.store.watch import Watch
@@ -21,6 +24,7 @@ class MatchService(match_pb2_grpc.MatchServiceServicer):
         self._scoreboard = scoreboard
         self._watch = watch
         self._archive = watch.archive
+        self._watches = 0
 
     async def ListMatches(
         self, request: match_pb2.ListMatchesRequest, context: Context
@@ -54,6 +58,7 @@ class MatchService(match_pb2_grpc.MatchServiceServicer):
         self, request: match_pb2.WatchMatchRequest, context: Context
     ) -> AsyncIterator[match_pb2.WatchMatchResponse]:
         async with self._admitted(context) as token:
+            self._count_watch(context, token)
             batches = self._watch.match(request.match_id, request.after_seq)
             async for events in self._access.while_allowed(token, batches):
                 yield match_pb2.WatchMatchResponse(events=events)
@@ -62,6 +67,7 @@ class MatchService(match_pb2_grpc.MatchServiceServicer):
         self, request: match_pb2.WatchMatchesRequest, context: Context
     ) -> AsyncIterator[match_pb2.WatchMatchesResponse]:
         async with self._admitted(context) as token:
+            self._count_watch(context, token)
             after = read_position(request.cursor, "cursor")
             end = await self._watch.read(self._archive.feed_end)
             if after > end:  # it is from another database, and would skip matches in silence
@@ -73,6 +79,17 @@ class MatchService(match_pb2_grpc.MatchServiceServicer):
                 token, self._watch.feed(after)
             ):
                 yield match_pb2.WatchMatchesResponse(events=events, cursor=str(position))
+
+    def _count_watch(self, context: Context, token: str) -> None:
+        """Hold a place for as long as the call lasts. The host can always watch."""
+        if self._watches >= limits.WATCHES and not self._access.is_admin(token):
+            details = f"{limits.WATCHES:,} watches are open, which is the limit: try again later"
+            raise CallError(grpc.StatusCode.RESOURCE_EXHAUSTED, details)
+        self._watches += 1
+        context.add_done_callback(self._end_watch)  # type: ignore[arg-type]
+
+    def _end_watch(self, _: Context) -> None:
+        self._watches -= 1
 
     @contextlib.asynccontextmanager
     async def _admitted(self, context: Context) -> AsyncIterator[str]:

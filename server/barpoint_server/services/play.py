@@ -12,6 +12,7 @@ from barpoint_server.live.referee import Referee
 from barpoint_server.live.seeks import Seeks
 from barpoint_server.live.stream import Stream
 from barpoint_server.services.access import Access, bearer_token
+from barpoint_server.services.comebacks import Comebacks
 from barpoint_server.services.errors import CallError, Context, statuses
 from barpoint_server.tasks import background
 
@@ -25,6 +26,8 @@ class PlayService:
         self._referee = referee
         self._access = access
         self._seeks = seeks
+        self._comebacks = Comebacks()
+        self._awaiting_hello: dict[asyncio.Timeout, None] = {}  # longest waiting first
 
     def handler(self) -> grpc.GenericRpcHandler:
         """Frames arrive as bytes, so that one that cannot be parsed gets a clear status."""
@@ -43,8 +46,9 @@ class PlayService:
         except grpc.aio.BaseError:
             return  # the peer is gone
         async with statuses(context):
-            first = await _first_frame(context)
+            first = await self._first_frame(context)
             stream = await self._access.admit(bearer_token(context), first.hello)
+            self._comebacks.check(stream, self._referee.time.now())
         self._referee.lobby.join(stream)
         try:
             self._take(stream, first)
@@ -53,10 +57,36 @@ class PlayService:
         finally:
             stream.close(grpc.StatusCode.CANCELLED)
             self._referee.lobby.part(stream)
+            self._comebacks.charge(stream, self._referee.time.now())
             if self._seeks:
                 self._seeks.drop(stream)
         context.set_code(status.code)
         context.set_details(status.details)
+
+    async def _first_frame(self, context: Context) -> play_pb2.PlayRequest:
+        waiting = self._awaiting_hello
+        if len(waiting) >= limits.STREAMS_BEFORE_HELLO:
+            # The oldest gives way. To refuse the newest would let silent streams lock bots out.
+            oldest = next(iter(waiting))
+            del waiting[oldest]
+            if not oldest.expired():
+                oldest.reschedule(0)
+        deadline = asyncio.timeout(HELLO_SECONDS)
+        try:
+            async with deadline:
+                waiting[deadline] = None
+                frame = await _next_frame(context)
+        except TimeoutError:
+            if deadline not in waiting:
+                details = "too many streams have not said hello: try again, and say it at once"
+                raise CallError(grpc.StatusCode.UNAVAILABLE, details) from None
+            details = f"no hello came within {HELLO_SECONDS} s"
+            raise CallError(grpc.StatusCode.DEADLINE_EXCEEDED, details) from None
+        finally:
+            waiting.pop(deadline, None)
+        if frame is None or not frame.HasField("hello"):
+            raise InputError("the first frame must hold a hello")
+        return frame
 
     async def _read(self, stream: Stream, context: Context) -> None:
         try:
@@ -116,18 +146,6 @@ class PlayService:
                 stream.close(grpc.StatusCode.OK)
             else:
                 await stream.has_news.wait()
-
-
-async def _first_frame(context: Context) -> play_pb2.PlayRequest:
-    try:
-        async with asyncio.timeout(HELLO_SECONDS):
-            frame = await _next_frame(context)
-    except TimeoutError:
-        details = f"no hello came within {HELLO_SECONDS} s"
-        raise CallError(grpc.StatusCode.DEADLINE_EXCEEDED, details) from None
-    if frame is None or not frame.HasField("hello"):
-        raise InputError("the first frame must hold a hello")
-    return frame
 
 
 async def _next_frame(context: Context) -> play_pb2.PlayRequest | None:
