@@ -5,6 +5,7 @@ import contextlib
 import pytest
 
 from tests.support.commands import Shell
+from tests.support.postgres import PostgresServer
 from tests.support.raw_bot import RawBot
 
 
@@ -21,3 +22,17 @@ def connect():
         yield lambda *args, **kwargs: stack.enter_context(
             contextlib.closing(RawBot(*args, **kwargs))
         )
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with contextlib.closing(PostgresServer()) as server:
+        server.start()
+        yield server
+
+
+@pytest.fixture
+def postgres_url(postgres):
+    """A new, empty database. The URL holds the password."""
+    with postgres.database() as url:
+        yield url

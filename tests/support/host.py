@@ -21,7 +21,8 @@ class Host:
         self.shell = shell
         self.process = shell.serve(*arguments, **options)
         self.address = self.process.address
-        self.token = (shell.folder / "barpoint.db.admin-token").read_text().strip()
+        given = options.get("env", {}).get("BARPOINT_ADMIN_TOKEN")
+        self.token = given or (shell.folder / "barpoint.db.admin-token").read_text().strip()
         self.channel = Endpoint(self.address).channel()
         self.admin = admin_pb2_grpc.AdminServiceStub(self.channel)
         self.matches = match_pb2_grpc.MatchServiceStub(self.channel)

@@ -4,7 +4,6 @@ import contextlib
 import json
 import os
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import grpc
@@ -27,7 +26,7 @@ def find_admin(db: str, server: str | None, token: str | None, ca: str | None) -
     token = token or os.environ.get("BARPOINT_ADMIN_TOKEN")
     if not token:  # ahead of BARPOINT_TOKEN, which may well be a bot's
         with contextlib.suppress(OSError, ValueError):
-            token = admin_token_path(Path(db)).read_text("utf-8-sig")
+            token = admin_token_path(db).read_text("utf-8-sig")
     return Endpoint.find(server, token, ca)
 
 

@@ -56,10 +56,10 @@ def verify(
     from barpoint_server.cli.sources import names_a_file
     from barpoint_server.formats.jsonl import read_logs
     from barpoint_server.store.archive import Archive, Selection
-    from barpoint_server.store.database import Database, is_sqlite_file
+    from barpoint_server.store.database import Database, names_a_database
     from barpoint_server.verification import verify_logs, verify_stored
 
-    if file and is_sqlite_file(file):
+    if file and names_a_database(file):
         db, file = file, None
     if file and names_a_file(file):
         verdict = verify_logs(read_logs(file))

@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import logging
+import os
 import shlex
 import shutil
 import sys
@@ -51,7 +52,8 @@ def show_each_variant(db: str, log_dir: Path) -> None:
     with Database(db, create=True, durable=False) as database:
         played = [asyncio.run(_play(variant, database, log_dir)) for variant in VARIANTS]
     command = "barpoint" if shutil.which("barpoint") else shlex.quote(sys.argv[0])
-    flag = "" if db == DEFAULT_DB else f" --db {shlex.quote(database.name)}"
+    implied = os.environ.get("BARPOINT_DB") or DEFAULT_DB
+    flag = "" if db == implied else f" --db {shlex.quote(database.name)}"
     print(_NEXT_STEPS.format(barpoint=command, match=played[-1], db=flag))
 
 

@@ -15,7 +15,7 @@ from barpoint_server.cli.output import note
 from barpoint_server.formats.jsonl import read_logs
 from barpoint_server.formats.text_files import STDIN
 from barpoint_server.store.archive import LAST, Archive, Selection
-from barpoint_server.store.database import Database, is_sqlite_file
+from barpoint_server.store.database import Database, names_a_database
 from barpoint_server.store.watch import BEAT_SECONDS
 
 T = TypeVar("T")
@@ -54,7 +54,7 @@ def names_a_file(text: str) -> bool:
 
 def load_log(source: str, db: str, match: str | None = None) -> list[event_pb2.Event]:
     """One log. `source` is a match in the database `db`, or else a file that holds `match`."""
-    if is_sqlite_file(source):
+    if names_a_database(source):
         db, source = source, match or LAST
     elif names_a_file(source):
         return _log_in_file(source, match or LAST)

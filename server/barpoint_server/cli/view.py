@@ -12,7 +12,7 @@ def view(
     db: options.Db = options.DEFAULT_DB,
 ) -> None:
     """Offer the web page for a database, also while another process writes to it."""
-    from barpoint_server.services.access import admin_token_path, load_admin_token
+    from barpoint_server.services.access import admin_token_for
     from barpoint_server.services.door import Door
     from barpoint_server.store.database import Database
     from barpoint_server.web.app import serve_page
@@ -21,7 +21,7 @@ def view(
     door = Door(tls_cert=tls_cert, tls_key=tls_key, insecure=insecure, private=private)
     door.check()
     with Database(db) as database:
-        token = load_admin_token(admin_token_path(database.path)) if private else ""
+        token = admin_token_for(database.location) if private else ""
     listener = listen_for_page(web, door)
     with listener.socket:
         print(f"Watch at {listener.url}", flush=True)

@@ -18,7 +18,7 @@ _LAST_OUTPUT_SECONDS = 1
 class BotProcess:
     def __init__(self, spec: BotSpec, variables: Mapping[str, str]) -> None:
         environment = {**os.environ, **variables, "PYTHONUNBUFFERED": "1"}
-        for private in ("BARPOINT_DB", "BARPOINT_ADMIN_TOKEN"):
+        for private in ("BARPOINT_DB", "BARPOINT_ADMIN_TOKEN", "PGPASSWORD"):
             environment.pop(private, None)
         self._child = Child(
             spec.command(1), env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT

@@ -195,7 +195,7 @@ class Supervisor:
             self.spec.name
         )
         environment["PYTHONUNBUFFERED"] = "1"  # or what a bot printed is lost when it is killed
-        for private in ("BARPOINT_DB", "BARPOINT_ADMIN_TOKEN"):
+        for private in ("BARPOINT_DB", "BARPOINT_ADMIN_TOKEN", "PGPASSWORD"):
             environment.pop(private, None)
         command, output = self.spec.command(slot.capacity), slot.log.file
         slot.log.mark()

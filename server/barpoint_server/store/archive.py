@@ -70,7 +70,7 @@ class Archive:
         if prefix == LAST:
             query = query.order_by(matches.c.number.desc()).limit(1)
         elif prefix.isascii() and prefix.isalnum():
-            query = query.where(matches.c.id.between(prefix, prefix + "z" * 20)).limit(2)
+            query = query.where(matches.c.id >= prefix, matches.c.id <= prefix + "z" * 20).limit(2)
         else:
             raise NoSuchMatchError(text)
         with self._database.reading() as connection:

@@ -9,6 +9,8 @@ metadata = sa.MetaData()
 
 # SQLite numbers rows by itself only in a column of exactly the type INTEGER, which has 64 bits.
 _Serial = sa.BigInteger().with_variant(sa.Integer, "sqlite")
+# Ordered by bytes, whatever the server's language, so that ids with one start are neighbours.
+_Id = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 
 # The truth. Each body is an Event in protobuf's binary form.
 events = sa.Table(
@@ -24,7 +26,7 @@ matches = sa.Table(
     "matches",
     metadata,
     sa.Column("number", _Serial, primary_key=True),
-    sa.Column("id", sa.Text, nullable=False, unique=True),
+    sa.Column("id", _Id, nullable=False, unique=True),
     # Not in the log, or not until its end.
     sa.Column("secret", sa.LargeBinary, nullable=False),
     sa.Column("request_id", sa.Text, unique=True),
@@ -116,3 +118,18 @@ rulings = sa.Table(
     sa.Column("number", sa.Integer, primary_key=True),
     sa.Column("body", sa.LargeBinary, nullable=False),
 )
+
+# The format's number, in the table that Alembic would make for it.
+stamp = sa.Table(
+    VERSION_TABLE,
+    sa.MetaData(),
+    sa.Column("version_num", sa.String(32), nullable=False),
+    sa.PrimaryKeyConstraint("version_num", name=f"{VERSION_TABLE}_pkc"),
+)
+
+
+def create(connection: sa.Connection) -> None:
+    """Fill an empty database as the migrations would, without the time to import Alembic."""
+    metadata.create_all(connection, checkfirst=False)
+    stamp.create(connection)
+    connection.execute(stamp.insert().values(version_num=str(VERSION)))

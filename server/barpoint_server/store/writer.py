@@ -13,8 +13,6 @@ from barpoint_server.store.database import Database
 from barpoint_server.store.leases import Lease
 from barpoint_server.store.schema import events, feed, matches
 
-_LOCK_WAIT_MS = 500  # after this the commit fails, so that the journal can stop the clocks
-
 
 class NewMatch(NamedTuple):
     """What is stored beside a match's first event."""
@@ -76,6 +74,7 @@ class Writer:
     def _write(self, entries: Sequence[Entry]) -> None:
         try:
             connection = self._connection or self._connect()
+            self._database.backend.lock_writer(connection)
             self.lease.renew_if_due(connection)
             numbers = [self._number(connection, entry) for entry in entries]
             if entries:
@@ -150,7 +149,7 @@ class Writer:
     def _connect(self) -> sa.Connection:
         self._connection = self._database.engine.connect()
         self._connection.detach()  # its settings are not for the pool
-        self._connection.exec_driver_sql(f"PRAGMA busy_timeout = {_LOCK_WAIT_MS}")
+        self._database.backend.set_up_writer(self._connection)
         return self._connection
 
     def _disconnect(self) -> None:

@@ -7,9 +7,11 @@ from barpoint_server.store.database import Database
 from barpoint_server.store.writer import Writer
 
 
-@pytest.fixture
-def location(tmp_path):
+@pytest.fixture(params=["sqlite", "postgres"])
+def location(request, tmp_path):
     """Where a new database can be made. Only test_sqlite.py may assume that it is a file."""
+    if request.param == "postgres":
+        return request.getfixturevalue("postgres_url")
     return str(tmp_path / "store.db")
 
 

@@ -78,3 +78,9 @@ def test_watchers_get_a_log_that_is_longer_than_one_read(finished, archive, monk
     whole = list(range(1, finished.seq + 1))
     assert asyncio.run(watch_together()) == [whole, whole, whole[3:]]
     watch.close()
+
+
+def test_the_largest_positions_that_a_call_can_give_are_past_the_end(finished, archive):
+    assert archive.feed(10**18, 10) == ([], 10**18)
+    assert len(archive.page(Selection(), 10, before=10**18).matches) == 1
+    assert archive.public_events("m1", 2**32 - 1, 500) == ([], True)

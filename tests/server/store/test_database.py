@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import sqlalchemy as sa
@@ -8,12 +9,11 @@ from alembic.migration import MigrationContext
 
 from barpoint_referee.errors import InputError
 from barpoint_server.store import schema
-from barpoint_server.store.database import Database, StoreError
+from barpoint_server.store.database import Database, StoreError, migrate
 from tests.support.commands import wait_until
 
 CREATE_ON_CUE = """
 import sys
-import alembic.command
 from barpoint_server.store.database import Database
 
 print("ready", flush=True)
@@ -21,18 +21,72 @@ sys.stdin.read()
 with Database(sys.argv[1], create=True) as database:
     with database.writing() as connection:
         connection.exec_driver_sql(f"INSERT INTO owners VALUES ('{sys.argv[2]}', 0)")
+assert "alembic" not in sys.modules, "it is slow to import, and only upgrades need it"
 """
 
 
-def test_the_migrations_give_exactly_the_schema(database):
+def assert_has_the_schema(connection):
     options = {"version_table": schema.VERSION_TABLE, "compare_server_default": True}
+    context = MigrationContext.configure(connection, opts=options)
+    assert compare_metadata(context, schema.metadata) == []
+    assert context.get_current_revision() == str(schema.VERSION)
+
+
+def description(connection):
+    """What Alembic does not compare: keys, collations, and how rows are stored and numbered."""
+    found = sa.MetaData()
+    found.reflect(connection)
+    return {
+        name: (
+            {c.name: (repr(c.type), c.nullable, c.autoincrement) for c in table.columns},
+            table.primary_key.columns.keys(),
+            dict(table.dialect_kwargs),
+        )
+        for name, table in found.tables.items()
+    }
+
+
+def drop_all(connection):
+    schema.metadata.drop_all(connection)
+    schema.stamp.drop(connection)
+
+
+def test_a_new_database_and_the_migrations_both_give_exactly_the_schema(database):
+    with database.writing() as connection:
+        assert_has_the_schema(connection)
+        created = description(connection)
+        drop_all(connection)
+        migrate(connection)
+        assert_has_the_schema(connection)
+        assert description(connection) == created
+
+
+def test_an_older_format_is_upgraded_once_by_all_who_open_it_together(database, location):
+    with database.writing() as connection:
+        drop_all(connection)
+        migrate(connection, version=1)
+        connection.execute(schema.owners.insert().values(id="kept", beat=0))
+    with ThreadPoolExecutor(3) as threads:
+        list(threads.map(lambda _: Database(location).close(), range(3)))
     with database.reading() as connection:
-        context = MigrationContext.configure(connection, opts=options)
-        assert compare_metadata(context, schema.metadata) == []
-        assert context.get_current_revision() == str(schema.VERSION)
-        for name, table in schema.metadata.tables.items():  # Alembic does not compare these
-            key = sa.inspect(connection).get_pk_constraint(name)["constrained_columns"]
-            assert key == table.primary_key.columns.keys()
+        assert_has_the_schema(connection)
+        assert connection.scalar(sa.select(schema.owners.c.id)) == "kept"
+
+
+def test_a_transaction_may_read_and_then_write(database):
+    beat = schema.owners.c.beat
+
+    def count_up(_):
+        with database.writing() as connection:
+            seen = connection.scalar(sa.select(beat))
+            connection.execute(schema.owners.update().values(beat=seen + 1))
+
+    with database.writing() as connection:
+        connection.execute(schema.owners.insert().values(id="counter", beat=0))
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(count_up, range(20)))
+    with database.reading() as connection:
+        assert connection.scalar(sa.select(beat)) == 20
 
 
 def test_several_processes_can_create_one_database_at_once(location, shell):
@@ -65,6 +119,7 @@ def test_a_failed_statement_is_one_line_without_its_values(database):
     with pytest.raises(StoreError) as caught, database.writing() as connection:
         connection.execute(schema.matches.insert().values(id="m1", secret=b"private"))
     assert "private" not in str(caught.value)
+    assert b"private".hex() not in str(caught.value)
     assert "\n" not in str(caught.value)
 
 

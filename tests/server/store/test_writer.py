@@ -107,3 +107,18 @@ def test_a_request_id_makes_one_match_within_a_commit(writer, archive):
     entries = [Scribe(match_id, request_id=label).start() for match_id, label in labels.items()]
     assert writer.commit(entries) == {"m2"}
     assert list(archive.ids(Selection())) == ["m1", "m3", "m4"]
+
+
+def test_a_commit_cannot_overtake_an_earlier_one_in_the_feed(new_writer, archive, database):
+    """Or a watcher that had seen the later position would never see the earlier."""
+    first, second, later = new_writer(), new_writer(), [Scribe("m2").start()]
+
+    def overtake(_):
+        with pytest.raises(StoreError, match="lock"):
+            second.commit(later)
+
+    sa.event.listen(database.engine, "commit", overtake, once=True)
+    first.commit([Scribe("m1").start()])
+    assert feed(archive) == [("m1", "match_started")]
+    second.commit(later)
+    assert feed(archive) == [("m1", "match_started"), ("m2", "match_started")]

@@ -9,6 +9,7 @@ down_revision = None
 
 def upgrade() -> None:
     serial = sa.BigInteger().with_variant(sa.Integer, "sqlite")
+    in_byte_order = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
     op.create_table(
         "events",
         sa.Column("match", sa.BigInteger, primary_key=True),
@@ -21,7 +22,7 @@ def upgrade() -> None:
     op.create_table(
         "matches",
         sa.Column("number", serial, primary_key=True),
-        sa.Column("id", sa.Text, nullable=False, unique=True),
+        sa.Column("id", in_byte_order, nullable=False, unique=True),
         sa.Column("secret", sa.LargeBinary, nullable=False),
         sa.Column("request_id", sa.Text, unique=True),
         sa.Column("served", sa.Boolean, nullable=False),

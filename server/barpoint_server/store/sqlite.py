@@ -1,0 +1,80 @@
+"""A database in a SQLite file."""
+
+import contextlib
+import sqlite3
+import time
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from barpoint_referee.errors import InputError
+from barpoint_server.store.backend import LOCK_WAIT_SECONDS, WRITER_LOCK_WAIT_MS
+
+_SMALLEST_PAGE_BYTES = 512
+
+
+class Sqlite:
+    def __init__(self, path: Path, *, create: bool, durable: bool) -> None:
+        _check(path, create)
+        self.name = str(path)
+        self.location = str(path.absolute())
+        self.engine = self.read_engine = sa.create_engine(
+            sa.URL.create("sqlite", database=str(path)),
+            connect_args={"timeout": LOCK_WAIT_SECONDS},
+            hide_parameters=True,
+        )
+
+        @sa.event.listens_for(self.engine, "connect")
+        def configure(connection: sqlite3.Connection, _: object) -> None:
+            connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
+
+    def set_up(self, connection: sa.Connection) -> None:
+        """Let others read while we write."""
+        give_up_at = time.monotonic() + LOCK_WAIT_SECONDS
+        while True:
+            try:
+                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+                return
+            except sa.exc.OperationalError as error:
+                # SQLite does not wait for this lock when two processes ask for it at once.
+                if "locked" not in str(error.orig) or time.monotonic() > give_up_at:
+                    raise
+                time.sleep(0.02)
+
+    def lock(self, connection: sa.Connection) -> None:
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
+
+    def set_up_writer(self, connection: sa.Connection) -> None:
+        connection.exec_driver_sql(f"PRAGMA busy_timeout = {WRITER_LOCK_WAIT_MS}")
+
+    def lock_writer(self, connection: sa.Connection) -> None:
+        """The first write takes the lock by itself."""
+
+    def allow_long_work(self, connection: sa.Connection) -> None:
+        """There is no time limit."""
+
+    def cause(self, error: BaseException | None) -> str:
+        return str(error)
+
+
+def is_sqlite_file(path: str) -> bool:
+    """Whether a path is a database. A pipe is not looked into, since that would eat its start."""
+    if not Path(path).is_file():
+        return False
+    with Path(path).open("rb") as file:
+        return file.read(16) == b"SQLite format 3\0"
+
+
+def _check(path: Path, create: bool) -> None:
+    if path.is_dir():
+        raise InputError(f"{path} is a folder: name a database file, such as {path}/barpoint.db")
+    # SQLite would take a file of one byte for an empty one, and write over it.
+    if path.exists() and (not path.is_file() or 0 < path.stat().st_size < _SMALLEST_PAGE_BYTES):
+        raise InputError(f"{path} is not a Barpoint database: name another with --db")
+    if not path.exists() and not create:
+        raise InputError(f"there is no database {path}: play a match first, or check --db")
+    if not path.parent.is_dir():
+        raise InputError(f"cannot create the database {path}: there is no folder {path.parent}")
+    if not path.exists():
+        with contextlib.suppress(OSError):  # SQLite then says what is wrong
+            path.touch(0o600, exist_ok=False)  # it will hold the dice of running matches
