@@ -6,6 +6,10 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 protoc = PATH="$(CURDIR)/$(BIN):$$PATH" python -m grpc_tools.protoc -I proto --python_out=$(1) \
 	--grpc_python_out=$(1) --mypy_out=quiet:$(1) --mypy_grpc_out=quiet:$(1) proto/barpoint/v1/*.proto
 
+# The last accepted protocol. It is a file because a shallow clone has no history to compare with.
+BASELINE := proto/baseline.binpb
+BUF_IMAGE := $(BIN)/buf build proto --exclude-source-info --output
+
 # The sample bots in other languages: those whose toolchain is installed.
 with = $(if $(shell command -v $(1)),$(2))
 SAMPLES := $(call with,go,go) $(call with,npm,typescript) $(call with,cargo,rust) $(call with,mvn,java)
@@ -38,6 +42,9 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/buf lint proto
+	$(BIN)/buf breaking proto --against $(BASELINE)
+	@$(BUF_IMAGE) - | cmp -s - $(BASELINE) \
+		|| { echo "$(BASELINE) is out of date: run make generate"; exit 1; }
 	$(BIN)/buf format --diff --exit-code proto
 	@rm -rf build/generated && mkdir -p build/generated
 	@$(call protoc,build/generated)
@@ -53,6 +60,8 @@ format: .venv/installed-dev
 	$(call prettier,--write)
 
 generate: .venv/installed-dev
+	$(BIN)/buf breaking proto --against $(BASELINE)
+	$(BUF_IMAGE) $(BASELINE)
 	$(call protoc,proto)
 
 $(BIN)/python:
