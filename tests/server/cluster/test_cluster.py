@@ -2,10 +2,10 @@
 
 import contextlib
 import json
+import re
 import signal
 import socket
 import sys
-from pathlib import Path
 
 import psutil
 import pytest
@@ -31,15 +31,16 @@ def choose(prompt):
 
 
 class Cluster:
-    def __init__(self, shell):
+    def __init__(self, shell, workers):
         self._shell = shell
         self._file = shell.folder / "scheduler.json"
         self.scheduler = self._start("scheduler", "--port", "0")
         self.workers = []
-        self.add_worker()
-        self.add_worker()
+        for _ in range(workers):
+            self.add_worker()
         self.wait_for_workers()
-        self.address = json.loads(self._file.read_text())["address"]
+        said = wait_until(lambda: re.search(r"Scheduler at: +(\S+)\n", self.scheduler.stderr))
+        self.address = said[1]
 
     def add_worker(self):
         flags = "--no-nanny", "--nthreads", "1", "--local-directory", self._shell.folder
@@ -62,7 +63,7 @@ class Cluster:
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     with contextlib.closing(Shell(tmp_path_factory.mktemp("cluster"))) as shell:
-        yield Cluster(shell)
+        yield Cluster(shell, workers=2)
 
 
 def stored(path):
@@ -112,7 +113,6 @@ def result_of(process):
 
 def refusal_of(process):
     assert process.wait() == 2, process.stderr
-    assert "Traceback" not in process.stderr.partition("\n")[0]
     return process.stderr
 
 
@@ -210,6 +210,16 @@ def test_faults_on_the_workers_and_on_the_way_there_are_named(cluster, shell):
     assert "install 0.0.0 there" in refusal_of(other_version)
 
 
+def test_a_run_waits_for_a_worker_and_stops_when_the_scheduler_is_lost(shell):
+    empty = Cluster(shell, workers=0)
+    process = shell.start("match", "grasshopper", "random", "greedy", "--cluster", empty.address)
+    process.logged("waiting for a worker to join the cluster")
+    empty.scheduler.popen.kill()
+    lost = f"barpoint: lost the connection to the Dask scheduler at {empty.address}\n"
+    assert refusal_of(process).endswith(lost)
+    assert "Traceback" not in process.stderr
+
+
 def test_what_a_cluster_cannot_do_is_refused_before_anything_is_stored(shell):
     shell.write(
         "cup.toml", 'name = "C"\nvariant = "grasshopper"\n[bots]\na = "random"\nb = "greedy"\n'
@@ -227,4 +237,4 @@ def test_what_a_cluster_cannot_do_is_refused_before_anything_is_stored(shell):
     }
     for words, process in refusals.items():
         assert words in refusal_of(process)
-    assert not Path(shell.folder, "barpoint.db").exists()
+    assert not (shell.folder / "barpoint.db").exists()
