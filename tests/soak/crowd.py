@@ -84,7 +84,8 @@ class Bot:
             async for frame in call:
                 self._take(frame, frames.put_nowait)
         except grpc.aio.AioRpcError as error:
-            if error.code() not in _CUT:
+            # If a write is the first to meet the cut, grpc.aio makes up a status of its own.
+            if error.code() not in _CUT and "execute_batch" not in error.debug_error_string():
                 raise
         except asyncio.CancelledError:
             if asyncio.current_task().cancelling():  # or else it only hung up

@@ -71,7 +71,7 @@ def _commands(paths, middles, report):
         ]
         _compare(report, f"CPU of `{command}`", runs, tries=3, most=most)
 
-    compare("list")
+    compare("list --json")
     compare("replay MATCH")
     compare("tournament standings small")
     # Standings read every result of their own tournament, and this one is ten times as large.
