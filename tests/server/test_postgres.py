@@ -61,7 +61,7 @@ def test_serve_pauses_while_the_server_is_down_and_loses_nothing(
     assert sum(event.HasField("acted") for event in first.events[:-3]) == 1
     with Database(postgres_url) as database:
         assert verify_stored(Archive(database), [match_id]).faults == []
-    assert "postgresql://ann@/test_" in host.process.stderr
+    assert "postgresql://ann@/postgres" in host.process.stderr
     assert PASSWORD not in host.process.stderr
     assert not list(shell.folder.glob("*.admin-token"))
 
@@ -90,8 +90,8 @@ def test_a_session_has_time_limits_and_durable_commits(postgres_url):
 
 
 def test_the_start_of_an_id_finds_it_in_any_language(postgres):
+    url = postgres.create_database("LOCALE_PROVIDER icu ICU_LOCALE 'et'")  # z comes before t
     with (
-        postgres.database("LOCALE_PROVIDER icu ICU_LOCALE 'et'") as url,  # z comes before t
         Database(url, create=True) as database,
         contextlib.closing(Writer(database, served=True)) as writer,
     ):
@@ -109,10 +109,10 @@ def test_an_empty_or_foreign_database_is_refused_untouched(postgres_url):
 
 
 def test_a_database_that_cannot_hold_every_name_is_refused(postgres):
-    with postgres.database("ENCODING LATIN1") as url:
-        with pytest.raises(InputError, match="encoding LATIN1"):
-            Database(url, create=True)
-        assert execute(url, TABLES) == []
+    url = postgres.create_database("ENCODING LATIN1")
+    with pytest.raises(InputError, match="encoding LATIN1"):
+        Database(url, create=True)
+    assert execute(url, TABLES) == []
 
 
 @pytest.mark.parametrize(

@@ -33,6 +33,5 @@ def postgres():
 
 @pytest.fixture
 def postgres_url(postgres):
-    """A new, empty database. The URL holds the password."""
-    with postgres.database() as url:
-        yield url
+    """An empty database. The URL holds the password."""
+    return postgres.emptied()

@@ -15,6 +15,12 @@ from tests.support.commands import PATIENCE, wait_until
 
 PASSWORD = "hunter2"
 _SETTINGS = ["listen_addresses=", "fsync=off", "shared_buffers=16MB", "autovacuum=off"]
+_EMPTY = """
+    SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+        WHERE backend_type = 'client backend' AND pid <> pg_backend_pid();
+    DROP SCHEMA public CASCADE;
+    CREATE SCHEMA public;
+"""
 
 
 class PostgresServer:
@@ -59,12 +65,15 @@ class PostgresServer:
         finally:
             self.start()
 
-    @contextlib.contextmanager
-    def database(self, options=""):
+    def emptied(self):
+        """The server's first database, as new. That is much quicker than making another."""
+        execute(self.url("postgres"), _EMPTY)
+        return self.url("postgres")
+
+    def create_database(self, options):
         name = f"test_{next(self._numbers)}"
         execute(self.url("postgres"), f"CREATE DATABASE {name} TEMPLATE template0 {options}")
-        yield self.url(name)
-        execute(self.url("postgres"), f"DROP DATABASE {name} WITH (FORCE)")
+        return self.url(name)
 
     def close(self):
         self.crash()

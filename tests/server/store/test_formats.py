@@ -1,0 +1,76 @@
+"""What each earlier version wrote must stay readable. The records are in tests/fixtures."""
+
+import json
+import lzma
+
+import pytest
+
+from barpoint.v1 import game_pb2
+from barpoint_referee.tournament.standings import standings
+from barpoint_server.formats.jsonl import read_logs
+from barpoint_server.store import schema
+from barpoint_server.store.archive import Archive, Selection
+from barpoint_server.store.database import Database
+from barpoint_server.store.entrants import Entrants
+from barpoint_server.store.tournaments import Tournaments
+from barpoint_server.verification import verify_logs, verify_stored
+from tests.support.commands import ROOT
+
+FIXTURES = ROOT / "tests/fixtures"
+FORMATS = range(1, schema.VERSION + 1)
+
+
+@pytest.fixture
+def unpack(tmp_path):
+    def unpacked(number, name):
+        packed = FIXTURES / f"format-{number}" / f"{name}.xz"
+        assert packed.exists(), f"format {number} has no fixture: see docs/database.md"
+        (tmp_path / name).write_bytes(lzma.decompress(packed.read_bytes()))
+        return str(tmp_path / name)
+
+    return unpacked
+
+
+def recorded(number, name):
+    return json.loads((FIXTURES / f"format-{number}" / name).read_text("utf-8"))
+
+
+def assert_keeps(new, old):
+    """A later version may add keys, and its floating point may differ in the last places."""
+    if isinstance(old, dict):
+        for key in old:
+            assert_keeps(new[key], old[key])
+    elif isinstance(old, list):
+        for pair in zip(new, old, strict=True):
+            assert_keeps(*pair)
+    else:
+        assert new == (pytest.approx(old, abs=1e-6) if isinstance(old, float) else old)
+
+
+@pytest.mark.parametrize("number", FORMATS)
+def test_each_format_opens_and_verifies_with_the_log_that_it_exported(unpack, number):
+    logs = list(read_logs(unpack(number, "log.jsonl")))
+    with Database(unpack(number, "database")) as database:
+        archive = Archive(database)
+        ids = list(archive.ids(Selection()))
+        assert [archive.load(match_id).events for match_id in ids] == logs
+        verdict = verify_stored(archive, ids)
+        assert Entrants(database).add(["newcomer"])
+    assert (verdict.faults, verdict.unfinished) == ([], 1)
+    assert verify_logs(logs) == verdict
+    variants = {log[0].match_started.variant for log in logs}
+    assert variants >= {"grasshopper", "acey-deucey", "backgammon"}
+    endings = {game_pb2.Ending.Name(log[-1].match_ended.ending) for log in logs}
+    assert endings >= {
+        f"ENDING_{e}" for e in ("TIMEOUT", "ILLEGAL", "RESIGNED", "CRASHED", "ABORTED")
+    }
+
+
+@pytest.mark.parametrize("number", FORMATS[1:])
+def test_each_format_keeps_its_standings_and_its_bots(unpack, number):
+    with Database(unpack(number, "database")) as database:
+        today = json.loads(json.dumps(standings(Tournaments(database).ledger("Cup"))))
+        hashes = Entrants(database).hashes()
+    assert_keeps(today, recorded(number, "standings.json"))
+    revoked = {bot["name"]: bot["revoked"] for bot in recorded(number, "bots.json")["bots"]}
+    assert {name: not token_hash for name, token_hash in hashes.items()} == revoked
