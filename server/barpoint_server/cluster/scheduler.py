@@ -86,7 +86,8 @@ async def connected(address: str) -> AsyncIterator[Scheduler]:
     import cloudpickle
     from distributed import Client
 
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # each fault gets one line from us
+    for name in ("distributed", "distributed.client"):  # each fault gets one line from us
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     cloudpickle.register_pickle_by_value(task)
     try:
         client = await Client(

@@ -217,7 +217,7 @@ def test_a_run_waits_for_a_worker_and_stops_when_the_scheduler_is_lost(shell):
     empty.scheduler.popen.kill()
     lost = f"barpoint: lost the connection to the Dask scheduler at {empty.address}\n"
     assert refusal_of(process).endswith(lost)
-    assert "Traceback" not in process.stderr
+    assert "Traceback" not in process.stderr, process.stderr
 
 
 def test_what_a_cluster_cannot_do_is_refused_before_anything_is_stored(shell):
