@@ -47,6 +47,7 @@ _OPTIONS = (
     # Every bot comes back at once after a restart, and the default would cancel some of them.
     ("grpc.server.max_pending_requests", 20_000),
     ("grpc.server.max_pending_requests_hard_limit", 30_000),
+    ("grpc.server_max_unrequested_time_in_server", 300),  # seconds
 )
 
 
