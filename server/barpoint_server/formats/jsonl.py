@@ -1,6 +1,7 @@
 """Logs as JSON lines: one Event a line."""
 
 import json
+import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -49,9 +50,12 @@ def read_logs(path: str) -> Iterator[list[event_pb2.Event]]:
 
 def _event(document: dict[str, Any]) -> event_pb2.Event:
     try:
-        event = json_format.ParseDict(document, event_pb2.Event(), ignore_unknown_fields=True)
-    except (json_format.ParseError, ValueError, TypeError, OverflowError) as error:
+        with warnings.catch_warnings(action="error"):  # protobuf only warns of true as an enum
+            event = json_format.ParseDict(document, event_pb2.Event(), ignore_unknown_fields=True)
+    except (json_format.ParseError, ValueError, TypeError, OverflowError, Warning) as error:
         raise InputError(f"not an event: {str(error)[:200]}") from None
+    except SystemError:  # how protobuf fails on such a name of a field or an enum value
+        raise InputError("not an event: it holds text that is not Unicode") from None
     if not event.match_id:
         raise InputError("not an event, as `barpoint export` writes them: it has no match_id")
     return event

@@ -26,6 +26,8 @@ def write_mat(events: Sequence[event_pb2.Event]) -> Iterator[str]:
             f"match {match_id} is {variant.name}, and mat holds only standard backgammon: "
             "use --format jsonl or text"
         )
+    for event in events:
+        _check_shape(event)
     games = _split_games(events)
     if not games:
         raise InputError(f"match {match_id} has no game to write: none was started")
@@ -80,6 +82,14 @@ def _header(events: Sequence[event_pb2.Event], names: tuple[str, str]) -> Iterat
         yield f"; No result ({wire.ending_name(ended.ending)})."
     elif ended.ending != game_pb2.ENDING_NORMAL:
         yield f"; Won by {names[winner]} by forfeit ({wire.ending_name(ended.ending)})."
+
+
+def _check_shape(event: event_pb2.Event) -> None:
+    bad_roll = event.HasField("rolled") and len(event.rolled.dice) != 2
+    if bad_roll or max(event.rolled.seat, event.acted.seat, event.passed.seat) > 1:
+        raise InputError(
+            f"match {event.match_id}, event {event.seq}: no match has such a seat or roll"
+        )
 
 
 def _split_games(events: Sequence[event_pb2.Event]) -> list[list[event_pb2.Event]]:

@@ -99,7 +99,7 @@ def _game_after(before: Scene, event: event_pb2.Event, position: Position) -> Ga
         case "acted" if acted.action != "roll":
             seat, phase = not acted.seat, _PHASE_AFTER.get(acted.action, Phase.ROLL)
             if acted.cube:
-                stakes = stakes._replace(cube=Cube(acted.cube, acted.seat))
+                stakes = stakes._replace(cube=Cube(acted.cube, 1 if acted.seat else 0))
         case "game_ended":
             winner, points = wire.winner_of(event.game_ended.result), event.game_ended.points
             first, second = stakes.score

@@ -31,7 +31,7 @@ def read_hello(line: str) -> play_pb2.Hello:
         wanted["detail"] = "DETAIL_" + detail.strip().upper().removeprefix("DETAIL_")
     try:
         return json_format.ParseDict(wanted, play_pb2.Hello())
-    except (json_format.ParseError, TypeError, ValueError) as error:
+    except (json_format.ParseError, TypeError, ValueError, SystemError) as error:
         raise EngineError(f"the engine's reply to the hello is not a Hello: {error}") from None
 
 
