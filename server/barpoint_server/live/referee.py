@@ -49,8 +49,9 @@ class Referee:
         self.end_listeners: list[Callable[[LiveMatch], None]] = []
         writer = Writer(database, served=served)
         self.lease = writer.lease
+        inline = not served and database.path is not None  # no wait for a disk or a network
         self.journal = Journal(
-            writer, self.time, on_end=self._ended, on_loss=self._lost, inline=not served
+            writer, self.time, on_end=self._ended, on_loss=self._lost, inline=inline
         )
 
     @contextlib.asynccontextmanager

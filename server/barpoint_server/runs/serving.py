@@ -9,7 +9,7 @@ from barpoint_server.live.referee import Referee
 from barpoint_server.live.seeks import Seeks
 from barpoint_server.runs.house_bots import HOUSE_BOTS, HouseBots
 from barpoint_server.runs.page import keep_page
-from barpoint_server.services.access import admin_token_path, load_admin_token
+from barpoint_server.services.access import admin_token_for
 from barpoint_server.services.door import Door
 from barpoint_server.services.server import Server
 from barpoint_server.store.database import Database
@@ -30,7 +30,7 @@ async def serve(
     house = HouseBots(referee.lobby, log_dir)
     seeks = Seeks(referee, clock, HOUSE_BOTS, house.want)
     referee.lobby.matchmakers += [house, seeks]
-    token = load_admin_token(admin_token_path(database.path))
+    token = admin_token_for(database.location)
     reserved = set(HOUSE_BOTS)
     office = Office(referee, Tournaments(database), reserved)
     server = Server(
