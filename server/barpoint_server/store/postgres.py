@@ -58,7 +58,7 @@ class Postgres:
             max_overflow=-1,  # the threads are the limit
             hide_parameters=True,
         )
-        self.read_engine = self.engine.execution_options(isolation_level="AUTOCOMMIT")
+        self.read_engine: sa.Engine = self.engine.execution_options(isolation_level="AUTOCOMMIT")
 
         @sa.event.listens_for(self.engine, "connect")
         def configure(connection: Any, _: object) -> None:
