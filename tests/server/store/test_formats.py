@@ -35,14 +35,6 @@ def recorded(number, name):
     return json.loads((FIXTURES / f"format-{number}" / name).read_text("utf-8"))
 
 
-def public(log):
-    """An export may withhold the comments of an unfinished match."""
-    for event in [] if log[-1].HasField("match_ended") else log:
-        if event.acted.comment:
-            event.acted.ClearField("comment")
-    return log
-
-
 def assert_keeps(new, old):
     """A later version may add keys, and its floating point may differ in the last places."""
     if isinstance(old, dict):
@@ -61,8 +53,8 @@ def test_each_format_opens_and_verifies_with_the_log_that_it_exported(unpack, nu
     with Database(unpack(number, "database")) as database:
         archive = Archive(database)
         ids = list(archive.ids(Selection()))
-        stored = [archive.load(match_id).events for match_id in ids]
-        assert list(map(public, stored)) == list(map(public, logs))
+        stored = {match_id: archive.load(match_id).events for match_id in ids}
+        assert stored == {log[0].match_id: log for log in logs}
         verdict = verify_stored(archive, ids)
         assert Entrants(database).add(["newcomer"])
     assert (verdict.faults, verdict.unfinished) == ([], 1)
