@@ -23,7 +23,7 @@ def hold(shell, sizes, report):
 
 def memory(shell, sizes, report):
     server = shell.serve()
-    crowd = Crowd(server.address, 24, think_seconds=0, resign_chance=1 / 3, capacity=16)
+    crowd = Crowd(server.address, 48, think_seconds=0, resign_chance=1 / 2, capacity=4)
     samples = asyncio.run(_churn(server, crowd, sizes, report))
     fifth = _SAMPLES // 5
     early, late = median(samples[fifth : 2 * fifth]), median(samples[-fifth:])
