@@ -18,6 +18,7 @@ from barpoint_server.store.schema import events, feed, matches
 LAST = "last"
 FINISHED = -1
 _IDS_PER_QUERY = 500
+_COMMON = 1000  # counting a filter's matches stops here
 _DAMAGED = "it is missing or damaged in the database"
 
 
@@ -220,19 +221,40 @@ def _numbers(
         query = query.where(matches.c.round == selection.round)
     if opponent := _checked(selection.opponent):
         query = query.where((matches.c.bot_0 == opponent) | (matches.c.bot_1 == opponent))
+    wanted: dict[str, str | int] = {}
     if selection.ending == FINISHED:
         query = query.where(matches.c.end_seq > 0)
     elif selection.ending is not None:
-        query = query.where(matches.c.ending == selection.ending)
-    for column in ("variant", "tournament"):
+        wanted["ending"] = selection.ending
+    for column in ("tournament", "variant"):
         if value := getattr(selection, column):
-            query = query.where(matches.c[column] == _checked(value))
-    queries = [query]
+            wanted[column] = _checked(value)
+    choices = [wanted]
     if bot := _checked(selection.bot):
         # One query for each seat, since an OR would sort all of the bot's matches.
-        queries = [query.where(column == bot) for column in (matches.c.bot_0, matches.c.bot_1)]
+        choices = [{column: bot, **wanted} for column in ("bot_0", "bot_1")]
+    queries = [query.where(*_rarest_first(connection, each)) for each in choices]
     found = [number for each in queries for number in connection.scalars(each)]
     return sorted(found, reverse=newest_first)[:limit]
+
+
+def _rarest_first(
+    connection: sa.Connection, wanted: dict[str, str | int]
+) -> list[sa.ColumnElement[bool]]:
+    """Conditions on indexed columns, of which only the one with the fewest matches uses its index.
+
+    SQLite cannot tell which that is, and might walk a huge tournament to find one bot's matches.
+    """
+
+    def count(column: str) -> int:
+        some = sa.select(matches.c.number).where(matches.c[column] == wanted[column]).limit(_COMMON)
+        return connection.scalar(sa.select(sa.func.count()).select_from(some.subquery())) or 0
+
+    rarest = min(wanted, key=count) if len(wanted) > 1 else next(iter(wanted), None)
+    return [
+        (column if column.name == rarest else sa.cast(column, column.type)) == wanted[column.name]
+        for column in (matches.c[name] for name in wanted)
+    ]
 
 
 def _row(connection: sa.Connection, match_id: str) -> sa.RowMapping:
