@@ -54,7 +54,7 @@ class Access:
         self._reserved = reserved
         self._shown = weakref.WeakKeyDictionary[Stream, str]()  # its token's hash; "" for none
         self._reading = asyncio.Lock()
-        self._reads_begun = self._last_read = 0
+        self._next_read: asyncio.Task[None] | None = None  # until it begins
 
     async def admit(self, token: str, hello: play_pb2.Hello) -> Stream:
         """A stream for this caller, to join the lobby before anything else is awaited."""
@@ -103,24 +103,25 @@ class Access:
 
     async def refresh(self) -> None:
         """Learn of every change made before this call. Callers that come together share a read."""
-        begun_before = self._reads_begun
-        async with self._reading:
-            if self._last_read > begun_before:
-                return
-            self._reads_begun += 1
-            with contextlib.suppress(StoreError):  # go by the copy, so that bots can come back
-                hashes = await asyncio.to_thread(self.entrants.hashes)
-                if hashes != self.hashes:
-                    self.hashes = hashes
-                    self._names = {hashed: name for name, hashed in hashes.items() if hashed}
-                    self._cut_unwelcome_streams()
-            self._last_read = self._reads_begun
+        # They wait for one task, since a lock lets only one through in each turn of the event loop.
+        self._next_read = self._next_read or asyncio.create_task(self._read())
+        await asyncio.shield(self._next_read)
 
     async def keep_current(self) -> None:
         while True:
             await asyncio.sleep(LOOK_AGAIN_SECONDS)
             await self.refresh()
             self._cut_unwelcome_streams()  # a tournament may have taken a name
+
+    async def _read(self) -> None:
+        async with self._reading:
+            self._next_read = None
+            with contextlib.suppress(StoreError):  # go by the copy, so that bots can come back
+                hashes = await asyncio.to_thread(self.entrants.hashes)
+                if hashes != self.hashes:
+                    self.hashes = hashes
+                    self._names = {hashed: name for name, hashed in hashes.items() if hashed}
+                    self._cut_unwelcome_streams()
 
     def _objection(self, name: str, shown: str, started_bots: Collection[str]) -> str | None:
         """Why a stream that is no started bot's may not play under this name."""
