@@ -11,7 +11,7 @@ from barpoint.v1 import event_pb2, game_pb2, play_pb2
 from barpoint_referee import limits, wire
 from barpoint_referee.answers import RESIGN, Refusal, read_answer
 from barpoint_referee.chance import Chance
-from barpoint_referee.clock import SeatClock
+from barpoint_referee.clock import RESTART_GRACE_MS, SeatClock
 from barpoint_referee.game import Dice, Game, GameResult, Phase, Stakes
 from barpoint_referee.terms import Pairing, Terms, announcement
 from barpoint_referee.variants.base import Actions
@@ -146,6 +146,14 @@ class Match:
         for seat in (0, 1):
             self._set_clock(seat, self.clocks[seat].restarted())
         self._log(presence=event_pb2.Presence(change=event_pb2.PRESENCE_CHANGE_RESTARTED))
+
+    def excuse(self, seat: int, now: int) -> None:
+        """If a seat has no stream, that is the referee's fault: wait as after a restart."""
+        clock = self.clocks[seat]
+        if not clock.present:
+            self._set_clock(
+                seat, clock.with_presence(False, now)._replace(grace_ms=RESTART_GRACE_MS)
+            )
 
     def no_show(self, absent: list[int]) -> None:
         """One bot, or both, never came to a match that has not begun."""

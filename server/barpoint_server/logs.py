@@ -1,9 +1,22 @@
 """The referee's own log, on stderr: readable on a terminal, and JSON lines otherwise."""
 
+import contextlib
 import logging
 import sys
 
 import structlog
+
+
+class _Stderr:
+    """Drops a line that cannot be written: a full disk or a closed pipe must not stop play."""
+
+    def write_line(self, line: str) -> None:
+        with contextlib.suppress(OSError):
+            # Looked up for each line, because a progress display replaces stderr while it shows.
+            sys.stderr.write(line + "\n")
+            sys.stderr.flush()
+
+    debug = info = warning = error = critical = write_line
 
 
 def configure_logs(level: int = logging.INFO) -> None:
@@ -25,6 +38,5 @@ def configure_logs(level: int = logging.INFO) -> None:
     structlog.configure(
         processors=[structlog.processors.add_log_level, *renderers],
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        # Looked up for each line, because a progress display replaces stderr while it shows.
-        logger_factory=lambda *_: structlog.PrintLogger(sys.stderr),
+        logger_factory=lambda *_: _Stderr(),
     )

@@ -12,6 +12,9 @@ def serve(
         str, Option(metavar="HOST:PORT", help="Where bots connect.")
     ] = "127.0.0.1:50051",
     web: options.Web = None,
+    metrics: Annotated[
+        str | None, Option(metavar="HOST:PORT", help="Serve Prometheus metrics there.")
+    ] = None,
     clock: Annotated[str, Option(metavar="C", help="The clock of sought matches.")] = "move=10s",
     tls_cert: options.TlsCert = "",
     tls_key: options.TlsKey = "",
@@ -28,6 +31,7 @@ def serve(
 
     from barpoint_referee.clock import read_clock
     from barpoint_server.logs import configure_logs
+    from barpoint_server.metrics import exposed
     from barpoint_server.open_files import raise_open_file_limit
     from barpoint_server.runs import serving
     from barpoint_server.runs.bot_log import check_log_dir
@@ -41,8 +45,9 @@ def serve(
     # Before the database is opened, so that a refusal leaves no new file.
     door.check()
     check_log_dir(log_dir)
+    scrape_at = Address.read(metrics) if metrics else None
     page = listen_for_page(web, door)
     configure_logs()
     raise_open_file_limit()
-    with page.socket, Database(db, create=True) as database:
-        asyncio.run(serving.serve(database, door, page, sought_clock, log_dir))
+    with page.socket, exposed(scrape_at) as figures, Database(db, create=True) as database:
+        asyncio.run(serving.serve(database, door, page, sought_clock, log_dir, figures))

@@ -18,6 +18,8 @@ class FairTime:
         self._seconds = seconds
         self._ticked_at = seconds()
         self._elapsed = 0.0
+        self._stalled = 0.0  # since the last tick
+        self._pauses = 0
         self._longest_step = _LONGEST_STEP_SECONDS
 
     def now(self) -> int:
@@ -27,15 +29,24 @@ class FairTime:
 
     def tick(self) -> float:
         """Show that the referee is attending. Returns how long it had stalled, in seconds."""
+        self._advance()
+        stalled, self._stalled = self._stalled, 0.0
+        return stalled
+
+    def pause(self) -> None:
+        """Stand still until each pause has had its `resume`."""
+        self._set_pauses(self._pauses + 1)
+
+    def resume(self) -> None:
+        self._set_pauses(self._pauses - 1)
+
+    def _set_pauses(self, pauses: int) -> None:
+        self._advance()
+        self._pauses = pauses
+        self._longest_step = 0.0 if pauses else _LONGEST_STEP_SECONDS
+
+    def _advance(self) -> None:
         seconds = self._seconds()
         step, self._ticked_at = seconds - self._ticked_at, seconds
         self._elapsed += min(step, self._longest_step)
-        return max(0.0, step - _LONGEST_STEP_SECONDS)
-
-    def pause(self) -> None:
-        self.tick()
-        self._longest_step = 0.0
-
-    def resume(self) -> None:
-        self.tick()
-        self._longest_step = _LONGEST_STEP_SECONDS
+        self._stalled += max(0.0, step - _LONGEST_STEP_SECONDS)

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
@@ -15,6 +16,8 @@ from barpoint_server.store.writer import Entry, Writer
 log = structlog.get_logger()
 
 _RETRY_SECONDS = 0.2
+LOOK_SECONDS = 0.1
+_HUNG_LOOKS = 10  # counted, not timed, so that a frozen process does not blame its database
 
 
 class Journal:
@@ -23,19 +26,26 @@ class Journal:
     def __init__(
         self,
         writer: Writer,
-        time: FairTime,
+        fair_time: FairTime,
         *,
         on_end: Callable[[LiveMatch], None],
         on_loss: Callable[[LiveMatch], None],
         inline: bool,
+        check: Callable[[], None] = lambda: None,
     ) -> None:
-        """Commit `inline`, on the event loop, only where a commit waits for no disk or network."""
+        """Commit `inline`, on the event loop, only where a commit waits for no disk or network.
+
+        `check` raises StoreError if a commit that succeeds would still be lost.
+        """
+        self.commit_listeners: list[Callable[[float], None]] = []  # told the seconds of each
         self.fault = ""  # why nothing can be stored just now
         self._writer = writer
-        self._time = time
+        self._time = fair_time
         self._on_end = on_end
         self._on_loss = on_loss
         self._inline = inline
+        self._check = check
+        self._looks: int | None = None  # at the commit that is under way
         self._thread = ThreadPoolExecutor(1, "barpoint-write")
         self._changed: dict[LiveMatch, None] = {}
         self._due = asyncio.Event()
@@ -75,6 +85,13 @@ class Journal:
         self.wake()
         await self._idle.wait()
 
+    def look_for_hang(self) -> None:
+        """Call every LOOK_SECONDS."""
+        if self._looks is not None:
+            self._looks += 1
+            if self._looks >= _HUNG_LOOKS and not self.fault:
+                self._pause(f"a commit has not finished in {_HUNG_LOOKS * LOOK_SECONDS:g} s")
+
     def close(self) -> None:
         self._thread.shutdown()
         if not self.fault:
@@ -82,21 +99,44 @@ class Journal:
                 self._writer.close()
 
     async def _commit(self, entries: Sequence[Entry]) -> set[str]:
-        loop = asyncio.get_running_loop()
+        began = time.monotonic()
         while True:
             try:
-                if self._inline and not self.fault:
-                    return self._writer.commit(entries)
-                lost = await loop.run_in_executor(self._thread, self._writer.commit, entries)
+                lost = await self._try_commit(entries)
+                break
             except StoreError as error:
-                if not self.fault:
-                    log.error("play is paused until the database can commit", cause=str(error))
-                    self._time.pause()
-                self.fault = str(error)
+                self._pause(str(error))
                 await asyncio.sleep(_RETRY_SECONDS)
-                continue
-            if self.fault:
-                log.warning("the database commits again, and play goes on")
-                self._time.resume()
-                self.fault = ""
-            return lost
+        if self.fault:
+            log.warning("the database commits again, and play goes on")
+            self._time.resume()
+            self.fault = ""
+        if entries:
+            for listener in self.commit_listeners:
+                listener(time.monotonic() - began)
+        return lost
+
+    async def _try_commit(self, entries: Sequence[Entry]) -> set[str]:
+        if self._inline and not self.fault:
+            return self._write(entries)
+        self._looks = 0
+        try:
+            loop = asyncio.get_running_loop()
+            return await loop.run_in_executor(self._thread, self._write, entries)
+        finally:
+            self._looks = None
+
+    def _write(self, entries: Sequence[Entry]) -> set[str]:
+        if self.fault:
+            self._check()  # a retry must not write into a file that has taken our name
+        try:
+            return self._writer.commit(entries)
+        finally:
+            self._check()
+
+    def _pause(self, cause: str) -> None:
+        if not self.fault:
+            self._time.pause()
+        if cause != self.fault:
+            log.error("play is paused until the database can commit", cause=cause)
+        self.fault = cause

@@ -17,13 +17,15 @@ from barpoint_referee.match import Match
 from barpoint_referee.replay import LogError, replay
 from barpoint_referee.terms import Pairing, Terms, announcement
 from barpoint_server.live.fair_time import TICK_SECONDS, FairTime
-from barpoint_server.live.journal import Journal
+from barpoint_server.live.journal import LOOK_SECONDS, Journal
 from barpoint_server.live.live_match import LiveMatch
 from barpoint_server.live.lobby import Lobby
+from barpoint_server.live.outages import Outages
 from barpoint_server.live.stream import Stream
 from barpoint_server.live.tickets import Ticket
 from barpoint_server.store.archive import Archive
 from barpoint_server.store.database import Database
+from barpoint_server.store.file_guard import FileGuard
 from barpoint_server.store.leases import RENEW_SECONDS
 from barpoint_server.store.writer import NewMatch, Writer
 from barpoint_server.tasks import background, every
@@ -46,12 +48,22 @@ class Referee:
         self.archive = Archive(database)
         self.lobby = Lobby(self.time)
         self.matches: dict[str, LiveMatch] = {}
+        outages = Outages(self.lobby, self.time, self.matches)
+        self.lobby.part_listeners.append(outages.parted)
+        self.open_listeners: list[Callable[[LiveMatch], None]] = []
         self.end_listeners: list[Callable[[LiveMatch], None]] = []
+        self.stall_listeners: list[Callable[[float], None]] = [outages.stalled]
+        self._guard = FileGuard(database)
         writer = Writer(database, served=served)
         self.lease = writer.lease
         inline = not served and database.path is not None  # no wait for a disk or a network
         self.journal = Journal(
-            writer, self.time, on_end=self._ended, on_loss=self._lost, inline=inline
+            writer,
+            self.time,
+            on_end=self._ended,
+            on_loss=self._lost,
+            check=self._guard.check,
+            inline=inline,
         )
 
     @contextlib.asynccontextmanager
@@ -59,7 +71,8 @@ class Referee:
         """Referee for the length of a block. Unfinished matches are then left in the store."""
         chores = (
             self.journal.run(),
-            every(TICK_SECONDS, self.time.tick),
+            every(TICK_SECONDS, self._tick),
+            every(LOOK_SECONDS, self.journal.look_for_hang),
             every(_SWEEP_SECONDS, self._check_clocks),
             every(RENEW_SECONDS, self.journal.wake),
             every(1, self._close_unread_streams),
@@ -73,6 +86,7 @@ class Referee:
                     await self.stop_play()
         finally:
             self.journal.close()
+            self._guard.close()
 
     async def stop_play(self) -> None:
         """Stop the clocks, and store what has been recorded if the database allows."""
@@ -90,7 +104,7 @@ class Referee:
         chance = Chance(secret or secrets.token_bytes(SECRET_BYTES))
         new = NewMatch(announcement(terms, pairing, ""), chance.secret, request_id)
         live = LiveMatch(Match(match_id, terms, pairing, chance), self.journal.add, new=new)
-        self.matches[match_id] = live
+        self._open(live)
         live.record()
         log.info("match started", match=match_id, variant=terms.variant.name, bots=pairing.bots)
         return live
@@ -113,7 +127,7 @@ class Referee:
             if not match.ended:
                 resumed.append(LiveMatch(match, self.journal.add, stored=stored.events))
         for live in resumed:  # only now, so that no bot's minute passes while others load
-            self.matches[live.match.id] = live
+            self._open(live)
             live.match.restart()
             live.record()
             self.lobby.wait_for_bots(live)
@@ -160,6 +174,16 @@ class Referee:
         """How many events of a match are stored, if it is running here."""
         live = self.matches.get(match_id)
         return live.stored_seq if live else None
+
+    def _open(self, live: LiveMatch) -> None:
+        self.matches[live.match.id] = live
+        for listener in self.open_listeners:
+            listener(live)
+
+    def _tick(self) -> None:
+        if stalled := self.time.tick():
+            for listener in self.stall_listeners:
+                listener(stalled)
 
     def _check_clocks(self) -> None:
         now = self.time.now()

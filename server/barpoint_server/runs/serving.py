@@ -1,5 +1,8 @@
 """The long-lived server."""
 
+import contextlib
+import os
+import threading
 from pathlib import Path
 
 import structlog
@@ -7,6 +10,7 @@ import structlog
 from barpoint_referee.clock import Clock
 from barpoint_server.live.referee import Referee
 from barpoint_server.live.seeks import Seeks
+from barpoint_server.metrics import Metrics
 from barpoint_server.runs.house_bots import HOUSE_BOTS, HouseBots
 from barpoint_server.runs.page import keep_page
 from barpoint_server.services.access import admin_token_for
@@ -20,9 +24,16 @@ from barpoint_server.web.site import Listener, site_for
 
 log = structlog.get_logger()
 
+_LONGEST_STOP_SECONDS = 20
+
 
 async def serve(
-    database: Database, door: Door, page: Listener, clock: Clock, log_dir: Path
+    database: Database,
+    door: Door,
+    page: Listener,
+    clock: Clock,
+    log_dir: Path,
+    metrics: Metrics | None,
 ) -> None:
     """Referee until interrupted."""
     interruption = Interruption()
@@ -37,15 +48,30 @@ async def serve(
         referee, door, admin_token=token, reserved=reserved, seeks=seeks, clock=clock, office=office
     )
     site = site_for(database.location, door, page, token)
-    async with referee.running(), background(keep_page(site, page)):
+    counting = metrics.following(referee) if metrics else contextlib.nullcontext()
+    async with counting, referee.running(), background(keep_page(site, page)):
         await referee.carry_on()
         async with house.running(server), office.running(), server.listening():
             log.info(
                 "listening",
                 address=str(server.address),
                 web=page.url,
+                metrics=metrics and metrics.url,
                 tls=bool(door.tls_cert),
                 database=database.name,
             )
             await interruption.happened.wait()
+            _limit_the_stop()
     log.info("stopped", unfinished_matches=len(referee.matches))
+
+
+def _limit_the_stop() -> None:
+    """Python waits at exit for a thread that a database has left hanging. A host should not."""
+
+    def give_up() -> None:
+        log.error("the stop took too long, and was cut short", seconds=_LONGEST_STOP_SECONDS)
+        os._exit(1)
+
+    timer = threading.Timer(_LONGEST_STOP_SECONDS, give_up)
+    timer.daemon = True
+    timer.start()

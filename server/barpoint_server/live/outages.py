@@ -1,0 +1,57 @@
+"""Telling when bots lose their streams through the referee's fault, so that they do not pay."""
+
+from collections.abc import Iterable, Mapping
+
+import structlog
+
+from barpoint_server.live.fair_time import FairTime
+from barpoint_server.live.live_match import LiveMatch, Seat
+from barpoint_server.live.lobby import Lobby
+from barpoint_server.live.stream import Stream
+
+log = structlog.get_logger()
+
+_FROZEN_SECONDS = 2  # a shorter stall trips no keep-alive
+_NOTICE_MS = 10_000  # a dead stream is noticed within this
+
+
+class Outages:
+    """After an outage, an absent bot's clock waits for it as it does after a restart."""
+
+    def __init__(self, lobby: Lobby, time: FairTime, matches: Mapping[str, LiveMatch]) -> None:
+        self._lobby = lobby
+        self._time = time
+        self._matches = matches
+        self._thawed_at: int | None = None
+        self._last_dropped: dict[str, int] = {}  # the last two bots to leave matches, and when
+
+    def stalled(self, seconds: float) -> None:
+        if seconds >= _FROZEN_SECONDS:
+            log.warning("the referee was frozen, and no bot is charged", seconds=round(seconds, 1))
+            self._thawed_at = self._time.now()
+            self._excuse_all()
+
+    def parted(self, stream: Stream) -> None:
+        now = self._time.now()
+        if self._thawed_at is not None and now - self._thawed_at <= _NOTICE_MS:
+            self._excuse(stream.seats)
+        elif not stream.ticket and self._is_cut_off(stream, now):
+            log.warning("every remote bot has gone at once, and their clocks wait for them")
+            self._last_dropped.clear()
+            self._excuse_all()
+
+    def _is_cut_off(self, stream: Stream, now: int) -> bool:
+        """Whether this was the last remote stream, and two bots have just left their matches."""
+        if any(not seat.live.match.ended for seat in stream.seats):
+            others = [item for item in self._last_dropped.items() if item[0] != stream.bot]
+            self._last_dropped = dict([*others[-1:], (stream.bot, now)])
+        recent = sum(now - at <= _NOTICE_MS for at in self._last_dropped.values())
+        return recent == 2 and all(other.ticket for other in self._lobby.streams())
+
+    def _excuse_all(self) -> None:
+        self._excuse(seat for live in self._matches.values() for seat in live.seats)
+
+    def _excuse(self, seats: Iterable[Seat]) -> None:
+        now = self._time.now()
+        for seat in seats:
+            seat.live.match.excuse(seat.number, now)

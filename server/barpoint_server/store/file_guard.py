@@ -1,0 +1,63 @@
+"""Noticing that a SQLite file is gone. SQLite itself goes on committing to a file with no name."""
+
+import contextlib
+import os
+import sqlite3
+import time
+from pathlib import Path
+
+from barpoint_server.store.database import Database, StoreError
+
+
+class FileGuard:
+    """Watches the files of a SQLite database, and nothing for any other kind."""
+
+    def __init__(self, database: Database) -> None:
+        self._name = database.name
+        self._inodes: dict[str, int] = {}
+        self._connection: sqlite3.Connection | None = None
+        self._loss = ""
+        if database.engine.dialect.name != "sqlite":
+            return
+        self._path = Path(str(database.engine.url.database)).resolve()
+        # Held open, so that SQLite never removes its log, and the data outlives the name.
+        try:
+            self._connection = sqlite3.connect(self._path, check_same_thread=False)
+            self._connection.execute("PRAGMA schema_version").fetchall()
+        except sqlite3.Error as error:
+            raise StoreError(f"cannot use the database {self._name}: {error}") from None
+        for file in (str(self._path), f"{self._path}-wal"):
+            if inode := _inode(file):
+                self._inodes[file] = inode
+
+    def check(self) -> None:
+        """Raise StoreError unless what is committed now will be found under the database's name."""
+        for file, inode in self._inodes.items():
+            if _inode(file) != inode:
+                self._loss = self._loss or (
+                    f"the database {self._name} was deleted, moved or replaced: {self._rescue()}"
+                )
+                raise StoreError(self._loss)
+        self._loss = ""
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+
+    def _rescue(self) -> str:
+        assert self._connection is not None
+        copy = Path(f"{self._path}.rescued-{time.time_ns() // 1_000_000}")
+        try:
+            copy.touch(0o600, exist_ok=False)  # it holds the dice of running matches
+            with contextlib.closing(sqlite3.connect(copy)) as target:
+                self._connection.backup(target)
+        except (OSError, sqlite3.Error) as error:
+            return f"no copy could be saved ({error})"
+        return f"all that it held is saved in {copy}"
+
+
+def _inode(file: str) -> int | None:
+    try:
+        return os.stat(file).st_ino  # noqa: PTH116 - for each commit, so it must be quick
+    except OSError:
+        return None
