@@ -21,6 +21,8 @@ class Refusal(NamedTuple):
 def read_answer(answer: play_pb2.Answer, actions: Actions) -> int | str | Refusal:
     """The index of the action that an answer picks, or RESIGN, or why it picks none."""
     by_index = answer.HasField("index")
+    if by_index and answer.index < len(actions) and not answer.comment:
+        return answer.index
     given = str(answer.index) if by_index else limits.clip(answer.action, limits.ACTION_BYTES)
     if fault := _past_a_limit(answer):
         return Refusal(game_pb2.REJECTION_REASON_TOO_LONG, fault, given)

@@ -14,6 +14,7 @@ class Chance:
 
     def __init__(self, secret: bytes) -> None:
         self.secret = secret
+        self._keyed = hmac.new(secret, digestmod="sha256")
 
     def commitment(self) -> str:
         """What is published at the start, to prove later that the secret did not change."""
@@ -42,7 +43,9 @@ class Chance:
         return first + 1, second + 1
 
     def _number(self, label: str) -> int:
-        return int.from_bytes(hmac.digest(self.secret, label.encode("ascii"), "sha256"), "big")
+        digest = self._keyed.copy()  # quicker than keying a new one
+        digest.update(label.encode("ascii"))
+        return int.from_bytes(digest.digest(), "big")
 
 
 def seeded_secret(seed: str, label: str) -> bytes:

@@ -82,19 +82,23 @@ class SeatClock(NamedTuple):
     def time_left(self, now: int) -> int | None:
         """What this decision may still be charged, if there is a limit."""
         allowed = self.allowed_ms
-        return None if allowed is None else allowed - self.stopped(now).charged_ms
+        if allowed is None:
+            return None
+        return allowed - (self if now == self.running_since else self.stopped(now)).charged_ms
 
     def started(self, now: int) -> "SeatClock":
         """The clock once its seat is prompted."""
-        return self._replace(running_since=now)
+        return SeatClock(*self[:-1], now)
 
     def stopped(self, now: int) -> "SeatClock":
         """The clock with the time up to `now` accounted for."""
         if self.running_since is None:
             return self
         elapsed = now - self.running_since
-        grace = 0 if self.present else min(self.grace_ms, elapsed)
-        away = 0 if self.present else min(self.away_ms, elapsed - grace)
+        grace = away = 0
+        if not self.present:
+            grace = min(self.grace_ms, elapsed)
+            away = min(self.away_ms, elapsed - grace)
         used = self.used_ms + elapsed - grace - away
         return SeatClock(
             self.clock, self.bank_ms, self.away_ms - away, self.grace_ms - grace, self.present, used

@@ -66,7 +66,7 @@ class Game(NamedTuple):
 
     def handed_over(self, position: Position, phase: Phase) -> "Game":
         """The game once this seat has left `position`, and the other is to go on."""
-        return Game(position.swapped(), 1 - self.seat, phase, self.stakes)
+        return Game(Position(position.opponent, position.you), 1 - self.seat, phase, self.stakes)
 
     def continued(self, position: Position, phase: Phase) -> "Game":
         """The game once this seat has left `position`, and goes on itself."""

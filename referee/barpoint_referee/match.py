@@ -23,14 +23,11 @@ class Decision(NamedTuple):
     """What the match is waiting for a seat to choose."""
 
     seq: int  # of the last game event when it was put
+    seat: int
     game: Game
     actions: Actions
     refusals: int = 0
     charged_ms: int = 0  # for those refusals
-
-    @property
-    def seat(self) -> int:
-        return self.game.seat
 
 
 class Match:
@@ -127,8 +124,9 @@ class Match:
 
     def start_clock(self, now: int) -> None:
         """The open decision's events are stored, and its prompt is being queued."""
-        if self.decision and self.clocks[self.decision.seat].running_since is None:
-            self._set_clock(self.decision.seat, self.clocks[self.decision.seat].started(now))
+        if self.decision and self.clocks[seat := self.decision.seat].running_since is None:
+            clock = self.clocks[seat] = self.clocks[seat].started(now)
+            self.deadline = clock.deadline
 
     def check_time(self, now: int) -> bool:
         """End the match if the open decision is overdue, and say whether it was."""
@@ -178,15 +176,18 @@ class Match:
 
     def _accept(self, decision: Decision, choice: int | str, comment: str, now: int) -> None:
         seat = decision.seat
-        acted = event_pb2.Acted(charged_ms=self._stop_clock(seat, now), comment=comment)
-        acted.thinking_ms = self.clocks[seat].used_ms
-        self.thinking_ms[seat] += acted.thinking_ms
-        self.clocks[seat] = self.clocks[seat].decided()
+        clock = self.clocks[seat].stopped(now)
+        acted = self._log().acted
+        acted.charged_ms = clock.charged_ms - decision.charged_ms
+        acted.thinking_ms = clock.used_ms
+        acted.comment = comment
+        self.clocks[seat], self.deadline = clock.decided(), None
+        self.thinking_ms[seat] += clock.used_ms
         self.decisions_made[seat] += 1
         if isinstance(choice, int):
             self._play_on(self._act(decision.game, decision.actions, choice, acted))
         else:
-            self._log_action(decision.game, RESIGN, decision.game, acted)
+            _describe(decision.game, RESIGN, decision.game, acted)
             self._forfeit(seat, game_pb2.ENDING_RESIGNED, "resigned")
 
     def _play_on(self, game: Game | None) -> None:
@@ -203,9 +204,11 @@ class Match:
                     self._log(passed=event_pb2.Passed(seat=seat))
             elif self._opening_picks < self.terms.random_opening:
                 index = self._pick_at_random(game, actions)
-                game = self._act(game, actions, index, event_pb2.Acted(by_referee=True))
+                acted = self._log().acted
+                acted.by_referee = True
+                game = self._act(game, actions, index, acted)
             else:
-                self.decision = Decision(self.seq, game, actions)
+                self.decision = Decision(self.seq, game.seat, game, actions)
                 return
 
     def _start_game(self) -> Game:
@@ -236,7 +239,9 @@ class Match:
     def _roll(self, seat: int) -> Dice:
         dice = self.chance.roll(self.game_number, seat, self._rolls[seat])
         self._rolls[seat] += 1
-        self._log(rolled=event_pb2.Rolled(seat=seat, dice=dice))
+        rolled = self._log().rolled
+        rolled.seat = seat
+        rolled.dice.extend(dice)
         return dice
 
     def _pick_at_random(self, game: Game, actions: Actions) -> int:
@@ -247,17 +252,8 @@ class Match:
 
     def _act(self, game: Game, actions: Actions, index: int, acted: event_pb2.Acted) -> Game:
         after = self.terms.variant.after_action(game, actions, index)
-        self._log_action(game, actions.text(index), after, acted)
+        _describe(game, actions.text(index), after, acted)
         return after
-
-    def _log_action(self, game: Game, text: str, after: Game, acted: event_pb2.Acted) -> None:
-        acted.seat = game.seat
-        acted.kind = game_pb2.PromptKind.ValueType(game.phase)
-        acted.action = text
-        acted.position.CopyFrom(wire.position_message(after.seen_by(game.seat)))
-        if after.stakes.cube and after.stakes.cube != game.stakes.cube:
-            acted.cube = after.stakes.cube.value
-        self._log(acted=acted)
 
     def _after_game(self, result: GameResult) -> Game | None:
         """Score a game that was played out. Returns the next one, if the match goes on."""
@@ -338,9 +334,22 @@ class Match:
         if self.decision and self.decision.seat == seat:
             self.deadline = clock.deadline
 
-    def _log(self, **kind: Any) -> None:
+    def _log(self, **kind: Any) -> event_pb2.Event:
+        """The next event. The commonest kinds are filled in afterwards, which saves a copy."""
         self.seq += 1
-        self._events.append(event_pb2.Event(match_id=self.id, seq=self.seq, **kind))
+        event = event_pb2.Event(**kind)
+        event.match_id, event.seq = self.id, self.seq
+        self._events.append(event)
+        return event
+
+
+def _describe(game: Game, text: str, after: Game, acted: event_pb2.Acted) -> None:
+    acted.seat = game.seat
+    acted.kind = wire.PROMPT_KINDS[game.phase]
+    acted.action = text
+    acted.position.MergeFromString(wire.position_bytes(after.seen_by(game.seat)))
+    if after.stakes.cube and after.stakes.cube != game.stakes.cube:
+        acted.cube = after.stakes.cube.value
 
 
 def _result(winner: int | None) -> game_pb2.Result.ValueType:

@@ -20,6 +20,7 @@ class Roll(NamedTuple):
     probability: float
 
 
+_ROLL = Phase.ROLL  # an Enum's members are slow to look up
 _ROLLS = tuple(Roll(*roll) for roll in ROLLS)
 
 
@@ -31,12 +32,13 @@ class State:
     same seat can act twice running.
     """
 
-    __slots__ = ("_actions", "_game", "_variant")
+    __slots__ = ("_actions", "_count", "_game", "_variant")
 
     def __init__(self, variant: Variant, game: Game) -> None:
-        actions = None
-        while game.phase < Phase.ROLL and not (actions := variant.actions(game)):
+        actions, count = None, 0
+        while game.phase < _ROLL and not (count := len(actions := variant.actions(game))):
             actions, game = None, variant.after_pass(game)
+        self._count = count
         self._variant = variant
         self._game = game
         self._actions: Actions | None = actions
@@ -98,7 +100,7 @@ class State:
     @property
     def action_count(self) -> int:
         """How many legal actions there are. Cheaper than listing them."""
-        return len(self._actions) if self._actions else 0
+        return self._count
 
     @property
     def actions(self) -> list[str]:
@@ -108,20 +110,20 @@ class State:
     @property
     def rolls(self) -> tuple[Roll, ...]:
         """Each roll that may come next, with its probability. Empty unless a roll is due."""
-        return _ROLLS if self._game.phase is Phase.ROLL else ()
+        return _ROLLS if self._game.phase is _ROLL else ()
 
     def after(self, action: int | str) -> "State":
         """The state after an action, given by its index or its text."""
         if self._actions is None:
             raise IllegalActionError("the game is over" if self.result else "a roll comes first")
         index = self._actions.find(action) if isinstance(action, str) else action
-        if not 0 <= index < len(self._actions):
+        if not 0 <= index < self._count:
             raise IllegalActionError(f"there is no action {index} among {len(self._actions)}")
         return State(self._variant, self._variant.after_action(self._game, self._actions, index))
 
     def after_roll(self, dice: Dice) -> "State":
         """The state after `seat` rolls these dice."""
-        if self._game.phase is not Phase.ROLL:
+        if self._game.phase is not _ROLL:
             raise IllegalActionError("no roll is due")
         return State(self._variant, self._variant.after_roll(self._game, _checked(dice)))
 

@@ -28,9 +28,9 @@ class AceyDeucey(Race):
     )
     busiest = ("in 23 21 20 18 17 15 13 12 10 9 7 6 4 3 | in:5 24 23 20 17 14 11 9 6 3 1", (1, 1))
 
-    @property
-    def exact_bear_off(self) -> bool:
-        return self.rules["bear_off"] == "exact"
+    def __init__(self, rules: Mapping[str, str]) -> None:
+        super().__init__(rules)
+        self.exact_bear_off = self.rules["bear_off"] == "exact"
 
     def start(self, first_seat: int, opening_roll: Dice, stakes: Stakes) -> Game:
         side = Side.of({RESERVE: CHECKERS})

@@ -31,10 +31,6 @@ class Backgammon(Race):
     busiest = ("24 22 21 19 18 16 15 13 12 10 9 7 6 4 3 | 24 23 20 17 14 11 8 5 2", (1, 1))
     fits_mat = True
 
-    @property
-    def exact_bear_off(self) -> bool:
-        return False
-
     def start(self, first_seat: int, opening_roll: Dice, stakes: Stakes) -> Game:
         return Game(Position(_START, _START), first_seat, Phase.MOVE, stakes, opening_roll)
 
@@ -46,7 +42,7 @@ class Backgammon(Race):
     def after_action(self, game: Game, actions: Actions, index: int) -> Game:
         position, cube = actions.outcome(index), game.stakes.cube
         if game.phase is Phase.MOVE:
-            won = position.you.off == CHECKERS
+            won = position.you[OFF] == CHECKERS
             return self.won(game, position) if won else _next_turn(game, position)
         assert cube is not None
         match actions.text(index):

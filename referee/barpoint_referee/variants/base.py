@@ -21,6 +21,8 @@ class Course(Enum):
 class Actions(ABC):
     """The legal actions of one decision, in a fixed order. None means a pass."""
 
+    __slots__ = ()
+
     @abstractmethod
     def __len__(self) -> int: ...
 

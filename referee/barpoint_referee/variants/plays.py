@@ -12,17 +12,19 @@ from barpoint_referee.variants.written_play import WrittenPlay, read_play
 class Plays(Actions):
     """The actions of a move with dice."""
 
-    def __init__(self, position: Position, dice: Dice, *, exact_bear_off: bool) -> None:
+    __slots__ = ("_dice", "_exact_bear_off", "_plays", "_position", "_stages")
+
+    def __init__(self, position: Position, dice: Dice, exact_bear_off: bool) -> None:
         self._position = position
         self._dice = dice
         self._exact_bear_off = exact_bear_off
-        self._steps = movement.legal_plays(position, dice, exact_bear_off=exact_bear_off)
-        self._boards = list(self._steps)
+        self._stages = stages = movement.playable_stages(position, dice, exact_bear_off)
+        self._plays = stages[-1] or next(filter(None, reversed(stages)), [])
 
     @property
     def dice_used(self) -> int:
         """How many dice every one of the plays uses."""
-        return len(self._steps[self._boards[0]]) if self._boards else 0
+        return len(self._plays[0][1]) if self._plays else 0
 
     @property
     def use_whole_roll(self) -> bool:
@@ -30,19 +32,19 @@ class Plays(Actions):
         return self.dice_used == (4 if self._dice[0] == self._dice[1] else 2)
 
     def __len__(self) -> int:
-        return len(self._boards)
+        return len(self._plays)
 
     def text(self, index: int) -> str:
-        return movement.write_play(self._steps[self._boards[index]])
+        return movement.write_play(self._plays[index][1])
 
     def outcome(self, index: int) -> Position:
-        return movement.position_after(self._boards[index], self._position.opponent)
+        return movement.position_after(self._plays[index][0], self._position.opponent)
 
     def find(self, text: str) -> int:
         written = read_play(text, self._position)
         fitting = sorted(
             (len(hits), index)
-            for index, board in enumerate(self._boards)
+            for index, (board, _) in enumerate(self._plays)
             if movement.checkers_of(board) == written.you
             and written.allows(hits := movement.hits_of(board))
         )
@@ -56,12 +58,9 @@ class Plays(Actions):
     def _fault(self, written: WrittenPlay) -> str:
         """The rule that a play breaks, given that none of the legal ones fits it."""
         roll, before = write_dice(self._dice), self._position.you
-        if _reaches(self._steps, written):
+        if _reaches(self._plays, written):
             return f"has a hit that no play of {roll} to those points makes"
-        stages = movement.playable_stages(
-            self._position, self._dice, exact_bear_off=self._exact_bear_off
-        )
-        if any(_reaches(boards, written) for boards in stages):
+        if any(_reaches(plays, written) for plays in self._stages):
             if self.dice_used == 1:
                 return f"uses the lower die, and where only one of {roll} fits it is the higher"
             return f"leaves a die unused, and {self.dice_used} dice of {roll} can be played"
@@ -87,5 +86,5 @@ class Plays(Actions):
         return None
 
 
-def _reaches(boards: movement.Boards, written: WrittenPlay) -> bool:
-    return any(movement.checkers_of(board) == written.you for board in boards)
+def _reaches(plays: list[movement.Play], written: WrittenPlay) -> bool:
+    return any(movement.checkers_of(board) == written.you for board, _ in plays)

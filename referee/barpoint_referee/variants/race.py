@@ -1,7 +1,5 @@
 """What the variants with dice have in common: a race of fifteen checkers, with hitting."""
 
-from abc import abstractmethod
-
 from barpoint_referee.errors import InputError
 from barpoint_referee.game import Game, GameResult
 from barpoint_referee.position import POINTS, Position, Side
@@ -18,11 +16,7 @@ class Race(Variant):
 
     course = Course.OPPOSED
     has_dice = True
-
-    @property
-    @abstractmethod
-    def exact_bear_off(self) -> bool:
-        """Whether a die higher than every checker is lost."""
+    exact_bear_off = False  # whether a die higher than every checker is lost
 
     @property
     def checkers(self) -> int:
@@ -31,7 +25,7 @@ class Race(Variant):
     def plays(self, game: Game) -> Plays:
         """The plays of the game's dice."""
         assert game.dice is not None
-        return Plays(game.position, game.dice, exact_bear_off=self.exact_bear_off)
+        return Plays(game.position, game.dice, self.exact_bear_off)
 
     def won(self, game: Game, position: Position) -> Game:
         """The game once its seat has borne off the last checker."""

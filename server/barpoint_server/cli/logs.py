@@ -120,7 +120,7 @@ def export(
         ids: Iterable[str] = archive.ids(selection) if match is None else [archive.find(match)]
         if form.lower() in ("mat", "html") and len(ids := list(islice(ids, 2))) != 1:
             raise InputError(
-                f"one {form.lower()} file holds one match: give `last`, or an id from `barpoint list`"
+                f"one {form.lower()} file holds one match: give `last`, or an id from `list`"
             )
         for match_id in ids:
             lines = writers[form.lower()](archive.load(match_id).events)

@@ -41,7 +41,7 @@ class Moment(NamedTuple):
 def play_for_seat(match: Match, now: int) -> None:
     """Make the open decision at random, and the same way each time."""
     assert match.decision is not None
-    seq, game, actions, *_ = match.decision
+    seq, _, game, actions, *_ = match.decision
     luck = match.chance.bot_seed(game.seat, match.decisions_made[game.seat])
     whim, index = divmod(luck, len(actions))
     # Free use of the cube would end every game in its first few moves.

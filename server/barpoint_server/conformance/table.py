@@ -95,7 +95,9 @@ class Table:
         text, dice = variant.busiest
         game = variant.at(variant.read_position(text), dice)._replace(seat=self.seat)
         assert self._match.decision is not None
-        self._match.decision = Decision(self._match.decision.seq, game, variant.actions(game))
+        self._match.decision = Decision(
+            self._match.decision.seq, game.seat, game, variant.actions(game)
+        )
 
     def finish(self) -> None:
         """End the match, if it has not ended by itself, and tell the bot."""

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from barpoint.v1 import event_pb2
 from barpoint_referee.match import Match
+from barpoint_referee.prompts import Prompter
 from barpoint_referee.results import MatchResult, result_of
 from barpoint_server.store.writer import Entry, NewMatch
 
@@ -24,6 +25,7 @@ class Seat:
         self.live = live
         self.number = number
         self.bot = live.match.pairing.bots[number]
+        self.prompter = Prompter(live.match, number)
         self.stream: Stream | None = None
         self.instance = ""  # of the last stream that had it
         self.ticket: Ticket | None = None  # a started bot's seat stays with its process

@@ -14,13 +14,15 @@ import grpc
 
 from barpoint.v1 import play_pb2
 from barpoint_referee.errors import InputError
-from barpoint_referee.prompts import match_prompt
 from barpoint_server.live.hello import check_hello, variants_of
 from barpoint_server.live.live_match import Seat
 from barpoint_server.live.tickets import Ticket
 
 _FULL_FRAME_BYTES = 1024 * 1024  # one more prompt on top is still far below a receiver's 4 MiB
 _REJECTIONS_PER_FRAME = 256
+# The most that a prompt takes, and each of its actions with an outcome. Measuring would be slow.
+_PROMPT_BYTES = 800
+_ACTION_BYTES = 110
 
 # A stream may waste this many messages at once. It earns more with time and with each prompt, so
 # a bot that sends every answer several times is safe.
@@ -159,6 +161,6 @@ class Stream:
             return 0  # what leads up to it is not stored yet
         seat.prompted_seq, seat.owes_answer = decision.seq, True
         self._wasted -= _WASTE_PER_PROMPT
-        prompt = match_prompt(match, self._detail, now)
-        frame.prompts.append(prompt)
-        return prompt.ByteSize()
+        prompt = frame.prompts.add()
+        seat.prompter.fill(prompt, self._detail, now)
+        return _PROMPT_BYTES + _ACTION_BYTES * len(prompt.actions)

@@ -110,11 +110,15 @@ class Writer:
 
     def _insert(self, connection: sa.Connection, numbered: list[tuple[int, Entry]]) -> None:
         new_events = [
-            {"match": number, "seq": seq, "body": body}
+            (number, seq, body)
             for number, entry in numbered
             for seq, body in enumerate(entry.bodies, entry.first_seq)
         ]
-        connection.execute(_INSERT_EVENT, new_events)
+        # Straight to the driver: binding each row through SQLAlchemy takes longer than storing it.
+        marks = ", ".join(["?" if connection.dialect.paramstyle == "qmark" else "%s"] * 3)
+        connection.exec_driver_sql(
+            f'INSERT INTO events ("match", seq, body) VALUES ({marks})', new_events
+        )
         news, ends = [], []
         for number, entry in numbered:
             if entry.new:
@@ -177,6 +181,5 @@ def _stored_bodies(connection: sa.Connection, entry: Entry) -> list[bytes]:
 
 
 _INSERT_MATCH = matches.insert()
-_INSERT_EVENT = events.insert()
 _INSERT_NEWS = feed.insert()
 _END_MATCH = matches.update().where(matches.c.number == sa.bindparam("which"))

@@ -1,0 +1,88 @@
+"""`make bench`: each measure beside its baseline, in turns so that both meet the same load."""
+
+import argparse
+import contextlib
+import statistics
+import tempfile
+from pathlib import Path
+
+from barpoint_referee.variants import VARIANTS
+from tests.benchmarks import echo, footprint, matches, rules
+from tests.support.commands import Shell
+
+
+def in_turns(repeats, *measures):
+    """Each measure's values."""
+    return list(zip(*([measure() for measure in measures] for _ in range(repeats)), strict=True))
+
+
+def spread(values, digits=0):
+    low, middle, high = (f"{pick(values):,.{digits}f}" for pick in (min, statistics.median, max))
+    return middle if len(values) == 1 else f"{middle} ({low} to {high})"
+
+
+def row(measure, ours, baseline=None, digits=0):
+    cells = [measure, spread(ours, digits), "", ""]
+    if baseline:
+        ratios = [one / other for one, other in zip(ours, baseline[1], strict=True)]
+        cells[2:] = f"{baseline[0]}: {spread(baseline[1], digits)}", spread(ratios, 2)
+    print(f"| {' | '.join(cells)} |", flush=True)
+
+
+def throughput(shell, repeats):
+    for at_once, streams, count in ((1, 1, 40), (256, 64, 512)):
+        runs = [lambda v=v: matches.play(shell, v, count, at_once) for v in VARIANTS]  # noqa: B023
+        *played, baseline = in_turns(repeats, *runs, lambda: echo.rate(streams))  # noqa: B023
+        for variant, results in zip(VARIANTS, played, strict=True):
+            rates = [result.rate for result in results]
+            what = f"`{variant}` decisions a second, {at_once} at once"
+            row(what, rates, (f"echo, {streams} at once", baseline))
+    last = played[-1]
+    row("Milliseconds charged at 256, 99th percentile", [run.charged_99 for run in last])
+    row("Milliseconds from prompt to answer at 256, 99th percentile", [r.thinking_99 for r in last])
+    row("Stored bytes a decision", [run.bytes_each for run in last])
+
+
+def move_generator(_, repeats):
+    ours, theirs = in_turns(2 * repeats + 1, rules.our_turns, rules.open_spiel_turns)
+    row("Turns a second through `State`", ours, ("OpenSpiel", theirs))
+
+
+def scaling(shell, repeats):
+    for at_once, count in ((10, 150), (1000, 1000)):
+        played = [matches.play(shell, "backgammon", count, at_once) for _ in range(repeats)]
+        row(f"Microseconds a decision, {at_once:,} at once", [1e6 / run.rate for run in played])
+
+
+def tools(shell, repeats):
+    engines = [matches.play(shell, "backgammon", 20, 1, matches.ENGINE) for _ in range(repeats)]
+    row("Decisions a second between two `cmd:` engines", [run.rate for run in engines])
+    events = matches.play(shell, "backgammon", 256, 256).events
+    for command in ("verify", "export"):
+        seconds = [matches.seconds_of(shell, command) for _ in range(repeats)]
+        row(f"Events a second, `{command}`", [events / each for each in seconds])
+
+
+def start_up(shell, repeats):
+    measures = (footprint.help_seconds, footprint.hello_seconds, footprint.import_seconds)
+    *ours, baseline = in_turns(3 * repeats, *(lambda m=m: 1000 * m(shell) for m in measures))
+    for what, values in zip(("`barpoint --help`", "a Python bot's hello"), ours, strict=True):
+        row(f"Milliseconds to {what}", values, ("`import grpc`", baseline))
+
+
+def memory(shell, repeats):
+    row("KB of server memory for an idle bot", [footprint.idle_kb(shell) for _ in range(repeats)])
+
+
+PARTS = {
+    part.__name__: part for part in (throughput, move_generator, scaling, tools, start_up, memory)
+}
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--part", action="append", choices=PARTS, help="only this part; repeatable")
+parser.add_argument("--repeats", type=int, default=3)
+options = parser.parse_args()
+print("| Measure | Barpoint | Baseline | Ratio |\n|---|---|---|---|")
+with tempfile.TemporaryDirectory() as folder, contextlib.closing(Shell(Path(folder))) as scratch:
+    for name in options.part or PARTS:
+        PARTS[name](scratch, options.repeats)
