@@ -37,9 +37,9 @@ class AceyDeucey(Race):
         return Game(Position(side, side), first_seat, Phase.ROLL, stakes)
 
     def actions(self, game: Game) -> Actions:
-        if game.phase is Phase.NAME_DOUBLE:
-            return Words(game.position, _DOUBLES)
-        return self.plays(game)
+        if game.dice:
+            return Plays(game.position, game.dice, self.exact_bear_off)
+        return Words(game.position, _DOUBLES)
 
     def after_action(self, game: Game, actions: Actions, index: int) -> Game:
         if not isinstance(actions, Plays):

@@ -10,6 +10,7 @@ from barpoint_referee.position import BAR, OFF, RESERVE, Position, Side
 from barpoint_referee.variants import position_ids
 from barpoint_referee.variants.base import Actions, Option, Words
 from barpoint_referee.variants.movement import PLACE_NAMES
+from barpoint_referee.variants.plays import Plays
 from barpoint_referee.variants.race import CHECKERS, Race
 
 HIGHEST_CUBE = 64
@@ -35,13 +36,13 @@ class Backgammon(Race):
         return Game(Position(_START, _START), first_seat, Phase.MOVE, stakes, opening_roll)
 
     def actions(self, game: Game) -> Actions:
-        if game.phase is Phase.MOVE:
-            return self.plays(game)
+        if game.dice:
+            return Plays(game.position, game.dice, self.exact_bear_off)
         return Words(game.position, _WORDS[game.phase])
 
     def after_action(self, game: Game, actions: Actions, index: int) -> Game:
         position, cube = actions.outcome(index), game.stakes.cube
-        if game.phase is Phase.MOVE:
+        if game.dice:
             won = position.you[OFF] == CHECKERS
             return self.won(game, position) if won else _next_turn(game, position)
         assert cube is not None
@@ -120,5 +121,5 @@ def may_double(stakes: Stakes, seat: int) -> bool:
 
 
 def _next_turn(game: Game, position: Position) -> Game:
-    asked = may_double(game.stakes, 1 - game.seat)
+    asked = game.stakes.cube and may_double(game.stakes, 1 - game.seat)
     return game.handed_over(position, Phase.OFFER_CUBE if asked else Phase.ROLL)

@@ -1,142 +1,169 @@
 """Moving with dice, as Acey-Deucey and backgammon share it.
 
-While plays are generated, the mover's side is one integer, a board, with a byte for each place
-and, above those, a bit for each point where it has hit. A step is then one addition, its rules
-are two masks, and two plays that reach the same position are the same board.
+The mover's side is one integer, a board, with a byte for each place and, above those, a bit for
+each point where it has hit. So a step is one addition, and equal positions are equal boards.
+A set of places is a small integer with a bit for each.
+
+A roll can have thousands of plays, and most are never looked at. So they are kept as branches:
+the steps of all dice but the last, and the set of places from which the last can be played.
 """
 
-from collections.abc import Sequence
-from functools import cache
+from collections.abc import Iterator
 
 from barpoint_referee.game import Dice
-from barpoint_referee.position import (
-    BAR,
-    OFF,
-    POINTS,
-    RESERVE,
-    SCORED_LAST,
-    SIDE_SIZE,
-    Position,
-    Side,
-)
+from barpoint_referee.position import BAR, OFF, POINTS, RESERVE, SIDE_SIZE, Position, Side
 
 HOME = range(1, 7)
 PLACE_NAMES = {RESERVE: "in", BAR: "bar", **{p: str(p) for p in reversed(POINTS)}, OFF: "off"}
 
 _HITS_SHIFT = 8 * SIDE_SIZE
 _CHECKERS = (1 << _HITS_SHIFT) - 1
-_SOURCES = (BAR, RESERVE, *reversed(POINTS))  # from the back
-_AS_BITS = b"0" + b"1" * 255
-_NEVER_HELD = SCORED_LAST  # a place in the opponent's side that is always empty with dice
+_ON_BAR, _IN_RESERVE = 1 << BAR, 1 << RESERVE
+_PAST_HOME = 1 << HOME.stop
+_ANYWHERE = (1 << RESERVE + 1) - 2
+_ONE_OR_MORE, _TWO_OR_MORE = (b"0" * least + b"1" * (256 - least) for least in (1, 2))
 
-Step = tuple[int, int, int, int, str]
+
+Step = tuple[int, int, int, int, int, str]
 """One checker moved by one die. A plain tuple, since those are the quickest to unpack:
 
-a mask of its source, which must hold a checker; a mask of the places that must all be empty; what
-it adds to the board; the bit of the point, if it hits there; and its text.
+what it adds to a board; the board's bit for a hit on its target; a mask of the board's count on
+its source; its source and its target, each as a set of places (empty for off); and its text.
 """
 
+
+class _Die:
+    """One die against one opponent, whose closed points never change during a play."""
+
+    __slots__ = ("exact", "lone", "movers", "pips", "steps")
+
+    def __init__(self, pips: int, closed: int, lone: int, exact_bear_off: bool) -> None:
+        self.lone = lone  # where it would hit
+        self.pips = pips
+        self.exact = exact_bear_off
+        self.steps = _STEPS[pips]
+        movers = ~(closed << pips) & _IN_RESERVE - (2 << pips)
+        self.movers = movers | _IN_RESERVE if movers & _ON_BAR else movers  # these enter alike
+
+    def sources(self, held: int) -> int:
+        """The places from which it can be played, given those that hold checkers."""
+        if held & _ON_BAR:
+            return self.movers & _ON_BAR
+        if held >= _PAST_HOME:
+            return self.movers & held
+        if held >> self.pips or self.exact:
+            return held & (self.movers | 1 << self.pips)
+        return 1 << held.bit_length() >> 1  # a die higher than every checker takes the highest
+
+
+Branch = tuple[int, _Die, int, int, tuple[Step, ...]]
+"""The sources for the last die, and that die; then the board, held places and steps before it."""
+
 Play = tuple[int, tuple[Step, ...]]
-"""A board, and the first steps found that reach it."""
+"""A board, and the steps that reach it."""
 
 
-def playable_stages(position: Position, dice: Dice, exact_bear_off: bool) -> list[list[Play]]:
+def playable_stages(position: Position, dice: Dice, exact_bear_off: bool) -> list[list[Branch]]:
     """The ways to use part or all of a roll. The rules demand the last that is not empty."""
     you, opponent = position
-    start = int.from_bytes(you, "little")
-    held = int(you.translate(_AS_BITS)[::-1], 2)  # a bit for each place: a small, quick integer
-    high, low = dice if dice[0] > dice[1] else (dice[1], dice[0])
-    high_steps = _open_steps(held, opponent, _step_table(high, low, exact_bear_off))
-    if high == low:
-        return _stages_of_a_double(start, high_steps)
-    low_steps = _open_steps(held, opponent, _step_table(low, high, exact_bear_off))
-    high_only, high_later = _first_steps(start, high_steps)
-    low_only, _ = _first_steps(start, low_steps)
-    both: dict[int, tuple[Step, ...]] = {}
+    board = int.from_bytes(you, "little")
+    held = int(you[RESERVE:OFF:-1].translate(_ONE_OR_MORE), 2) << 1
+    closed = int(opponent[1:BAR].translate(_TWO_OR_MORE), 2) << 1
+    lone = int(opponent[1:BAR].translate(_ONE_OR_MORE), 2) << 1 ^ closed
+    low_pips, high_pips = dice if dice[0] < dice[1] else (dice[1], dice[0])
+    high = _Die(high_pips, closed, lone, exact_bear_off)
+    high_sources = high.sources(held)
+    high_only: list[Branch] = [(high_sources, high, board, held, ())] if high_sources else []
+    if low_pips == high_pips:
+        stages = [high_only]
+        while stages[-1] and len(stages) < 4:
+            stages.append(_grown(stages[-1], high, _ANYWHERE))
+        return stages
+    low = _Die(low_pips, closed, lone, exact_bear_off)
+    low_sources = low.sources(held)
+    low_only: list[Branch] = [(low_sources, low, board, held, ())] if low_sources else []
     # Two steps that could each go first reach one board in either order, so one order is enough.
-    for plays, steps in ((high_only, low_steps), (low_only, high_later)):
-        for board, (first,) in plays:
-            for step in steps:
-                if board & step[0] and not board & step[1]:
-                    both.setdefault(board + step[2] | step[3], (first, step))
-    return [low_only, high_only, list(both.items())]
+    both = _grown(high_only, low, _ANYWHERE) + _grown(low_only, high, ~high_sources)
+    return [low_only, high_only, _without_repeats(both, low)]
 
 
-def _first_steps(start: int, steps: list[Step]) -> tuple[list[Play], list[Step]]:
-    """The plays of one step, and the steps that can only come after another."""
-    plays: list[Play] = []
-    later = []
-    for step in steps:
-        if start & step[0] and not start & step[1]:
-            plays.append((start + step[2] | step[3], (step,)))
-        else:
-            later.append(step)
-    return plays, later
+def play_of(branch: Branch, number: int) -> Play:
+    """A branch's plays are numbered from the rearmost source to the foremost."""
+    sources, die, board, _, path = branch
+    while number:
+        sources ^= 1 << sources.bit_length() - 1
+        number -= 1
+    change, hit, _, _, target, _text = step = die.steps[sources.bit_length()]
+    return board + change | hit if target & die.lone else board + change, (*path, step)
 
 
-def _stages_of_a_double(start: int, steps: list[Step]) -> list[list[Play]]:
-    """Steps are taken from the back forwards, so that each board is reached just once."""
-    stages: list[list[Play]] = []
-    plays: list[Play] = [(start, ())]
-    onwards = {step[0]: steps[number:] for number, step in enumerate(steps)}
-    while plays and len(stages) < 4:
-        plays = [
-            (board + step[2] | step[3], path + (step,))  # noqa: RUF005  (this form is quicker)
-            for board, path in plays
-            for step in (onwards[path[-1][0]] if path else steps)
-            if board & step[0] and not board & step[1]
-        ]
-        stages.append(plays)
-    return stages
+def every_play(branches: list[Branch]) -> Iterator[Play]:
+    for sources, die, board, held, path in branches:
+        while sources:
+            yield play_of((sources, die, board, held, path), 0)
+            sources ^= 1 << sources.bit_length() - 1
 
 
-_Row = tuple[int, int, tuple[Step, Step]]
+def _grown(branches: list[Branch], die: _Die, allowed: int) -> list[Branch]:
+    """Take each branch's last step in every way, where `die` can then be played too."""
+    grown, lone = [], die.lone
+    for sources, last_die, board, held, path in branches:
+        steps = last_die.steps
+        while sources:
+            change, hit, source_byte, source, target, _text = step = steps[sources.bit_length()]
+            sources ^= source
+            after = board + change | hit if target & lone else board + change
+            now_held = held | target if after & source_byte else held ^ source | target
+            next_sources = die.sources(now_held) & allowed
+            if die is last_die and source != _ON_BAR:
+                next_sources &= 2 * source - 1  # a double goes from back to front, so never repeats
+            if next_sources:
+                grown.append((next_sources, die, after, now_held, path + (step,)))  # noqa: RUF005
+    return grown
 
 
-def _open_steps(held: int, opponent: Side, table: Sequence[_Row]) -> list[Step]:
-    """The steps that this roll could come to use. The opponent's closed points never change."""
-    return [
-        steps[theirs] for feeders, target, steps in table
-        if held & feeders and (theirs := opponent[target]) < 2
-    ]  # fmt: skip
+def _without_repeats(branches: list[Branch], low: _Die) -> list[Branch]:
+    """Drop each play of two different dice that reaches the board of an earlier one.
+
+    That takes two steps that join up, or two that enter, or one that bears off.
+    """
+    kept, boards, lone = [], set(), low.lone
+    for branch in branches:
+        sources, die, board, held, path = branch
+        suspects = sources
+        if die is low and held >= _PAST_HOME:
+            _, _, _, source, target, _text = path[0]
+            suspects &= target | source << die.pips | _IN_RESERVE
+        while suspects:
+            change, hit, _, source, target, _text = die.steps[suspects.bit_length()]
+            suspects ^= source
+            after = board + change | hit if target & lone else board + change
+            if after in boards:
+                sources ^= source
+                branch = (sources, die, board, held, path)
+            boards.add(after)
+        if sources:
+            kept.append(branch)
+    return kept
 
 
-@cache
-def _step_table(die: int, other_die: int, exact_bear_off: bool) -> Sequence[_Row]:
-    """For each source: the places from which the roll can bring a checker to it, the opponent's
-    number for the target, and the step for no checker of theirs there and for one."""
-    rows = []
-    for source in _SOURCES:
-        target = max(min(source, BAR) - die, OFF)
-        if source < die and exact_bear_off:
-            continue
-        distances = range(other_die, (4 if die == other_die else 2) * other_die, other_die)
-        feeders = [source, *(p for p in _SOURCES if min(p, BAR) - source in distances)]
-        change = (1 << 8 * target) - (1 << 8 * source)
-        text = f"{PLACE_NAMES[source]}/{PLACE_NAMES[target]}"
-        quiet, hitting = (
-            (_mask([source]), _mask(_must_be_empty(source, die)), change, hit, text)
-            for hit in (0, 1 << _HITS_SHIFT + target)
+def _steps_of(pips: int) -> dict[int, Step]:
+    """The step from each source, by the bit length of the set of that source."""
+    steps = {}
+    for source in range(1, RESERVE + 1):
+        target = max(min(source, BAR) - pips, OFF)
+        steps[source + 1] = (
+            (1 << 8 * target) - (1 << 8 * source),
+            1 << _HITS_SHIFT + target,
+            0xFF << 8 * source,
+            1 << source,
+            1 << target if target else 0,
+            f"{PLACE_NAMES[source]}/{PLACE_NAMES[target]}",
         )
-        rows.append(
-            (
-                sum(1 << place for place in feeders),
-                25 - target if target else _NEVER_HELD,
-                (quiet, hitting),
-            )
-        )
-    return rows
+    return steps
 
 
-def _must_be_empty(source: int, die: int) -> Sequence[int]:
-    if source > die:
-        return () if source == BAR else (BAR,)
-    # To bear off, all must be home; and a die that is too high takes only the highest checker.
-    return range(HOME.stop if source == die else source + 1, RESERVE + 1)
-
-
-def _mask(places: Sequence[int]) -> int:
-    return sum(0xFF << 8 * place for place in places)
+_STEPS = {pips: _steps_of(pips) for pips in range(1, 7)}
 
 
 def checkers_of(board: int) -> Side:
@@ -164,11 +191,11 @@ def position_after(board: int, opponent: Side) -> Position:
     return Position(Side(board.to_bytes(SIDE_SIZE, "little")), opponent)
 
 
-def write_play(steps: tuple[Step, ...]) -> str:
+def write_play(play: Play) -> str:
     """A play's text: one step for each die, with `*` where it hits."""
+    board, steps = play
     words = []
-    hits = 0
-    for _, _, _, hit, text in steps:
-        words.append(text + "*" if hit & ~hits else text)
-        hits |= hit
+    for _, hit, _, _, _, text in steps:
+        words.append(text + "*" if board & hit else text)
+        board &= ~hit
     return " ".join(words)

@@ -1,5 +1,7 @@
 """The legal plays of one roll, and which of them a text means."""
 
+from bisect import bisect_right
+
 from barpoint_referee.dice import write_dice
 from barpoint_referee.errors import AmbiguousActionError, IllegalActionError
 from barpoint_referee.game import Dice
@@ -12,19 +14,23 @@ from barpoint_referee.variants.written_play import WrittenPlay, read_play
 class Plays(Actions):
     """The actions of a move with dice."""
 
-    __slots__ = ("_dice", "_exact_bear_off", "_plays", "_position", "_stages")
+    __slots__ = ("_branches", "_dice", "_exact_bear_off", "_position", "_stages", "_starts")
 
     def __init__(self, position: Position, dice: Dice, exact_bear_off: bool) -> None:
         self._position = position
         self._dice = dice
         self._exact_bear_off = exact_bear_off
         self._stages = stages = movement.playable_stages(position, dice, exact_bear_off)
-        self._plays = stages[-1] or next(filter(None, reversed(stages)), [])
+        self._branches = stages[-1] or next(filter(None, reversed(stages)), [])
+        self._starts = starts = [0]  # the index of each branch's first play, and then the count
+        count = 0
+        for branch in self._branches:
+            starts.append(count := count + branch[0].bit_count())
 
     @property
     def dice_used(self) -> int:
         """How many dice every one of the plays uses."""
-        return len(self._plays[0][1]) if self._plays else 0
+        return len(self._branches[0][-1]) + 1 if self._branches else 0
 
     @property
     def use_whole_roll(self) -> bool:
@@ -32,19 +38,29 @@ class Plays(Actions):
         return self.dice_used == (4 if self._dice[0] == self._dice[1] else 2)
 
     def __len__(self) -> int:
-        return len(self._plays)
+        return self._starts[-1]
 
     def text(self, index: int) -> str:
-        return movement.write_play(self._plays[index][1])
+        return movement.write_play(self._play(index))
 
     def outcome(self, index: int) -> Position:
-        return movement.position_after(self._plays[index][0], self._position.opponent)
+        return movement.position_after(self._play(index)[0], self._position.opponent)
+
+    def texts(self) -> list[str]:
+        return [movement.write_play(play) for play in movement.every_play(self._branches)]
+
+    def outcomes(self) -> list[Position]:
+        opponent = self._position.opponent
+        return [
+            movement.position_after(board, opponent)
+            for board, _ in movement.every_play(self._branches)
+        ]
 
     def find(self, text: str) -> int:
         written = read_play(text, self._position)
         fitting = sorted(
             (len(hits), index)
-            for index, (board, _) in enumerate(self._plays)
+            for index, (board, _) in enumerate(movement.every_play(self._branches))
             if movement.checkers_of(board) == written.you
             and written.allows(hits := movement.hits_of(board))
         )
@@ -55,12 +71,16 @@ class Plays(Actions):
             raise AmbiguousActionError(f"{' '.join(text.split())} could be {first} or {second}")
         return fitting[0][1]
 
+    def _play(self, index: int) -> movement.Play:
+        number = bisect_right(self._starts, index) - 1
+        return movement.play_of(self._branches[number], index - self._starts[number])
+
     def _fault(self, written: WrittenPlay) -> str:
         """The rule that a play breaks, given that none of the legal ones fits it."""
         roll, before = write_dice(self._dice), self._position.you
-        if _reaches(self._plays, written):
+        if _reaches(self._branches, written):
             return f"has a hit that no play of {roll} to those points makes"
-        if any(_reaches(plays, written) for plays in self._stages):
+        if any(_reaches(stage, written) for stage in self._stages):
             if self.dice_used == 1:
                 return f"uses the lower die, and where only one of {roll} fits it is the higher"
             return f"leaves a die unused, and {self.dice_used} dice of {roll} can be played"
@@ -86,5 +106,7 @@ class Plays(Actions):
         return None
 
 
-def _reaches(plays: list[movement.Play], written: WrittenPlay) -> bool:
-    return any(movement.checkers_of(board) == written.you for board, _ in plays)
+def _reaches(branches: list[movement.Branch], written: WrittenPlay) -> bool:
+    return any(
+        movement.checkers_of(board) == written.you for board, _ in movement.every_play(branches)
+    )

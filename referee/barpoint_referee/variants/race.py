@@ -5,7 +5,6 @@ from barpoint_referee.game import Game, GameResult
 from barpoint_referee.position import POINTS, Position, Side
 from barpoint_referee.variants.base import Course, Variant
 from barpoint_referee.variants.movement import HOME
-from barpoint_referee.variants.plays import Plays
 from barpoint_referee.variants.race_estimate import estimate_race
 
 CHECKERS = 15
@@ -21,11 +20,6 @@ class Race(Variant):
     @property
     def checkers(self) -> int:
         return CHECKERS
-
-    def plays(self, game: Game) -> Plays:
-        """The plays of the game's dice."""
-        assert game.dice is not None
-        return Plays(game.position, game.dice, self.exact_bear_off)
 
     def won(self, game: Game, position: Position) -> Game:
         """The game once its seat has borne off the last checker."""
