@@ -40,7 +40,11 @@ def refusal(tmp_path, monkeypatch, capsys):
 
     def run(listen, *arguments):
         before = set(tmp_path.iterdir())
-        monkeypatch.setattr(sys, "argv", ["barpoint", "serve", "--listen", listen, *arguments])
+        monkeypatch.setattr(
+            sys,
+            "argv",
+            ["barpoint", "serve", "--listen", listen, "--web", "127.0.0.1:0", *arguments],
+        )
         with pytest.raises(SystemExit, match=r"^2$"):
             cli.main()
         assert set(tmp_path.iterdir()) == before
@@ -81,7 +85,9 @@ def test_a_bad_argument_gives_one_line_and_leaves_no_file(refusal, tmp_path, arg
 
 
 def test_a_second_server_cannot_share_the_port(host, shell):
-    (line,) = shell.run("serve", "--listen", host.address, status=2).stderr.splitlines()
+    (line,) = shell.run(
+        "serve", "--listen", host.address, "--web", "127.0.0.1:0", status=2
+    ).stderr.splitlines()
     assert f"cannot listen on {host.address}: the port is in use" in line
     assert list(shell.folder.iterdir()) == []
 

@@ -28,7 +28,7 @@ MayWatch = Callable[[str], bool]
 """Whether a token opens a private page. It may block."""
 
 _PAGE_SIZE = 25
-_HEARTBEAT_SECONDS = 5
+_HEARTBEAT_SECONDS = 2
 _ENDINGS = {wire.ending_name(e): e for e in game_pb2.Ending.values() if e}
 
 

@@ -75,7 +75,7 @@ def test_a_log_with_a_damaged_secret_is_refused_by_ask(played, shell):
     assert_refused(shell, "ask random --match - --seq 6", "secret", stdin=as_jsonl([*log, last]))
 
 
-@pytest.mark.parametrize("command", ["serve", "match grasshopper remote random"])
+@pytest.mark.parametrize("command", ["serve --web 127.0.0.1:0", "match grasshopper remote random"])
 def test_a_port_in_use_is_refused(shell, command):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         address = f"127.0.0.1:{taken.getsockname()[1]}"

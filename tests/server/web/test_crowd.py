@@ -72,10 +72,10 @@ class Readers(threading.Thread):
 
 
 def test_a_crowd_costs_no_bot_its_match_and_memory_stays_flat(host, connect):
+    assert fetch(host.url, "/api/index").status == 200
     table = Table(
         host, connect, variant="backgammon", points=1000, rules={"cube": "off"}, clock="move=5s"
     )
-    assert fetch(host.url, "/api/index").status == 200
     pids = {"referee": host.process.popen.pid, "page": page_pid(host.process)}
     path, decisions, samples = f"/api/matches/{table.id}/events", itertools.count(), []
 
@@ -97,7 +97,6 @@ def test_a_crowd_costs_no_bot_its_match_and_memory_stays_flat(host, connect):
             for reads in (True, False)
         )
         readers = stack.enter_context(contextlib.closing(Readers(reading)))
-        readers.catch_up(1)
         play_together(*table.bots, choose=choose)
         log = list(host.watch(table.id))
         readers.catch_up(len(log))

@@ -9,6 +9,11 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from barpoint_referee.errors import InputError
+from barpoint_server.services.address import Address
+from barpoint_server.services.door import Door
+from barpoint_server.web.documents import whole_match
+from barpoint_server.web.site import listen_for_page
 from tests.server.web.support import Table, fetch, next_message, page_pid, requesting, start_view
 from tests.support.commands import wait_until
 
@@ -69,6 +74,25 @@ def test_no_route_tells_a_comment_or_the_dice_secret_before_the_end(host, connec
     secret = host.get(table.id).ended.dice_secret
     assert not any("my plan" in text or secret in text for text in early)
     assert all("my plan" in text and secret in text for text in told())
+
+
+def test_a_log_whose_dice_were_changed_fails_its_check(host, connect):
+    table = Table(host, connect, variant="backgammon")
+    table.play(4)
+    table.resign()
+    log = list(host.watch(table.id))
+    assert whole_match(log)["check"]["ok"]
+    roll = [event for event in log if event.HasField("rolled")][1]
+    roll.rolled.dice[0] = roll.rolled.dice[0] % 6 + 1
+    check = whole_match(log)["check"]
+    assert not check["ok"]
+    assert check["fault"].startswith(f"event {roll.seq}:")
+
+
+def test_a_private_page_beyond_loopback_needs_tls(monkeypatch):
+    monkeypatch.setattr(Address, "bind", lambda *_: pytest.fail("it made a socket"))
+    with pytest.raises(InputError, match="--tls-cert"):
+        listen_for_page("0.0.0.0:0", Door(private=True))
 
 
 def test_a_stream_resumes_after_the_last_event_id(host, connect):

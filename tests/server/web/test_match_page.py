@@ -59,6 +59,7 @@ def test_a_live_match_is_followed_and_then_replays_as_its_log_says(host, connect
     log = list(host.watch(table.id))
     expect(page.locator(".verdict")).to_contain_text("dice all check")
     expect(page.locator(".moves li")).to_have_count(len(log))
+    expect(page.locator(".moves .passed")).to_have_count(sum(e.HasField("passed") for e in log))
     expect(page.locator(".checker.moved").first).to_be_attached()  # with no key pressed
     drawn = page.get_by_role("slider").evaluate(AT_EVERY_EVENT)
     assert [Counter(checkers) for checkers in drawn] == logged_checkers(log)

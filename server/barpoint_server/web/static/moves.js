@@ -19,6 +19,7 @@ export class MoveList {
     const onclick = ({ target }) =>
       target.closest("li") && onPick(Number(target.closest("li").dataset.seq));
     this.element = html("ol", { class: "moves", tabindex: 0, "aria-label": "Events", onclick });
+    new ResizeObserver(() => this.centre()).observe(this.element);
   }
 
   // Adds an entry, or replaces it once its comment is public.
@@ -41,10 +42,15 @@ export class MoveList {
 
   select(seq) {
     this.element.querySelector("[aria-current]")?.removeAttribute("aria-current");
-    const [list, row] = [this.element, this.element.children[seq - 1]];
-    row.setAttribute("aria-current", "step");
-    if (seq === this.centred) return; // new events must not undo the reader's scrolling
-    this.centred = list.clientHeight ? seq : null;
-    list.scrollTop = row.offsetTop - (list.clientHeight - row.offsetHeight) / 2; // the list, never the page
+    this.element.children[seq - 1].setAttribute("aria-current", "step");
+    if (seq === this.seq) return; // new events must not undo the reader's scrolling
+    this.seq = seq;
+    this.centre();
+  }
+
+  // It scrolls the list, and never the page.
+  centre() {
+    const [list, row] = [this.element, this.element.children[this.seq - 1]];
+    list.scrollTop = row.offsetTop - (list.clientHeight - row.offsetHeight) / 2;
   }
 }

@@ -33,7 +33,7 @@ export function standingsTable(standings) {
           { href: homeLink({ tournament: standings.name, bot: bot.name }) },
           botName(bot.name),
         ),
-        bot.withdrawn && " (withdrawn)",
+        bot.withdrawn && html("small", {}, " (withdrawn)"),
       ),
       figure(html("strong", {}, score(bot.score))),
       [bot.wins, bot.draws, bot.losses, bot.forfeit_losses].map((count) => figure(count)),

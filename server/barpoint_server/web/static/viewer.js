@@ -43,7 +43,6 @@ export class Viewer {
     this.update(match);
     this.stage.go(seq || (this.stage.ended ? this.stage.firstBoardSeq : Infinity));
     if (!seq && !this.stage.ended) this.stage.play();
-    requestAnimationFrame(() => this.moves.select(this.stage.seq)); // once it has a size
   }
 
   // Takes new entries, or the whole match again with its comments and its check.
