@@ -15,6 +15,7 @@ QUIET = [
     "--disable-quic",
     "--no-first-run",
 ]
+LIGHT = ["--disable-gpu", "--disable-software-rasterizer"]  # an emulated GPU is slow
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +31,7 @@ def browser():
         pytest.skip("Chromium is not installed")
     expect.set_options(timeout=1000 * PATIENCE)
     with sync_playwright() as playwright:
-        launched = playwright.chromium.launch(executable_path=chromium, args=QUIET)
+        launched = playwright.chromium.launch(executable_path=chromium, args=[*QUIET, *LIGHT])
         with contextlib.closing(launched):
             yield launched
 

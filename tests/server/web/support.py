@@ -2,12 +2,13 @@
 
 import contextlib
 import http.client
+import itertools
 import json
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from tests.support.commands import PATIENCE, wait_until
-from tests.support.local_referee import play_together
+from tests.support.local_referee import play_together, resign
 
 VARIANTS = ["grasshopper", "acey-deucey", "backgammon"]
 MARKUP = "</script><img src=x onerror=a()>é"  # short enough for a name
@@ -80,9 +81,14 @@ class Table:
     def resign(self):
         self.answer(action="resign")
 
-    def play_out(self):
-        """Play a match in which nobody has moved yet."""
-        play_together(*self.bots, choose=any_play)
+    def play_out(self, most_decisions):
+        """Play a match in which nobody has moved yet, and resign it if it lasts too long."""
+        decisions = itertools.count()
+
+        def choose(prompt):
+            return any_play(prompt) if next(decisions) < most_decisions else resign(prompt)
+
+        play_together(*self.bots, choose=choose)
 
 
 def _is_prompted(bot):

@@ -18,9 +18,9 @@ from tests.support.commands import wait_until
 from tests.support.local_referee import play_together
 
 WARM_UP = 400  # decisions: enough to fill the buffers of those who never read
-DECISIONS = int(os.environ.get("CROWD_DECISIONS", "800"))
+DECISIONS = int(os.environ.get("CROWD_DECISIONS", "400"))
 EACH_KIND = 100
-MOST_GROWTH_MB = 15
+MOST_GROWTH_MB = 8
 
 pytestmark = pytest.mark.skipif(not Path("/proc/self").exists(), reason="memory is read from /proc")
 

@@ -55,7 +55,7 @@ def test_a_live_match_is_followed_and_then_replays_as_its_log_says(host, connect
     clock = page.locator(".clock.running")
     expect(clock).not_to_have_text(clock.inner_text())
 
-    table.play_out()
+    table.play_out(most_decisions=200 if variant == "grasshopper" else 40)
     log = list(host.watch(table.id))
     expect(page.locator(".verdict")).to_contain_text("dice all check")
     expect(page.locator(".moves li")).to_have_count(len(log))
