@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 
+# The tests start hundreds of processes, which must not each compile the source again.
+unexport PYTHONDONTWRITEBYTECODE
+
 # $(call protoc,DIR) writes the Python code for proto/ into DIR.
 protoc = PATH="$(CURDIR)/$(BIN):$$PATH" python -m grpc_tools.protoc -I proto --python_out=$(1) \
 	--grpc_python_out=$(1) --mypy_out=quiet:$(1) --mypy_grpc_out=quiet:$(1) proto/barpoint/v1/*.proto
@@ -19,7 +22,7 @@ prettier = $(call with,npm,$(MAKE) --silent -C clients/typescript node_modules/.
 	clients/typescript/node_modules/.bin/prettier --print-width 100 --log-level warn $(1) \
 	server/barpoint_server/web/static)
 
-.PHONY: demo install samples test soak lint format generate
+.PHONY: demo install samples test bench soak lint format generate
 
 demo: .venv/installed
 	@$(BIN)/barpoint demo
@@ -31,6 +34,13 @@ samples:
 
 test: .venv/installed-dev samples
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+
+# See docs/performance.md. OpenSpiel is only a baseline, so it stays out of .venv.
+bench: .venv/installed-dev build/open-spiel
+	PYTHONPATH=build/open-spiel $(BIN)/python -m tests.benchmarks $(BENCH)
+
+build/open-spiel: | $(BIN)/python
+	$(INSTALL) --no-deps --target $@ open-spiel==2.0.2
 
 # See docs/scale.md. For a short try: make soak SOAK="hold --bots 200 --seconds 20"
 soak: .venv/installed-dev

@@ -101,4 +101,7 @@ class Endpoint:
             advice = f"is `barpoint serve` running there with TLS, and does {self.ca} vouch for it?"
         else:
             advice = "is `barpoint serve` running there? If it uses TLS, set BARPOINT_CA"
-        return RefereeError(f"cannot reach a referee at {self.server}: {advice}")
+        cause = error.details() or "no reply"
+        return RefereeError(
+            f"cannot reach a referee at {self.server}: {advice} (gRPC says: {cause})"
+        )

@@ -20,6 +20,10 @@ class StoreError(Exception):
     """The database cannot be read or written just now. The message is one line."""
 
 
+class _EmptyError(InputError):
+    """A database with no tables."""
+
+
 class Database:
     """A Barpoint database at the current schema. Its methods block, and any thread may call."""
 
@@ -36,11 +40,16 @@ class Database:
             self.close()
             raise
 
-    @staticmethod
-    def exists(location: str) -> bool:
-        """Whether opening it would create no file."""
-        path = file_of(location)
-        return path is None or path.exists()
+    @classmethod
+    def exists(cls, location: str) -> bool:
+        """Whether there is anything there yet. Looking creates nothing."""
+        if (path := file_of(location)) is not None:
+            return path.exists()
+        try:
+            cls(location).close()
+        except _EmptyError:
+            return False
+        return True
 
     def __enter__(self) -> Self:
         return self
@@ -78,7 +87,7 @@ class Database:
             with self.reading() as connection:
                 version = self._version(connection)
                 if version == 0 and not create:
-                    raise InputError(f"{self.name} is empty: play a match first, or check --db")
+                    raise _EmptyError(f"{self.name} is empty: play a match first, or check --db")
                 if create:
                     self.backend.set_up(connection)
             if version < schema.VERSION:
