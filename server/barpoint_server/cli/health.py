@@ -19,8 +19,9 @@ def health(server: options.Server = None, ca: options.Ca = None) -> None:
 
     endpoint = Endpoint.find(server, ca=ca)
     with endpoint.channel() as channel:
+        check = HealthStub(channel).Check  # type: ignore[attr-defined]  # the stubs omit it
         try:
-            status = HealthStub(channel).Check(HealthCheckRequest(), _ANSWER_SECONDS).status
+            status = check(HealthCheckRequest(), _ANSWER_SECONDS).status
         except grpc.RpcError as error:
             silent = error.code() == grpc.StatusCode.DEADLINE_EXCEEDED
             silence = f"no answer came from {endpoint.server} within {_ANSWER_SECONDS} s"
