@@ -123,6 +123,11 @@ async def _write(call, frames):
             await call.write(await frames.get())
 
 
+def clock_for(think_seconds):
+    """Three times the longest that a bot thinks, and no less than the server's default."""
+    return f"move={max(10, 6 * think_seconds)}s"
+
+
 def fingerprint(event):
     return hash(event.SerializeToString(deterministic=True))
 

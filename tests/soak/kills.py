@@ -8,18 +8,18 @@ import time
 from statistics import median
 
 from tests.soak.audit import audit, check_server_log, running_matches
-from tests.soak.crowd import Crowd, until
+from tests.soak.crowd import Crowd, clock_for, until
 from tests.soak.load import stop
 
 _AGAIN_EVERY = 10  # after so many kills, one more falls somewhere in the recovery
 
 
 def many_kills(shell, sizes, report):
-    _kills(shell, report, sizes.kills, sizes.kill_bots, think_seconds=0.1)
+    _kills(shell, report, sizes.kills, sizes.kill_bots, think_seconds=0.5)
 
 
 def big_kills(shell, sizes, report):
-    _kills(shell, report, sizes.big_kills, sizes.bots, think_seconds=2)
+    _kills(shell, report, sizes.big_kills, sizes.bots, think_seconds=sizes.think)
 
 
 def _kills(shell, report, kills, bots, think_seconds):
@@ -34,7 +34,8 @@ def _kills(shell, report, kills, bots, think_seconds):
 
 
 async def _keep_killing(shell, address, crowd, kills, report):
-    server, outages, running, in_recovery = shell.serve(listen=address), [], [], 0
+    serve = ("serve", "--listen", address, "--clock", clock_for(crowd.think_seconds))
+    server, outages, running, in_recovery = shell.start(*serve), [], [], 0
     async with crowd.playing():
         await until(crowd.all_are_playing, "every bot to have a match")
         for number in range(1, kills + 1):
@@ -42,13 +43,13 @@ async def _keep_killing(shell, address, crowd, kills, report):
             await _kill(server, crowd, report)
             running.append(len(running_matches(shell)))
             if number % _AGAIN_EVERY == 0:
-                server = shell.start("serve", "--listen", address)
+                server = shell.start(*serve)
                 await asyncio.sleep(random.uniform(0, median(outages)))
                 await _kill(server, crowd, report)
                 in_recovery += 1
                 report.note(f"{number} kills, after {crowd.answers:,} decisions")
             down_at = time.monotonic()
-            server = shell.start("serve", "--listen", address)
+            server = shell.start(*serve)
             await until(crowd.all_are_playing, "every bot to have its match back")
             outages.append(time.monotonic() - down_at)
         report.note(

@@ -7,7 +7,7 @@ from statistics import median
 
 from barpoint_client.channel import split_address
 from tests.soak.audit import audit, check_server_log, running_matches
-from tests.soak.crowd import Crowd, until
+from tests.soak.crowd import Crowd, clock_for, until
 from tests.soak.gauges import connections_to, cpu_seconds, memory_mib
 
 _SAMPLES = 50
@@ -15,8 +15,8 @@ _FLAT_MIB = 5  # the most that memory may grow once the first fifth of the match
 
 
 def hold(shell, sizes, report):
-    server = shell.serve()
-    crowd = Crowd(server.address, sizes.bots, think_seconds=2, resign_chance=0)
+    server = shell.serve("--clock", clock_for(sizes.think))
+    crowd = Crowd(server.address, sizes.bots, think_seconds=sizes.think, resign_chance=0)
     asyncio.run(_hold(shell, server, crowd, sizes.seconds, report))
     audit(shell, crowd, report)
 

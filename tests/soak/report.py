@@ -11,10 +11,11 @@ def _size(default, meaning):
 @dataclass(frozen=True)
 class Sizes:
     bots: int = _size(2000, "hold and big-kills: connected bots, two to a match")
+    think: int = _size(5, "hold and big-kills: a bot's mean seconds for a decision")
     seconds: int = _size(60, "hold: how long")
     big_kills: int = _size(10, "big-kills: how many")
     kills: int = _size(100, "kills: how many")
-    kill_bots: int = _size(200, "kills: connected bots")
+    kill_bots: int = _size(100, "kills: connected bots")
     matches: int = _size(50_000, "memory: matches played")
     reconnections: int = _size(10_000, "memory: connections cut and made again")
     stored: int = _size(100_000, "stored: matches in the larger database; the other has a tenth")
