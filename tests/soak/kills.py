@@ -15,25 +15,26 @@ _AGAIN_EVERY = 10  # after so many kills, one more falls somewhere in the recove
 
 
 def many_kills(shell, sizes, report):
-    _kills(shell, report, sizes.kills, sizes.kill_bots, think_seconds=0.5)
+    _kills(shell, report, sizes.minutes, sizes.kills, sizes.kill_bots, think_seconds=0.5)
 
 
 def big_kills(shell, sizes, report):
-    _kills(shell, report, sizes.big_kills, sizes.bots, think_seconds=sizes.think)
+    _kills(shell, report, sizes.minutes, sizes.big_kills, sizes.bots, think_seconds=sizes.think)
 
 
-def _kills(shell, report, kills, bots, think_seconds):
+def _kills(shell, report, minutes, kills, bots, think_seconds):
+    stop_at = time.monotonic() + 60 * (minutes - 1)  # so that a run that is too slow is audited
     # Bound but not listening, this keeps the port from other programs while the server is down.
     with socket.socket() as keeper:
         keeper.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         keeper.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{keeper.getsockname()[1]}"
         crowd = Crowd(address, bots, think_seconds=think_seconds, resign_chance=0.01)
-        asyncio.run(_keep_killing(shell, address, crowd, kills, report))
+        asyncio.run(_keep_killing(shell, address, crowd, kills, stop_at, report))
     audit(shell, crowd, report)
 
 
-async def _keep_killing(shell, address, crowd, kills, report):
+async def _keep_killing(shell, address, crowd, kills, stop_at, report):
     serve = ("serve", "--listen", address, "--clock", clock_for(crowd.think_seconds))
     server, outages, running, in_recovery = shell.start(*serve), [], [], 0
     async with crowd.playing():
@@ -52,10 +53,13 @@ async def _keep_killing(shell, address, crowd, kills, report):
             server = shell.start(*serve)
             await until(crowd.all_are_playing, "every bot to have its match back")
             outages.append(time.monotonic() - down_at)
-        report.note(
-            f"{kills} kills in play and {in_recovery} in recovery, with {len(crowd.bots):,} bots "
+            if time.monotonic() > stop_at:
+                break
+        report.claim(
+            number == kills,
+            f"{number} kills in play and {in_recovery} in recovery, with {len(crowd.bots):,} bots "
             f"and {min(running):,} to {max(running):,} matches; all were playing again after "
-            f"{median(outages):.1f} s (median), {max(outages):.1f} s at worst"
+            f"{median(outages):.1f} s (median), {max(outages):.1f} s at worst",
         )
         answers = [bot.answers for bot in crowd.bots]
         await until(
