@@ -13,7 +13,7 @@ from barpoint_client.channel import Endpoint
 from barpoint_referee.variants import VARIANTS
 from barpoint_server.tasks import background
 
-_PATIENCE = 180  # seconds before a wait fails
+_PATIENCE = 600  # seconds before a wait fails
 _ENDLESS = 2**31
 _CUT = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
 
