@@ -8,10 +8,14 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from types import SimpleNamespace
+
+from tests.support.launcher import Forked
 
 ROOT = Path(__file__).parents[2]
 BARPOINT = str(Path(sys.executable).with_name("barpoint"))
 PATIENCE = 60  # seconds before any wait fails: long, since the machine may be busy
+QUICK_START = sys.platform == "linux" and "pytest" in sys.modules  # benchmarks start it for real
 
 
 def wait_until(condition, what="the condition"):
@@ -30,20 +34,23 @@ def clean_environment(extra=None):
 class Process:
     """A program in the background, with its output in files so that it never blocks."""
 
-    def __init__(self, command, folder, env=None, stdin=subprocess.DEVNULL):
+    def __init__(self, command, folder, env=None, stdin=""):
         self._files = contextlib.ExitStack()
         self._out, self._err = (
             self._files.enter_context(tempfile.TemporaryFile("a+b"))  # noqa: SIM115
             for _ in range(2)
         )
-        self.popen = subprocess.Popen(
-            [str(word) for word in command],
-            cwd=folder,
-            env=clean_environment(env),
-            stdin=stdin,
-            stdout=self._out,
-            stderr=self._err,
-        )
+        command, environment = [str(word) for word in command], clean_environment(env)
+        if isinstance(stdin, str):
+            text, stdin = stdin, self._files.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+            os.pwrite(stdin.fileno(), text.encode(), 0)
+        # Any other variable may be one that Python reads as it starts.
+        usual = all(name.startswith("BARPOINT_") for name in env or ())
+        if QUICK_START and command[0] == BARPOINT and usual and not isinstance(stdin, int):
+            self.popen = Forked(command, folder, environment, (stdin, self._out, self._err))
+        else:
+            files = {"stdin": stdin, "stdout": self._out, "stderr": self._err}
+            self.popen = subprocess.Popen(command, cwd=folder, env=environment, **files)
 
     @property
     def stdout(self):
@@ -86,15 +93,13 @@ class Shell:
 
     def run(self, *arguments, status=0, stdin="", env=None):
         """Run `barpoint` to its end, and check its exit status."""
-        done = subprocess.run(
-            [BARPOINT, *map(str, arguments)],
-            cwd=self.folder,
-            env=clean_environment(env),
-            input=stdin,
-            capture_output=True,
-            encoding="utf-8",
-            timeout=2 * PATIENCE,
-        )
+        with contextlib.closing(
+            Process([BARPOINT, *arguments], self.folder, env, stdin)
+        ) as process:
+            process.popen.wait(2 * PATIENCE)
+            done = SimpleNamespace(
+                returncode=process.popen.returncode, stdout=process.stdout, stderr=process.stderr
+            )
         assert done.returncode == status, f"{done.stdout[-2000:]}\n{done.stderr[-4000:]}"
         return done
 

@@ -1,0 +1,114 @@
+"""Starting `barpoint` quickly: each command is forked from a process that has done the imports.
+
+Importing takes most of a second, and the tests run the command about a thousand times. Each is
+still a process of its own, with its own folder, environment, files, signals and exit status.
+"""
+
+import atexit
+import functools
+import gc
+import importlib
+import json
+import os
+import select
+import signal
+import socket
+import subprocess
+import sys
+
+_IMPORTS = (
+    *("barpoint_server.cli", "barpoint_server.cli.running", "barpoint_server.runs.serving"),
+    *("barpoint_server.cli.sources", "barpoint_server.cli.admin", "barpoint_server.cli.progress"),
+    *("barpoint_server.formats.tournament_file", "barpoint_referee.tournament.standings"),
+    *("barpoint_server.puzzles", "sqlalchemy.dialects.sqlite"),
+)
+
+
+class Forked:
+    """As much of subprocess.Popen as the tests use."""
+
+    stdin = None
+
+    def __init__(self, command, folder, env, files):
+        self.args, self.returncode = command, None
+        reading, writing = os.pipe()
+        request = json.dumps([command, str(folder), env]).encode()
+        socket.send_fds(_launcher(), [request], [*(file.fileno() for file in files), writing])
+        os.close(writing)
+        self._reports = os.fdopen(reading, "rb", buffering=0)
+        self.pid = int(self._reports.readline())
+
+    def poll(self, seconds=0):
+        if self.returncode is None and select.select([self._reports], [], [], seconds)[0]:
+            with self._reports:
+                self.returncode = int(self._reports.readline())
+        return self.returncode
+
+    def wait(self, timeout=None):
+        if self.poll(timeout) is None:
+            raise subprocess.TimeoutExpired(self.args, timeout)
+        return self.returncode
+
+    def send_signal(self, number):
+        if self.poll() is None:
+            try:  # noqa: SIM105
+                os.kill(self.pid, number)
+            except ProcessLookupError:
+                pass
+
+    def terminate(self):
+        self.send_signal(signal.SIGTERM)
+
+    def kill(self):
+        self.send_signal(signal.SIGKILL)
+
+
+@functools.cache
+def _launcher():
+    ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+    with theirs:
+        quiet = subprocess.DEVNULL
+        process = subprocess.Popen([sys.executable, "-P", __file__], stdin=theirs, stdout=quiet)
+    atexit.register(lambda: (ours.close(), process.wait()))
+    return ours
+
+
+def _serve():
+    """Returns only in a process that is to be a command."""
+    for module in _IMPORTS:
+        importlib.import_module(module)
+    gc.freeze()  # or each command would copy every page to look for cycles
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    with socket.fromfd(0, socket.AF_UNIX, socket.SOCK_SEQPACKET) as requests:
+        while True:
+            request, descriptors, *_ = socket.recv_fds(requests, 2**20, 4)
+            if not request:
+                sys.exit()
+            if not os.fork():
+                break
+            for descriptor in descriptors:
+                os.close(descriptor)
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    *files, reports = descriptors
+    if pid := os.fork():  # this one stays to tell the command's exit status
+        os.write(reports, b"%d\n" % pid)
+        os.write(reports, b"%d\n" % os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
+        os._exit(0)
+    for number, descriptor in enumerate(files):
+        os.dup2(descriptor, number)
+    for descriptor in descriptors:
+        os.close(descriptor)
+    return json.loads(request)
+
+
+if __name__ == "__main__":
+    sys.argv, folder, env = _serve()
+    os.chdir(folder)
+    os.environ.clear()
+    os.environ.update(env)
+    # These were made for the launcher's own files.
+    sys.stdin = open(0, closefd=False)  # noqa: SIM115
+    sys.stdout = open(1, "w", closefd=False)  # noqa: SIM115
+    sys.stderr = open(2, "w", buffering=1, closefd=False)  # noqa: SIM115
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    importlib.import_module("barpoint_server.cli").main()
