@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from barpoint_referee.errors import InputError
+from barpoint_referee.errors import InputError, quoted
 from barpoint_referee.version import __version__
 from barpoint_server.cli import (
     bot,
@@ -78,6 +78,8 @@ def main() -> None:
         status = _report(_usage_error(error))
     except (InputError, OSError) as error:
         status = _report(str(error), *(f"  {line}" for line in getattr(error, "output", ())))
+    except UnicodeEncodeError as error:  # an argument's stray bytes cannot go into a message
+        status = _report(f"{quoted(error.object)} is not valid UTF-8")
     except _outside_errors() as error:
         status = _report(str(error))
     sys.exit(status)

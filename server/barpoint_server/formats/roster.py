@@ -4,12 +4,11 @@ import csv
 import io
 import json
 import unicodedata
-from pathlib import Path
 from typing import NamedTuple
 
 from barpoint_referee.errors import InputError, quoted
 from barpoint_server.entrant_names import check_new_name
-from barpoint_server.formats.text_files import where
+from barpoint_server.formats.text_files import open_file, where
 from barpoint_server.store.entrants import folded
 
 _HEADINGS = frozenset(
@@ -114,10 +113,8 @@ def _rows(path: str, text: str, delimiter: str) -> list[_Row]:
 
 
 def _text(path: str) -> str:
-    try:
-        data = Path(path).expanduser().read_bytes()
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    with open_file(path) as file:
+        data = file.read()
     if data.startswith((b"PK\3\4", b"\xd0\xcf\x11\xe0")):
         raise InputError(f"{path} is a workbook: save it as CSV")
     try:

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,7 +17,7 @@ LONGEST_LINE = 1024 * 1024
 
 def numbered_lines(path: str) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, of a file or of stdin, in any encoding that JSON may have."""
-    with _open(path) as binary:
+    with contextlib.nullcontext(sys.stdin.buffer) if path == STDIN else open_file(path) as binary:
         buffered = cast(io.BufferedReader, binary)
         text = io.TextIOWrapper(buffered, json.detect_encoding(buffered.peek(4)), "surrogateescape")
         number = 0
@@ -38,10 +39,9 @@ def where(path: str, line: int) -> str:
     return f"{'the input' if path == STDIN else path}, line {line}"
 
 
-def _open(path: str) -> contextlib.AbstractContextManager[BinaryIO]:
-    if path == STDIN:
-        return contextlib.nullcontext(sys.stdin.buffer)
+def open_file(path: str) -> BinaryIO:
+    """Open a file that a person named, or raise InputError."""
     try:
-        return Path(path).expanduser().open("rb")
+        return Path(os.path.expanduser(path)).open("rb")  # noqa: PTH111  # Path's can raise
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None

@@ -4,10 +4,10 @@ import json
 import re
 import tomllib
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from barpoint_referee.errors import InputError, quoted
+from barpoint_server.formats.text_files import open_file
 
 LARGEST_BYTES = 128 * 1024
 
@@ -56,11 +56,8 @@ class TomlFile:
 
 
 def _read_text(path: str) -> str:
-    try:
-        with Path(path).expanduser().open("rb") as file:
-            data = file.read(LARGEST_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    with open_file(path) as file:
+        data = file.read(LARGEST_BYTES + 1)
     if len(data) > LARGEST_BYTES:
         raise InputError(f"{path} is over the limit of {LARGEST_BYTES // 1024} KiB")
     try:

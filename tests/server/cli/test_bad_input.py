@@ -46,6 +46,8 @@ def assert_refused(shell, command, *words, stdin=""):
         ("replay last", ["no database barpoint.db", "--db"]),
         ("export --format pdf", ["'pdf'", "jsonl", "text"]),
         ("lsit", ["'lsit'", "'list'"]),
+        ("verify ~no-such-user/log.jsonl", ["cannot read ~no-such-user/log.jsonl"]),
+        ("tournament pause Cup --reason caf\udce9", ["caf", "not valid UTF-8"]),
     ],
 )
 def test_a_bad_argument_is_refused(shell, command, words):
