@@ -53,7 +53,7 @@ class Dispatcher(Agenda[_Errand]):
         keeper: Keeper,
         outputs: Outputs,
     ) -> None:
-        """`empty` has all the bots and no orders."""
+        """`empty` has the bots that may play, and no orders."""
         store = keeper.tournaments if record.plan.name else None
         super().__init__(record, store, keeper.lease.owner)
         self._results = {result.match_id: result for result in results}

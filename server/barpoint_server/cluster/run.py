@@ -57,16 +57,20 @@ class ClusterRun:
         over.set()
 
     async def _open(self, scheduler: Scheduler, keeper: Keeper, outputs: Outputs) -> Dispatcher:
-        plan, digests = self.plan, file_digests(self.specs)
+        plan = self.plan
+        withdrawn = await asyncio.to_thread(keeper.tournaments.withdrawn, plan.name)
+        specs = [spec for spec in self.specs if spec.name not in withdrawn]
         concurrency = plan.message.concurrency or 1
-        empty = Batch(plan.terms.variant.name, self.specs, digests, Path.cwd(), concurrency)
+        empty = Batch(plan.terms.variant.name, specs, file_digests(specs), Path.cwd(), concurrency)
         if not scheduler.threads:
             log.warning("waiting for a worker to join the cluster", scheduler=self.address)
         record, results = Record(plan), list[MatchResult]()
-        if plan.name:  # try the bots first, so that one that cannot start leaves nothing stored
+        # Try the bots first, so that one that cannot start leaves nothing stored.
+        if plan.name and len(specs) > 1:
             report = await scheduler.play(empty)
             outputs.append(report.outputs)
             if report.failure:
                 raise failure_of(report, outputs)
+        if plan.name:
             record, results = await keeper.take_charge(plan)
         return Dispatcher(record, results, empty, scheduler, keeper, outputs)

@@ -32,16 +32,16 @@ class HandedOver:
     seconds: float = 0.0
     _offline: frozenset[str] = frozenset()
 
-    async def play(self, stop: asyncio.Event, *, dry_run: bool = False) -> None:
+    async def play(self, stop: asyncio.Event) -> None:
         """Follow it until it is over or `stop` is set. The server plays on without us."""
         async with self.admin.aio_channel() as channel:
             desk = RemoteDesk(self.admin, channel)
             bots = StartedBots(self.plan, self.specs, desk, self.log_dir)
             try:
-                await self._create(channel, validate_only=True)
-                if not dry_run:
-                    async with bots.running():
-                        await first_of(self._direct(channel, bots), stop.wait())
+                existed = await self._create(channel, validate_only=True)
+                withdrawn = await self._find_withdrawn(channel) if existed else set()
+                async with bots.running():
+                    await first_of(self._direct(channel, bots, withdrawn), stop.wait())
             except grpc.RpcError as error:
                 raise self.admin.explain(error) from None
             finally:
@@ -54,31 +54,46 @@ class HandedOver:
         awaited = self._offline.intersection(bot for tie in ties for bot in tie["bots"])
         return [bot for bot in self.plan.bots if bot in awaited]
 
-    async def _direct(self, channel: grpc.aio.Channel, bots: StartedBots) -> None:
-        await bots.start()
+    async def _direct(
+        self, channel: grpc.aio.Channel, bots: StartedBots, withdrawn: set[str]
+    ) -> None:
+        await bots.start(withdrawn)
         await self._create(channel, validate_only=False)
         await bots.play_until(self._follow(channel))
 
-    async def _create(self, channel: grpc.aio.Channel, *, validate_only: bool) -> None:
+    async def _create(self, channel: grpc.aio.Channel, *, validate_only: bool) -> bool:
+        """Returns whether the server already had it."""
         request = admin_pb2.CreateTournamentRequest(
             plan=self.plan.message, validate_only=validate_only
         )
         stub = admin_pb2_grpc.AdminServiceStub(channel)
-        await stub.CreateTournament(request, timeout=_CALL_SECONDS, metadata=self.admin.metadata)
+        reply = await stub.CreateTournament(
+            request, timeout=_CALL_SECONDS, metadata=self.admin.metadata
+        )
+        return reply.existed
 
     async def _follow(self, channel: grpc.aio.Channel) -> None:
-        stub, began_at = match_pb2_grpc.MatchServiceStub(channel), time.monotonic()
-        request = match_pb2.GetStandingsRequest(tournament=self.plan.name)
+        began_at = time.monotonic()
         while not self.standings or self.standings["status"] != "finished":
             await asyncio.sleep(_LOOK_AGAIN_SECONDS)
             try:
-                reply = await stub.GetStandings(request, metadata=self.admin.metadata)
+                standings = await self._fetch_standings(channel)
                 self._offline = await self._find_offline(channel)
             except grpc.RpcError as error:  # the server may be restarting
                 if error.code() not in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED):
                     raise
             else:
-                self.standings, self.seconds = json.loads(reply.json), time.monotonic() - began_at
+                self.standings, self.seconds = standings, time.monotonic() - began_at
+
+    async def _fetch_standings(self, channel: grpc.aio.Channel) -> dict[str, Any]:
+        stub = match_pb2_grpc.MatchServiceStub(channel)
+        request = match_pb2.GetStandingsRequest(tournament=self.plan.name)
+        reply = await stub.GetStandings(request, metadata=self.admin.metadata)
+        return dict(json.loads(reply.json))
+
+    async def _find_withdrawn(self, channel: grpc.aio.Channel) -> set[str]:
+        standings = await self._fetch_standings(channel)
+        return {bot["name"] for bot in standings["bots"] if bot["withdrawn"]}
 
     async def _find_offline(self, channel: grpc.aio.Channel) -> frozenset[str]:
         stub = admin_pb2_grpc.AdminServiceStub(channel)

@@ -57,7 +57,8 @@ class LocalRun:
 
     async def _direct(self, database: Database, server: Server, bots: StartedBots) -> None:
         plan, referee, store = self.plan, server.referee, Tournaments(database)
-        await bots.start()  # first, so that a bot that cannot start leaves nothing stored
+        withdrawn = await asyncio.to_thread(store.withdrawn, plan.name)
+        await bots.start(withdrawn)  # first, so that a bot that cannot start leaves nothing stored
         concurrency = plan.message.concurrency
         if plan.name:
             await asyncio.to_thread(store.enter, plan)

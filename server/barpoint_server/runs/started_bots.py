@@ -2,7 +2,7 @@
 
 import contextlib
 import math
-from collections.abc import AsyncIterator, Awaitable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Collection, Sequence
 from pathlib import Path
 
 from barpoint_client.specs import BotSpec, Kind
@@ -29,10 +29,11 @@ class StartedBots:
                 await stack.enter_async_context(supervisor.running())
             yield
 
-    async def start(self) -> None:
-        """Wait until every process has said hello. Raises BotError."""
+    async def start(self, withdrawn: Collection[str] = ()) -> None:
+        """Start all but the withdrawn, and wait for each process's hello. Raises BotError."""
         for supervisor in self._supervisors:
-            supervisor.make_room(self._matches_at_once(supervisor.spec))
+            if supervisor.spec.name not in withdrawn:
+                supervisor.make_room(self._matches_at_once(supervisor.spec))
         for supervisor in self._supervisors:
             await supervisor.ready()
 

@@ -55,6 +55,12 @@ class Tournaments:
             record = _record(connection, name)
         return Ledger(record.plan, record.rounds, results, record.rulings)
 
+    def withdrawn(self, name: str) -> set[str]:
+        """The bots that the host has taken out; none if no such tournament is stored."""
+        with self._database.reading() as connection:
+            rulings = _rulings(connection, name, 0)
+        return {ruling.withdraw.bot for ruling in rulings if ruling.HasField("withdraw")}
+
     def version(self, name: str) -> tuple[int, ...]:
         """Quick to read, and changes whenever the standings could. Its rulings come first."""
         limits.check_label(name, "the name")

@@ -3,6 +3,8 @@
 import random
 import signal
 
+import pytest
+
 from tests.support import cup
 from tests.support.commands import wait_until
 
@@ -77,3 +79,23 @@ def test_a_dry_run_tries_the_bots_and_stores_nothing(shell):
     cup.write_cup(shell, {"a": "broken.py", "b": "random"})
     assert "no idea" in shell.run(*RUN, "--dry-run", status=2).stderr
     assert not (shell.folder / "barpoint.db").exists()
+
+
+@pytest.mark.parametrize("served", [False, True], ids=["alone", "on a server"])
+def test_a_withdrawn_bot_is_not_started_again(shell, served):
+    shell.write("holder.py", cup.HOLDING_BOT)
+    shell.write("hold", "")
+    bots = {"holder": "holder.py", "a": "random", "b": "random"}
+    cup.write_cup(shell, bots, variant="grasshopper")
+    command = (*RUN[:3], "--server", shell.serve().address) if served else RUN
+    first = shell.start(*command)
+    wait_until((shell.folder / "holding").exists)
+    first.popen.terminate()
+    first.wait()
+    shell.write("holder.py", "raise ValueError('no weights')\n")
+    shell.run("tournament", "withdraw", "Cup", "holder")
+
+    standings = shell.json(*command)
+
+    assert standings["status"] == "finished"
+    assert cup.column(standings, "losses")["holder"] == 2
