@@ -11,12 +11,25 @@ import grpc
 from barpoint.v1 import admin_pb2, admin_pb2_grpc, match_pb2, match_pb2_grpc, tournament_pb2
 from barpoint_client.channel import Endpoint
 from barpoint_referee.tournament.plan import Plan
+from barpoint_server.cli.options import DEFAULT_DB, server_to_ask
 from barpoint_server.services.access import admin_token_path
+from barpoint_server.services.address import Address
 from barpoint_server.store.database import Database
 from barpoint_server.store.entrants import Entrants, check_tokens
 from barpoint_server.store.tournaments import Tournaments
 
 CALL_SECONDS = 60
+
+
+def locate(
+    db: str | None, server: str | None, token: str | None, ca: str | None
+) -> tuple[str, Endpoint | None]:
+    """The database, and the server to ask instead of it if there is one."""
+    address, db = server_to_ask(db, server), db or DEFAULT_DB
+    if address and not server and not Address.read(address).is_loopback:
+        # The variable may well name another host's referee, which must not get our token file.
+        return db, Endpoint.find(address, token or os.environ.get("BARPOINT_ADMIN_TOKEN"), ca)
+    return db, find_admin(db, address, token, ca)
 
 
 def find_admin(db: str, server: str | None, token: str | None, ca: str | None) -> Endpoint | None:

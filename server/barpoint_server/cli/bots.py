@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option, Typer
 
 from barpoint_referee.errors import InputError
-from barpoint_server.cli.options import DEFAULT_DB, AdminToken, Ca, Db, Json, Server
+from barpoint_server.cli.options import AdminToken, Ca, DbOrServer, Json, Server
 
 app = Typer(rich_markup_mode=None, help="Give bots tokens, see who is online, and revoke tokens.")
 
@@ -23,7 +23,7 @@ def add(
     server: Server = None,
     token: AdminToken = None,
     ca: Ca = None,
-    db: Db = DEFAULT_DB,
+    db: DbOrServer = None,
     json: Json = False,
 ) -> None:
     """Give each bot a token, and print it this once. If one name is refused, none is added."""
@@ -37,7 +37,7 @@ def add(
         raise InputError("--column needs a roster: give one with --from")
     names = names or read_roster(roster, column)
     check_new_names(names)
-    added = entrants.add(names, db, admin.find_admin(db, server, token, ca))
+    added = entrants.add(names, *admin.locate(db, server, token, ca))
     if json:
         output.print_json({"bots": [{"name": bot.name, "token": bot.token} for bot in added]})
     else:
@@ -50,13 +50,13 @@ def list_bots(
     server: Server = None,
     token: AdminToken = None,
     ca: Ca = None,
-    db: Db = DEFAULT_DB,
+    db: DbOrServer = None,
     json: Json = False,
 ) -> None:
     """List the bots that were added, and show which are online."""
     from barpoint_server.cli import admin, entrants, output
 
-    bots = entrants.fetch(db, admin.find_admin(db, server, token, ca))
+    bots = entrants.fetch(*admin.locate(db, server, token, ca))
     if json:
         described = [
             {"name": b.name, "online": b.streams > 0, "streams": b.streams, "revoked": b.revoked}
@@ -79,7 +79,7 @@ def revoke(
     server: Server = None,
     token: AdminToken = None,
     ca: Ca = None,
-    db: Db = DEFAULT_DB,
+    db: DbOrServer = None,
     json: Json = False,
 ) -> None:
     """Revoke each bot's token, and cut its streams. Nobody else can take its name."""
@@ -87,7 +87,7 @@ def revoke(
     from barpoint_referee.limits import check_name
     from barpoint_server.cli import admin, entrants, output
 
-    entrants.revoke(list(map(check_name, names)), db, admin.find_admin(db, server, token, ca))
+    entrants.revoke(list(map(check_name, names)), *admin.locate(db, server, token, ca))
     if json:
         output.print_json({"revoked": names})
     else:

@@ -1,5 +1,6 @@
 """Arguments and options that several commands share."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -24,6 +25,14 @@ MATCH_HELP = "A match's id, the start of it, or last."
 Db = Annotated[
     str, Option(envvar="BARPOINT_DB", metavar="PATH", help="A SQLite file, or a postgresql:// URL.")
 ]
+DbOrServer = Annotated[
+    str | None,
+    Option(
+        envvar="BARPOINT_DB",
+        metavar="PATH",
+        help=f"The database. Naming one overrides BARPOINT_SERVER. [default: {DEFAULT_DB}]",
+    ),
+]
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
 LogDir = Annotated[Path, Option(metavar="DIR", help="Where started bots' output goes.")]
 Variant = Annotated[str, Argument(metavar="VARIANT", help=VARIANT_HELP)]
@@ -45,7 +54,7 @@ OfTournament = Annotated[
 
 AdminToken = Annotated[
     str | None,
-    Option(metavar="TEXT", help="With --server: the admin token. [default: the one beside --db]"),
+    Option(metavar="TEXT", help="A server's admin token. [default: the one beside --db]"),
 ]
 TournamentName = Annotated[str, Argument(metavar="NAME", help="The tournament's name.")]
 RunListen = Annotated[
@@ -70,6 +79,11 @@ TlsKey = Annotated[str, Option(metavar="FILE", help="The certificate's private k
 Insecure = Annotated[
     bool, Option("--insecure", help="Listen beyond loopback without TLS. Tokens travel in clear.")
 ]
+
+
+def server_to_ask(db: str | None, server: str | None) -> str | None:
+    """A server is asked if it is named, or if BARPOINT_SERVER is and no database is."""
+    return server or (None if db else os.environ.get("BARPOINT_SERVER"))
 
 
 def door_for_run(

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from barpoint_referee.errors import InputError
-from barpoint_server.cli.options import DEFAULT_DB, AdminToken, Ca, Db, Json, Server, TournamentName
+from barpoint_server.cli.options import AdminToken, Ca, DbOrServer, Json, Server, TournamentName
 
 Reason = Annotated[str, Option(metavar="TEXT", help="Why. It is shown beside the standings.")]
 _MATCH_HELP = "A finished match's id, or the start of it."
@@ -17,7 +17,7 @@ def pause(
     server: Server = None,
     token: AdminToken = None,
     ca: Ca = None,
-    db: Db = DEFAULT_DB,
+    db: DbOrServer = None,
     json: Json = False,
 ) -> None:
     """Start no more matches. Those that are running finish."""
@@ -30,7 +30,7 @@ def resume(
     server: Server = None,
     token: AdminToken = None,
     ca: Ca = None,
-    db: Db = DEFAULT_DB,
+    db: DbOrServer = None,
     json: Json = False,
 ) -> None:
     """End a pause."""
@@ -45,7 +45,7 @@ def set_terms(
     server: Server = None,
     token: AdminToken = None,
     ca: Ca = None,
-    db: Db = DEFAULT_DB,
+    db: DbOrServer = None,
     json: Json = False,
 ) -> None:
     """Change the clock, or the wait for absent bots, for the matches to come."""
@@ -62,7 +62,7 @@ def withdraw(
     server: Server = None,
     token: AdminToken = None,
     ca: Ca = None,
-    db: Db = DEFAULT_DB,
+    db: DbOrServer = None,
     json: Json = False,
 ) -> None:
     """Take a bot out. Unless its results are void, it forfeits the rest of its matches."""
@@ -76,7 +76,7 @@ def rematch(
     server: Server = None,
     token: AdminToken = None,
     ca: Ca = None,
-    db: Db = DEFAULT_DB,
+    db: DbOrServer = None,
     json: Json = False,
 ) -> None:
     """Set matches aside, and have them played again."""
@@ -92,7 +92,7 @@ def award(
     server: Server = None,
     token: AdminToken = None,
     ca: Ca = None,
-    db: Db = DEFAULT_DB,
+    db: DbOrServer = None,
     json: Json = False,
 ) -> None:
     """Overrule a match's result. Its log does not change."""
@@ -107,7 +107,7 @@ COMMANDS = (pause, resume, set_terms, withdraw, rematch, award)
 def _rule(
     name: str,
     reason: str,
-    where: tuple[str, str | None, str | None, str | None],
+    where: tuple[str | None, str | None, str | None, str | None],
     json: bool,
     **kind: Any,
 ) -> None:
@@ -115,11 +115,11 @@ def _rule(
     from barpoint_client.json_form import to_dict
     from barpoint_client.narration import printable
     from barpoint_referee.tournament.rulings import describe_ruling
-    from barpoint_server.cli.admin import add_ruling, find_admin
+    from barpoint_server.cli.admin import add_ruling, locate
     from barpoint_server.cli.output import print_json
 
     ruling = tournament_pb2.Ruling(reason=reason, **kind)
-    ruling = add_ruling(name, ruling, where[0], find_admin(*where))
+    ruling = add_ruling(name, ruling, *locate(*where))
     if json:
         print_json(to_dict(ruling))
     else:

@@ -63,18 +63,18 @@ def standings(
     server: options.Server = None,
     token: options.AdminToken = None,
     ca: options.Ca = None,
-    db: options.Db = options.DEFAULT_DB,
+    db: options.DbOrServer = None,
     json: options.Json = False,
 ) -> None:
     """Show the standings, the ratings and the host's rulings."""
-    from barpoint_server.cli.admin import fetch_standings, find_admin
+    from barpoint_server.cli.admin import fetch_standings, locate
     from barpoint_server.cli.output import print_json
     from barpoint_server.cli.standings_text import report
     from barpoint_server.formats.standings_csv import write_standings
 
     if csv and json:
         raise InputError("choose one of --csv and --json")
-    document = fetch_standings(name, db, find_admin(db, server, token, ca))
+    document = fetch_standings(name, *locate(db, server, token, ca))
     if json:
         print_json(document)
     elif csv:

@@ -1,6 +1,5 @@
 """`list` and `watch`."""
 
-import os
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -10,13 +9,6 @@ from barpoint_server.cli import options
 if TYPE_CHECKING:
     from barpoint_client.channel import Endpoint
 
-DbOrServer = Annotated[
-    str | None,
-    Option(
-        envvar="BARPOINT_DB", metavar="PATH", help=f"The database. [default: {options.DEFAULT_DB}]"
-    ),
-]
-
 
 def list_matches(
     bot: options.OfBot = "",
@@ -24,7 +16,7 @@ def list_matches(
     variant: Annotated[str, Option(metavar="NAME", help="Only this variant's matches.")] = "",
     unfinished: Annotated[bool, Option("--unfinished", help="Only unfinished matches.")] = False,
     limit: Annotated[int, Option(min=1, metavar="N", help="The most to list.")] = 50,
-    db: DbOrServer = None,
+    db: options.DbOrServer = None,
     server: options.Server = None,
     token: options.Token = None,
     ca: options.Ca = None,
@@ -66,7 +58,7 @@ def list_matches(
 
 def watch(
     match: Annotated[str | None, Argument(metavar="[MATCH]", help=options.MATCH_HELP)] = None,
-    db: DbOrServer = None,
+    db: options.DbOrServer = None,
     server: options.Server = None,
     token: options.Token = None,
     ca: options.Ca = None,
@@ -97,9 +89,7 @@ def watch(
 def _endpoint(
     db: str | None, server: str | None, token: str | None, ca: str | None
 ) -> "Endpoint | None":
-    """A server is asked if it is named, or if BARPOINT_SERVER is and no database is."""
     from barpoint_client.channel import Endpoint
 
-    if server or (os.environ.get("BARPOINT_SERVER") and not db):
-        return Endpoint.find(server, token, ca)
-    return None
+    address = options.server_to_ask(db, server)
+    return Endpoint.find(address, token, ca) if address else None
