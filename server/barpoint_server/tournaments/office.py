@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import itertools
 from collections.abc import AsyncIterator, Coroutine
 
 import grpc
@@ -12,12 +13,14 @@ from barpoint_referee.errors import InputError, quoted
 from barpoint_referee.tournament.plan import Plan
 from barpoint_server.live.live_match import LiveMatch
 from barpoint_server.live.referee import Referee
+from barpoint_server.store.database import StoreError
 from barpoint_server.store.tournaments import Tournaments, already_running
 from barpoint_server.tournaments.director import Director
 
 log = structlog.get_logger()
 
 _STARTED_BOTS_WAIT_MS = 45_000  # less than the minute that a clock waits after a restart
+_RETRY_SECONDS = 0.2
 
 
 async def take_charge(
@@ -86,8 +89,18 @@ class Office:
         if live.match.pairing.tournament and not live.match.ended:
             rematch = tournament_pb2.RematchRuling(match_ids=[live.match.id])
             ruling = tournament_pb2.Ruling(rematch=rematch, reason=reason)
-            await self.rule(live.match.pairing.tournament, ruling, check=False)
+            await self._insist_on(live.match.pairing.tournament, ruling)
         self._referee.abort(live, reason)
+
+    async def _insist_on(self, name: str, ruling: tournament_pb2.Ruling) -> None:
+        """Store the referee's own ruling, waiting for as long as the database fails."""
+        for attempt in itertools.count():
+            try:
+                return await self.rule(name, ruling, check=False)
+            except StoreError as error:
+                if not attempt:
+                    log.error("a ruling waits for the database", tournament=name, cause=str(error))
+                await asyncio.sleep(_RETRY_SECONDS)
 
     async def _open(self, name: str, concurrency: int | None) -> None:
         director = await take_charge(self._referee, self.store, name, concurrency, served=True)

@@ -75,3 +75,17 @@ def test_the_live_standings_name_the_bots_that_are_awaited(shell, connect):
 
     with on_screen(shell.folder, "tournament", "run", "cup.toml", "--server", address) as screen:
         assert "Wins" in screen.showing("0 of 1 match, waiting for ghost\n")
+
+
+def test_a_match_is_called_off_even_if_the_database_fails_just_then(shell):
+    held = HeldCup(shell)
+    fail = "SELECT RAISE(ABORT, 'the disk is full')"
+    cup.sql(shell, f"CREATE TRIGGER failing BEFORE INSERT ON rulings BEGIN {fail}; END")
+
+    held.runner.popen.kill()
+    held.server.logged("a ruling waits for the database")
+    cup.sql(shell, "DROP TRIGGER failing")
+
+    cup.wait_for_results(shell, 1)
+    assert [match["ending"] for match in cup.logged_matches(shell)] == ["ENDING_ABORTED"]
+    assert shell.json("tournament", "standings", "Cup")["remaining"] == 2
