@@ -96,7 +96,8 @@ class Office:
         """Store the referee's own ruling, waiting for as long as the database fails."""
         for attempt in itertools.count():
             try:
-                return await self.rule(name, ruling, check=False)
+                await self.rule(name, ruling, check=False)
+                return
             except StoreError as error:
                 if not attempt:
                     log.error("a ruling waits for the database", tournament=name, cause=str(error))
