@@ -6,9 +6,7 @@ import signal
 import subprocess
 import threading
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
-from typing import Any, TypeVar
-
-T = TypeVar("T")
+from typing import Any
 
 
 @contextlib.asynccontextmanager

@@ -11,7 +11,7 @@ from barpoint.v1 import admin_pb2, game_pb2, match_pb2, play_pb2
 from barpoint_client.channel import Endpoint
 from barpoint_referee.errors import InputError
 from barpoint_server.store.database import Database
-from barpoint_server.store.entrants import Entrants
+from barpoint_server.store.entrants import Entrants, check_tokens
 from tests.support.commands import PATIENCE, Shell, wait_until
 from tests.support.host import AWKWARD, Host, new_name, refused
 
@@ -211,6 +211,6 @@ def test_the_database_shows_who_is_online_and_nobody_after_a_crash(shell, connec
 def test_a_remote_bot_that_was_never_added_is_named_with_the_command(entrants, ann):
     entrants.revoke([ann.name])
     with pytest.raises(InputError, match=r"run barpoint bots add 'Team B' cy$"):
-        entrants.check_tokens([ann.name, "cy", "Team B"])
+        check_tokens([ann.name, "cy", "Team B"], entrants.hashes())
     with pytest.raises(InputError, match=f"was added as '{ann.name}'"):
-        entrants.check_tokens([ann.name.upper()])
+        check_tokens([ann.name.upper()], entrants.hashes())

@@ -10,6 +10,8 @@ import grpc
 from barpoint_referee.errors import InputError, quoted
 
 DEFAULT_SERVER = "127.0.0.1:50051"
+# CANCELLED is how the calls of a referee that is shutting down can end.
+WORTH_RETRYING = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
 
 _OPTIONS = (
     ("grpc.enable_http_proxy", 0),

@@ -1,5 +1,6 @@
 """The host's controls over a tournament. Each stores one ruling."""
 
+from collections.abc import Callable
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -101,7 +102,14 @@ def award(
     _rule(name, reason, (db, server, token, ca), json, award={"match_id": match, "winner": winner})
 
 
-COMMANDS = (pause, resume, set_terms, withdraw, rematch, award)
+COMMANDS: dict[str, Callable[..., None]] = {
+    "pause": pause,
+    "resume": resume,
+    "set": set_terms,
+    "withdraw": withdraw,
+    "rematch": rematch,
+    "award": award,
+}
 
 
 def _rule(

@@ -1,7 +1,6 @@
 """What `demo` shows."""
 
 import asyncio
-import itertools
 import logging
 import os
 import shlex
@@ -19,6 +18,7 @@ from barpoint_referee.tournament.plan import read_plan
 from barpoint_referee.variants import VARIANTS
 from barpoint_server.cli import terminal
 from barpoint_server.cli.options import DEFAULT_DB
+from barpoint_server.cli.sources import follow_log
 from barpoint_server.formats.scenes import scenes
 from barpoint_server.logs import configure_logs
 from barpoint_server.runs.local import LocalRun
@@ -28,7 +28,6 @@ from barpoint_server.tasks import Interruption, first_of
 from barpoint_server.tournaments.director import Director
 
 _SECONDS_PER_MOVE = 0.05  # on a terminal, since bots move too fast to follow
-_LOOK_AGAIN_SECONDS = 0.02
 _MOVES_PER_PRINTED_BOARD = 25
 
 _NEXT_STEPS = """\
@@ -66,7 +65,7 @@ async def _play(variant: str, database: Database, log_dir: Path) -> str:
     drawings: list[asyncio.Task[None]] = []
 
     def draw(match_id: str) -> None:
-        events = _follow(Archive(database), match_id, stopped)
+        events = follow_log(Archive(database), match_id, stopped)
         drawings.append(asyncio.create_task(asyncio.to_thread(_show, events)))
 
     def follow(director: Director, _: object) -> None:
@@ -83,14 +82,6 @@ async def _play(variant: str, database: Database, log_dir: Path) -> str:
         raise typer.Exit(128 + interruption.signal)
     assert run.director is not None
     return run.director.ledger().counted[0].match_id
-
-
-def _follow(archive: Archive, match_id: str, stopped: threading.Event) -> Iterator[event_pb2.Event]:
-    after, ended = 0, False
-    while not ended and not stopped.wait(_LOOK_AGAIN_SECONDS):
-        events, ended = archive.public_events(match_id, after)
-        after += len(events)
-        yield from itertools.takewhile(lambda _: not stopped.is_set(), events)
 
 
 def _show(events: Iterator[event_pb2.Event]) -> None:

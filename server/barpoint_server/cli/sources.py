@@ -1,6 +1,8 @@
 """Where the reading commands get their matches: a database, an exported file or a server."""
 
 import contextlib
+import itertools
+import threading
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -9,12 +11,12 @@ from typing import Protocol, TypeVar
 import grpc
 
 from barpoint.v1 import event_pb2, match_pb2, match_pb2_grpc
-from barpoint_client.channel import Endpoint
+from barpoint_client.channel import WORTH_RETRYING, Endpoint
 from barpoint_referee.errors import InputError, quoted
 from barpoint_server.cli.output import note
 from barpoint_server.formats.jsonl import read_logs
 from barpoint_server.formats.text_files import STDIN
-from barpoint_server.store.archive import LAST, Archive, Selection
+from barpoint_server.store.archive import LAST, AmbiguousIdError, Archive, Selection
 from barpoint_server.store.database import Database, names_a_database
 from barpoint_server.store.watch import BEAT_SECONDS
 
@@ -65,6 +67,18 @@ def load_log(source: str, db: str, match: str | None = None) -> list[event_pb2.E
         return archive.load(archive.find(source)).events
 
 
+def follow_log(
+    archive: Archive, match_id: str, stopped: threading.Event
+) -> Iterator[event_pb2.Event]:
+    """A stored match's events as they come, until it ends or `stopped` is set."""
+    after, ended = 0, False
+    while not (ended or stopped.is_set()):
+        events, ended = archive.public_events(match_id, after)
+        after += len(events)
+        yield from itertools.takewhile(lambda _: not stopped.is_set(), events)
+        stopped.wait(0 if events else BEAT_SECONDS)
+
+
 def _log_in_file(path: str, match: str) -> list[event_pb2.Event]:
     prefix = match.strip().lower()
     found: list[event_pb2.Event] = []
@@ -73,7 +87,7 @@ def _log_in_file(path: str, match: str) -> list[event_pb2.Event]:
             found = log
         elif log[0].match_id.startswith(prefix):
             if found and found[0].match_id != log[0].match_id:
-                raise _ambiguous(match, found[0].match_id, log[0].match_id)
+                raise AmbiguousIdError(match, found[0].match_id, log[0].match_id)
             found = log
     if not found:
         raise InputError(f"{path} holds no match{'' if prefix == LAST else ' ' + quoted(match)}")
@@ -93,12 +107,7 @@ class _DatabaseSource:
         return found
 
     def follow(self, match: str) -> Iterator[event_pb2.Event]:
-        match_id, after, ended = self._archive.find(match), 0, False
-        while not ended:
-            events, ended = self._archive.public_events(match_id, after)
-            yield from events
-            after += len(events)
-            time.sleep(0 if events else BEAT_SECONDS)
+        return follow_log(self._archive, self._archive.find(match), threading.Event())
 
     def follow_all(self) -> Iterator[tuple[event_pb2.Event, match_pb2.Match]]:
         after = self._archive.feed_end()
@@ -154,12 +163,8 @@ class _ServerSource:
         ids = [brief.match_id for brief in self.newest(Selection(), 1 if prefix == LAST else _PAGE)]
         found = ids if prefix == LAST else [each for each in ids if each.startswith(prefix)]
         if len(found) > 1:
-            raise _ambiguous(match, found[0], found[1])
+            raise AmbiguousIdError(match, found[0], found[1])
         return found[0] if found else prefix
-
-
-def _ambiguous(match: str, one: str, other: str) -> InputError:
-    return InputError(f"{quoted(match)} begins {one} and {other}: give more of the id")
 
 
 def _resumed(call: Callable[[], Iterator[T]]) -> Iterator[T]:
@@ -172,7 +177,6 @@ def _resumed(call: Callable[[], Iterator[T]]) -> Iterator[T]:
                 yield response
             return
         except grpc.RpcError as error:
-            cut = error.code() in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
-            if not (cut and has_worked):
+            if not (has_worked and error.code() in WORTH_RETRYING):
                 raise
             time.sleep(0.5)

@@ -83,5 +83,5 @@ def standings(
         print(*report(document), sep="\n")
 
 
-for command in rulings.COMMANDS:
-    app.command(command.__name__.removesuffix("_terms"))(command)
+for word, command in rulings.COMMANDS.items():
+    app.command(word)(command)

@@ -6,20 +6,17 @@ import threading
 import time
 from collections.abc import Mapping
 
-from barpoint_client.narration import printable
 from barpoint_client.processes import Child
 from barpoint_client.specs import BotSpec
+from barpoint_server.runs.bot_log import TAIL_BYTES, last_lines
+from barpoint_server.runs.environment import bot_environment
 
-_TAIL_BYTES = 4096
-_TAIL_LINES = 20
 _LAST_OUTPUT_SECONDS = 1
 
 
 class BotProcess:
     def __init__(self, spec: BotSpec, variables: Mapping[str, str]) -> None:
-        environment = {**os.environ, **variables, "PYTHONUNBUFFERED": "1"}
-        for private in ("BARPOINT_DB", "BARPOINT_ADMIN_TOKEN", "PGPASSWORD"):
-            environment.pop(private, None)
+        environment = bot_environment(variables)
         self._child = Child(
             spec.command(1), env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
         )
@@ -47,12 +44,10 @@ class BotProcess:
         self._reader.join(_LAST_OUTPUT_SECONDS)
 
     def output(self) -> list[str]:
-        """Its last lines, made safe for a terminal."""
-        lines = self._tail.decode(errors="replace").splitlines()
-        return [printable(line.expandtabs()) for line in lines[-_TAIL_LINES:] if line.strip()]
+        return last_lines(self._tail)
 
     def _read(self) -> None:
         assert self._child.process.stdout is not None
         with self._child.process.stdout as pipe:
             while data := os.read(pipe.fileno(), 65536):
-                self._tail = (self._tail + data)[-_TAIL_BYTES:]
+                self._tail = (self._tail + data)[-TAIL_BYTES:]

@@ -9,7 +9,7 @@ from barpoint_referee.errors import InputError
 
 LARGEST_BYTES = 64 * 1024 * 1024
 _KEPT_BYTES = 1024 * 1024
-_TAIL_BYTES = 4096
+TAIL_BYTES = 4096
 _TAIL_LINES = 20
 
 
@@ -22,6 +22,12 @@ def check_log_dir(folder: Path) -> None:
 
 def file_stem(bot: str) -> str:
     return re.sub(r"[^\w-]", "_", bot)
+
+
+def last_lines(output: bytes) -> list[str]:
+    """The end of what a process wrote, made safe for a terminal."""
+    lines = output.decode(errors="replace").splitlines()
+    return [printable(line.expandtabs()) for line in lines[-_TAIL_LINES:] if line.strip()]
 
 
 class BotLog:
@@ -47,10 +53,9 @@ class BotLog:
         self._process_start = self._size()
 
     def tail(self) -> list[str]:
-        """The last lines that the latest process wrote, made safe for a terminal."""
-        self.file.seek(max(self._process_start, self._size() - _TAIL_BYTES))
-        lines = self.file.read(_TAIL_BYTES).decode(errors="replace").splitlines()
-        return [printable(line.expandtabs()) for line in lines[-_TAIL_LINES:] if line.strip()]
+        """The last lines that the latest process wrote."""
+        self.file.seek(max(self._process_start, self._size() - TAIL_BYTES))
+        return last_lines(self.file.read(TAIL_BYTES))
 
     def trim(self) -> None:
         """Keep only the end of a log that has grown too large, so that no bot fills the disk."""

@@ -11,7 +11,7 @@ from typing import Any
 import grpc
 
 from barpoint.v1 import admin_pb2, admin_pb2_grpc, match_pb2, match_pb2_grpc
-from barpoint_client.channel import Endpoint
+from barpoint_client.channel import WORTH_RETRYING, Endpoint
 from barpoint_client.specs import BotSpec
 from barpoint_referee.tournament.plan import Plan
 from barpoint_server.runs.remote_desk import RemoteDesk
@@ -80,7 +80,7 @@ class HandedOver:
                 standings = await self._fetch_standings(channel)
                 self._offline = await self._find_offline(channel)
             except grpc.RpcError as error:  # the server may be restarting
-                if error.code() not in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED):
+                if error.code() not in WORTH_RETRYING:
                     raise
             else:
                 self.standings, self.seconds = standings, time.monotonic() - began_at

@@ -8,7 +8,7 @@ from dataclasses import replace
 import grpc
 
 from barpoint.v1 import admin_pb2, admin_pb2_grpc
-from barpoint_client.channel import Endpoint, RefereeError
+from barpoint_client.channel import WORTH_RETRYING, Endpoint, RefereeError
 from barpoint_server.live.tickets import News
 
 _Call = grpc.aio.StreamStreamCall[admin_pb2.SuperviseRequest, admin_pb2.SuperviseResponse]
@@ -50,7 +50,7 @@ class RemoteDesk:
                 await call.write(admin_pb2.SuperviseRequest(bot=bot, variant=variant))
                 if isinstance(first := await call.read(), admin_pb2.SuperviseResponse):
                     return call, first.token
-            if await call.code() not in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED):
+            if await call.code() not in WORTH_RETRYING:
                 raise RefereeError(f"the referee refused to admit a bot: {await call.details()}")
             await asyncio.sleep(_RETRY_SECONDS)
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import os
 import sys
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass, field, replace
@@ -19,6 +18,7 @@ from barpoint_client.specs import BotSpec, Kind
 from barpoint_referee.errors import InputError
 from barpoint_server.live.tickets import News
 from barpoint_server.runs.bot_log import BotLog
+from barpoint_server.runs.environment import bot_environment
 from barpoint_server.tasks import background, every, exit_of, first_of
 
 log = structlog.get_logger()
@@ -191,12 +191,8 @@ class Supervisor:
 
     @contextlib.asynccontextmanager
     async def _process(self, token: str, slot: _Slot) -> AsyncIterator[asyncio.Future[int]]:
-        environment = os.environ | replace(self._desk.endpoint, token=token).variables(
-            self.spec.name
-        )
-        environment["PYTHONUNBUFFERED"] = "1"  # or what a bot printed is lost when it is killed
-        for private in ("BARPOINT_DB", "BARPOINT_ADMIN_TOKEN", "PGPASSWORD"):
-            environment.pop(private, None)
+        endpoint = replace(self._desk.endpoint, token=token)
+        environment = bot_environment(endpoint.variables(self.spec.name))
         command, output = self.spec.command(slot.capacity), slot.log.file
         slot.log.mark()
         if self.spec.kind is Kind.HUMAN:  # stdout is kept for the result

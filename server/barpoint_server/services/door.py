@@ -14,7 +14,7 @@ class Door:
     tls_key: str = ""
     insecure: bool = False
     private: bool = False  # watchers need a token too
-    streams_per_bot: int = 0  # 0 for no limit
+    streams_per_bot: int = 0  # 0 for limits.STREAMS_PER_BOT
 
     @property
     def admits_guests(self) -> bool:

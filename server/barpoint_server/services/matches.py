@@ -15,7 +15,7 @@ from barpoint_server.store.scoreboard import Scoreboard
 from barpoint_server.store.watch import Watch
 
 _DEFAULT_PAGE_SIZE = 50
-LARGEST_PAGE_SIZE = 1000
+_LARGEST_PAGE_SIZE = 1000
 
 
 class MatchService(match_pb2_grpc.MatchServiceServicer):
@@ -34,7 +34,7 @@ class MatchService(match_pb2_grpc.MatchServiceServicer):
             page = await self._watch.read(
                 self._archive.page,
                 Selection(request.bot, request.variant, request.tournament, ending),
-                min(request.page_size or _DEFAULT_PAGE_SIZE, LARGEST_PAGE_SIZE),
+                min(request.page_size or _DEFAULT_PAGE_SIZE, _LARGEST_PAGE_SIZE),
                 read_position(request.page_token, "page token") or None,
             )
         token = str(page.next_before or "")

@@ -14,6 +14,7 @@ from barpoint_server.live.tickets import News, Ticket
 from barpoint_server.runs.house_bots import HOUSE_BOTS
 from barpoint_server.services.access import Access
 from barpoint_server.services.errors import CallError, Context, statuses
+from barpoint_server.store.tournaments import already_running
 from barpoint_server.tasks import background
 from barpoint_server.tournaments.office import Office
 
@@ -87,7 +88,7 @@ def _check_not_running(plan: Plan, tickets: Iterable[Ticket]) -> None:
     """Two runners could start different programs under one name."""
     running = {ticket.bot for ticket in tickets}.intersection(plan.bots).difference(HOUSE_BOTS)
     if running:
-        raise InputError(f"another process is running {quoted(min(running))}: stop that one first")
+        raise already_running(min(running))
 
 
 def _check_names(plan: Plan) -> None:

@@ -31,6 +31,11 @@ class NoSuchMatchError(NotFoundError):
         super().__init__(f"there is no match {quoted(match_id)}: `barpoint list` shows the ids")
 
 
+class AmbiguousIdError(InputError):
+    def __init__(self, start: str, one: str, other: str) -> None:
+        super().__init__(f"{quoted(start)} begins {one} and {other}: give more of the id")
+
+
 class Selection(NamedTuple):
     """Which matches. An empty field lets every match through."""
 
@@ -79,9 +84,7 @@ class Archive:
         if not found:
             raise NoSuchMatchError(text)
         if len(found) > 1:
-            raise InputError(
-                f"{quoted(text)} begins {found[0]} and {found[1]}: give more of the id"
-            )
+            raise AmbiguousIdError(text, found[0], found[1])
         return str(found[0])
 
     def page(self, selection: Selection, size: int, before: int | None = None) -> Page:

@@ -59,15 +59,8 @@ class Entrants:
             revoked = entrants.update().where(entrants.c.name.in_(names))
             connection.execute(revoked.values(token_hash=None))
 
-    def check_tokens(self, names: Collection[str]) -> None:
-        """Raise InputError, with the command that mends it, unless each name has been added.
-
-        A revoked name passes, or a tournament could not carry on after a disqualification.
-        """
-        check_tokens(names, self.hashes())
-
     def check_entry(self, plan: Plan) -> None:
-        """The same for a plan's remote bots. No entrant's token may open a started bot's seat."""
+        """Raise InputError unless each remote bot was added, and no started bot has a token."""
         hashes = self.hashes()
         check_tokens(plan.remote, hashes)
         for name in plan.bots:
@@ -97,7 +90,10 @@ class Entrants:
 
 
 def check_tokens(names: Collection[str], added: Collection[str]) -> None:
-    """The same, given the names that have been added."""
+    """Raise InputError, with the command that mends it, unless each name has been added.
+
+    A revoked name passes, or a tournament could not carry on after a disqualification.
+    """
     missing = sorted(set(names) - set(added))
     spellings = {folded(name): name for name in added}
     for name in missing:
