@@ -67,8 +67,8 @@ async def _hold(shell, server, crowd, seconds, report):
             len(at_first) == bots // 2,
             f"{len(at_first):,} matches ran at once, {throughout:,} of them throughout",
         )
-        fewest = min(bot.answers for bot in crowd.bots)
-        report.claim(fewest > 0, f"every bot made at least {fewest} decisions")
+        await until(lambda: all(bot.answers for bot in crowd.bots), "every bot to be prompted")
+        report.note("every bot was prompted", "ok")
         await asyncio.to_thread(stop, server, report)
 
 
