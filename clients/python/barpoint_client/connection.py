@@ -16,7 +16,7 @@ from pathlib import Path
 import grpc
 
 from barpoint.v1 import play_pb2, play_pb2_grpc
-from barpoint_client.channel import Endpoint
+from barpoint_client.channel import WORTH_RETRYING, Endpoint
 from barpoint_client.program import BotSource, Program, PythonProgram
 from barpoint_client.session import Outgoing, Session, log
 from barpoint_referee import limits
@@ -27,8 +27,6 @@ _FIRST_CONNECTION_SECONDS = 10.0
 _SHORTEST_WAIT_SECONDS = 0.05
 _LONGEST_WAIT_SECONDS = 2.0
 _ANSWERS_PER_FRAME = 256  # far below the frame limit, even if each has the longest comment
-# CANCELLED is how the streams of a referee that is shutting down can end.
-_WORTH_RETRYING = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.CANCELLED)
 
 
 def run(
@@ -104,7 +102,7 @@ def play(
             stream.play(program.hello, identity)
         except grpc.RpcError as error:
             too_late = not stream.welcomed and time.monotonic() > give_up_at
-            if too_late or error.code() not in _WORTH_RETRYING:
+            if too_late or error.code() not in WORTH_RETRYING:
                 raise endpoint.explain(error) from None
         if session.finished:
             return

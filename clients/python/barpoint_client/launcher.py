@@ -12,6 +12,7 @@ from barpoint.v1 import play_pb2
 from barpoint_client.bot_file import BotFileError
 from barpoint_client.channel import Endpoint
 from barpoint_client.connection import play
+from barpoint_client.environment import bot_environment
 from barpoint_client.processes import Child, describe_exit
 from barpoint_client.session import log
 from barpoint_client.specs import BotSpec, Kind
@@ -38,7 +39,7 @@ def connect_bot(
         return 0
     if spec.kind is Kind.HUMAN:
         raise InputError("a human plays one match at a time")
-    environment = os.environ | endpoint.variables(name)
+    environment = bot_environment(endpoint.variables(name))
     with contextlib.ExitStack() as stack:
         children = []
         for number in range(processes):

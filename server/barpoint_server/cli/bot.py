@@ -11,7 +11,7 @@ from barpoint_server.cli import options
 def bot(
     bot: options.Bot,
     server: options.Server = None,
-    name: Annotated[str | None, Option(metavar="N", help="Its name. [BARPOINT_NAME]")] = None,
+    name: Annotated[str | None, Option(metavar="NAME", help="Its name. [BARPOINT_NAME]")] = None,
     capacity: Annotated[int, Option(metavar="K", help="Matches at once.")] = 1,
     seek: Annotated[
         str | None, Option(metavar="VARIANT", help="Ask for matches, play them, and exit.")

@@ -13,7 +13,7 @@ app = Typer(rich_markup_mode=None, help="Give bots tokens, see who is online, an
 
 @app.command()
 def add(
-    names: Annotated[list[str] | None, Argument(metavar="NAME...", help="The bots' names.")] = None,
+    names: Annotated[list[str] | None, Argument(metavar="NAME", help="The bots' names.")] = None,
     roster: Annotated[
         str, Option("--from", metavar="FILE", help="A CSV file with a column of names.")
     ] = "",
@@ -75,7 +75,7 @@ def list_bots(
 
 @app.command()
 def revoke(
-    names: Annotated[list[str], Argument(metavar="NAME...", help="The bots' names.")],
+    names: Annotated[list[str], Argument(metavar="NAME", help="The bots' names.")],
     server: Server = None,
     token: AdminToken = None,
     ca: Ca = None,

@@ -45,7 +45,7 @@ def replay(
 def verify(
     file: Annotated[
         str | None,
-        Argument(metavar="[FILE]", help="An exported file, - for stdin, or one match's id."),
+        Argument(metavar="FILE", help="An exported file, - for stdin, or one match's id."),
     ] = None,
     db: options.Db = options.DEFAULT_DB,
     json: options.Json = False,
@@ -86,7 +86,7 @@ def verify(
 
 
 def export(
-    match: Annotated[str | None, Argument(metavar="[MATCH]", help=options.MATCH_HELP)] = None,
+    match: Annotated[str | None, Argument(metavar="MATCH", help=options.MATCH_HELP)] = None,
     form: Annotated[
         str,
         Option("--format", metavar="NAME", help="jsonl or text; for one match, html or mat."),

@@ -13,7 +13,7 @@ def match(
     first: options.Bot,
     second: options.Bot,
     matches: Annotated[
-        int | None, Option(metavar="N", help="How many, with alternating seats. [default: 1]")
+        int | None, Option(metavar="N", help="Seats alternate. [default: 1, or 2 if paired]")
     ] = None,
     concurrency: Annotated[int, Option(metavar="K", help="How many at once.")] = 1,
     points: Annotated[int, Option(metavar="N", help="Play each to N points; 0 is one game.")] = 0,
@@ -37,13 +37,13 @@ def match(
         bool, Option("--paired", help="Play each set of dice, or each opening, from both seats.")
     ] = False,
     sprt: Annotated[
-        str, Option(metavar="E0,E1", help="Stop once the first bot's lead is known to be E0 or E1.")
+        str, Option(metavar="E0,E1", help="Stop once a lead of E0, or of E1, is ruled out.")
     ] = "",
     metric: Annotated[
         str, Option(metavar="NAME", help="What --sprt tests: wins (in Elo) or points (a game).")
     ] = "",
     name: Annotated[
-        str, Option(metavar="N", help="Name the run, so that the same command carries it on.")
+        str, Option(metavar="NAME", help="Name the run, so that the same command carries it on.")
     ] = "",
     cluster: options.Cluster = None,
     listen: options.RunListen = None,

@@ -42,7 +42,9 @@ Rules = Annotated[
     list[str] | None, Option("--rule", metavar="KEY=VALUE", help="A rule option. Repeatable.")
 ]
 Server = Annotated[str | None, Option(metavar="HOST:PORT", help="The referee. [BARPOINT_SERVER]")]
-Token = Annotated[str | None, Option(metavar="TEXT", help="The bot's token. [BARPOINT_TOKEN]")]
+Token = Annotated[
+    str | None, Option(metavar="TEXT", help="A token from the host. [BARPOINT_TOKEN]")
+]
 Ca = Annotated[
     str | None, Option(metavar="FILE", help="Use TLS, trusting this certificate. [BARPOINT_CA]")
 ]
@@ -54,7 +56,7 @@ OfTournament = Annotated[
 
 AdminToken = Annotated[
     str | None,
-    Option(metavar="TEXT", help="A server's admin token. [default: the one beside --db]"),
+    Option(metavar="TEXT", help="The admin token. [BARPOINT_ADMIN_TOKEN, or beside --db]"),
 ]
 TournamentName = Annotated[str, Argument(metavar="NAME", help="The tournament's name.")]
 RunListen = Annotated[

@@ -72,7 +72,7 @@ def withdraw(
 
 def rematch(
     name: TournamentName,
-    matches: Annotated[list[str], Argument(metavar="MATCH...", help=_MATCH_HELP)],
+    matches: Annotated[list[str], Argument(metavar="MATCH", help=_MATCH_HELP)],
     reason: Reason = "",
     server: Server = None,
     token: AdminToken = None,
@@ -87,7 +87,7 @@ def rematch(
 def award(
     name: TournamentName,
     match: Annotated[str, Argument(metavar="MATCH", help=_MATCH_HELP)],
-    winner: Annotated[str, Argument(metavar="[BOT]", help="The bot that wins it.")] = "",
+    winner: Annotated[str, Argument(metavar="BOT", help="The bot that wins it.")] = "",
     draw: Annotated[bool, Option("--draw", help="Rule it a draw.")] = False,
     reason: Reason = "",
     server: Server = None,

@@ -32,6 +32,8 @@ def run_here(
     door.check()
     check_log_dir(log_dir)
     run = LocalRun(plan, specs, log_dir, door)
+    if plan.remote and plan.paired and plan.terms.variant.has_dice:
+        note("Paired matches share their dice, so a remote bot could work out the second's.")
     if plan.remote:
         run.on_open = lambda _, server: note(f"Waiting for remote bots on {server.address}")
     return _play_and_report(run, db, json)

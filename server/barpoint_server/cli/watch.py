@@ -57,7 +57,7 @@ def list_matches(
 
 
 def watch(
-    match: Annotated[str | None, Argument(metavar="[MATCH]", help=options.MATCH_HELP)] = None,
+    match: Annotated[str | None, Argument(metavar="MATCH", help=options.MATCH_HELP)] = None,
     db: options.DbOrServer = None,
     server: options.Server = None,
     token: options.Token = None,

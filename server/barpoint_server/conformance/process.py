@@ -6,10 +6,10 @@ import threading
 import time
 from collections.abc import Mapping
 
+from barpoint_client.environment import bot_environment
 from barpoint_client.processes import Child
 from barpoint_client.specs import BotSpec
 from barpoint_server.runs.bot_log import TAIL_BYTES, last_lines
-from barpoint_server.runs.environment import bot_environment
 
 _LAST_OUTPUT_SECONDS = 1
 

@@ -12,13 +12,13 @@ from typing import Protocol
 import structlog
 
 from barpoint_client.channel import Endpoint, RefereeError
+from barpoint_client.environment import bot_environment
 from barpoint_client.narration import printable
 from barpoint_client.processes import Child, describe_exit
 from barpoint_client.specs import BotSpec, Kind
 from barpoint_referee.errors import InputError
 from barpoint_server.live.tickets import News
 from barpoint_server.runs.bot_log import BotLog
-from barpoint_server.runs.environment import bot_environment
 from barpoint_server.tasks import background, every, exit_of, first_of
 
 log = structlog.get_logger()

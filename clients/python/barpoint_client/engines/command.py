@@ -1,12 +1,12 @@
 """`cmd:` engines: one JSON object a line in, one line back for each prompt."""
 
 import math
-import os
 import sys
 
 from barpoint.v1 import event_pb2, play_pb2
 from barpoint_client.engines import json_lines
 from barpoint_client.engines.pipes import EngineError, Pipes
+from barpoint_client.environment import bot_environment
 from barpoint_client.processes import shell_command, start_up_seconds
 from barpoint_client.program import Bot, Choice, NoAnswerError, Program
 from barpoint_referee.variants import VARIANTS
@@ -35,7 +35,8 @@ class CommandProgram(Program):
         if self._pipes and self._pipes.alive:
             return
         self._discard()
-        environment = {key: value for key, value in os.environ.items() if key != "BARPOINT_TOKEN"}
+        environment = bot_environment({})
+        environment.pop("BARPOINT_TOKEN", None)
         self._pipes = Pipes(shell_command(self._command), environment)
         try:
             self.hello = self._greet(self._pipes)
