@@ -18,6 +18,7 @@ from barpoint_server.live.stream import Stream
 log = structlog.get_logger()
 
 _KEEP_ENDINGS_MS = 60_000
+MOST_KEPT_ENDINGS = 512  # each holds its whole match
 _FAREWELL_SECONDS = 0.5
 _LOOK_AGAIN_SECONDS = 0.005
 
@@ -213,6 +214,8 @@ class Lobby:
             return
         self._forget_old_endings()
         self._missed_endings[seat] = self._time.now()
+        if len(self._missed_endings) > MOST_KEPT_ENDINGS:
+            del self._missed_endings[next(iter(self._missed_endings))]
 
     def _forget_old_endings(self) -> None:
         missed, oldest_kept = self._missed_endings, self._time.now() - _KEEP_ENDINGS_MS

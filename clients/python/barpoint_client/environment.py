@@ -1,0 +1,13 @@
+"""The environment of a started bot."""
+
+import os
+from collections.abc import Mapping
+
+_HOSTS_SECRETS = ("BARPOINT_DB", "BARPOINT_ADMIN_TOKEN", "PGPASSWORD")
+
+
+def bot_environment(variables: Mapping[str, str]) -> dict[str, str]:
+    """Our own, without the host's secrets, and with the variables that say where to play."""
+    inherited = {key: value for key, value in os.environ.items() if key not in _HOSTS_SECRETS}
+    # Unbuffered, or what a bot printed is lost when it is killed.
+    return {**inherited, **variables, "PYTHONUNBUFFERED": "1"}
