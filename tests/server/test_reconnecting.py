@@ -162,6 +162,19 @@ def test_each_missed_ending_is_kept_for_a_minute_of_its_own(referee):
     assert referee.connect("bob", instance="laptop").welcome.match_ids == [prompts[1].match_id]
 
 
+def test_only_the_newest_missed_endings_are_kept(referee, monkeypatch):
+    monkeypatch.setattr("barpoint_server.live.lobby.MOST_KEPT_ENDINGS", 1)
+    ann, bob = (referee.connect(name, instance="laptop", capacity=2) for name in ("ann", "bob"))
+    referee.create()
+    referee.create()
+    prompts = ann.next_prompt(), ann.next_prompt()
+    referee.cut(bob)
+    for prompt in prompts:
+        ann.answer(prompt, action="resign")
+        referee.settle(ann)
+    assert referee.connect("bob", instance="laptop").welcome.match_ids == [prompts[1].match_id]
+
+
 def test_a_bot_that_closes_its_half_has_its_last_answer_taken_and_is_then_away(referee):
     ann, bob, prompt = referee.begin()
     ann.answer(prompt)
