@@ -38,7 +38,8 @@ def connections_to(port):
     """How many TCP connections the listener on this port holds."""
     tables = [path for path in map(Path, ("/proc/net/tcp", "/proc/net/tcp6")) if path.exists()]
     rows = (line.split() for table in tables for line in table.read_text().splitlines())
-    return sum(row[1].endswith(f":{port:04X}") and row[3] == _ESTABLISHED for row in rows)
+    ours = (row for row in rows if row[1].endswith(f":{port:04X}") and row[3] == _ESTABLISHED)
+    return len({row[2] for row in ours})  # a table that changes as it is read can repeat a row
 
 
 def cost_of(*arguments):

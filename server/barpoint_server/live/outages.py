@@ -26,7 +26,7 @@ class Outages:
         self._last_dropped: dict[str, int] = {}  # the last two bots to leave matches, and when
 
     def stalled(self, seconds: float) -> None:
-        if seconds >= _FROZEN_SECONDS:
+        if seconds >= _FROZEN_SECONDS and not self._lobby.closed:  # ending many streams is slow
             log.warning("the referee was frozen, and no bot is charged", seconds=round(seconds, 1))
             self._thawed_at = self._time.now()
             self._excuse_all()

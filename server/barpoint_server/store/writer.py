@@ -1,6 +1,7 @@
 """Appending to the logs of running matches, many in one transaction."""
 
 import contextlib
+import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,6 +13,8 @@ from barpoint_server.store import rows
 from barpoint_server.store.database import Database
 from barpoint_server.store.leases import Lease
 from barpoint_server.store.schema import events, feed, matches
+
+_ROWS_PER_STATEMENT = 300  # older SQLite takes 999 values at most
 
 
 class NewMatch(NamedTuple):
@@ -114,11 +117,7 @@ class Writer:
             for number, entry in numbered
             for seq, body in enumerate(entry.bodies, entry.first_seq)
         ]
-        # Straight to the driver: binding each row through SQLAlchemy takes longer than storing it.
-        marks = ", ".join(["?" if connection.dialect.paramstyle == "qmark" else "%s"] * 3)
-        connection.exec_driver_sql(
-            f'INSERT INTO events ("match", seq, body) VALUES ({marks})', new_events
-        )
+        _insert_events(connection, new_events)
         news, ends = [], []
         for number, entry in numbered:
             if entry.new:
@@ -178,6 +177,20 @@ def _stored_bodies(connection: sa.Connection, entry: Entry) -> list[bytes]:
         .order_by(events.c.seq)
     )
     return list(connection.scalars(query))
+
+
+def _insert_events(connection: sa.Connection, new_events: list[tuple[int, int, bytes]]) -> None:
+    """Straight to the driver, since binding a row through SQLAlchemy takes longer than storing it.
+
+    Many go in one statement, since after each this thread waits for a busy event loop.
+    """
+    marks = "(?, ?, ?)" if connection.dialect.paramstyle == "qmark" else "(%s, %s, %s)"
+    for start in range(0, len(new_events), _ROWS_PER_STATEMENT):
+        some = new_events[start : start + _ROWS_PER_STATEMENT]
+        statement = (
+            f'INSERT INTO events ("match", seq, body) VALUES {", ".join([marks] * len(some))}'
+        )
+        connection.exec_driver_sql(statement, tuple(itertools.chain.from_iterable(some)))
 
 
 _INSERT_MATCH = matches.insert()
