@@ -79,6 +79,7 @@ class Writer:
             connection = self._connection or self._connect()
             self._database.backend.lock_writer(connection)
             self.lease.renew_if_due(connection)
+            self._look_up_numbers(connection, entries)
             numbers = [self._number(connection, entry) for entry in entries]
             if entries:
                 self._insert(connection, list(zip(numbers, entries, strict=True)))
@@ -106,10 +107,15 @@ class Writer:
             key = connection.execute(_INSERT_MATCH, values).inserted_primary_key
             assert key is not None
             return int(key[0])
-        if number := self._numbers.get(entry.match_id):
-            return number
-        query = sa.select(matches.c.number).where(matches.c.id == entry.match_id)
-        return int(connection.execute(query).scalar_one())
+        return self._numbers[entry.match_id]
+
+    def _look_up_numbers(self, connection: sa.Connection, entries: Sequence[Entry]) -> None:
+        """Those of matches that were carried on, which may be thousands in one commit."""
+        unknown = [e.match_id for e in entries if not e.new and e.match_id not in self._numbers]
+        for start in range(0, len(unknown), _ROWS_PER_STATEMENT):
+            some = matches.c.id.in_(unknown[start : start + _ROWS_PER_STATEMENT])
+            for row in connection.execute(sa.select(matches.c.id, matches.c.number).where(some)):
+                self._numbers[row.id] = row.number
 
     def _insert(self, connection: sa.Connection, numbered: list[tuple[int, Entry]]) -> None:
         new_events = [
