@@ -119,6 +119,8 @@ class Database:
                 f"{self.name} has format {found}, and this version of Barpoint reads up to "
                 f"format {schema.VERSION}: upgrade Barpoint"
             )
+        # Listed again, since another process may have migrated between the two reads above.
+        tables = sa.inspect(connection).get_table_names()
         if int(found) == schema.VERSION and (missing := schema.metadata.tables.keys() - tables):
             raise InputError(f"{self.name} is damaged: it has no table {min(missing)}")
         return int(found)

@@ -127,3 +127,21 @@ def test_an_unknown_kind_of_database_is_refused_without_showing_its_password():
     with pytest.raises(InputError, match="unknown kind of database 'nosuch'") as caught:
         Database("nosuch://ann:hunter2@/matches", create=True)
     assert "hunter2" not in str(caught.value)
+
+
+def test_an_upgrade_that_lands_while_another_process_looks_is_not_damage(
+    database, location, monkeypatch
+):
+    with database.writing() as connection:
+        drop_all(connection)
+        migrate(connection, version=1)
+    list_views = sa.Inspector.get_view_names
+
+    def upgrade_meanwhile(inspector):
+        monkeypatch.setattr(sa.Inspector, "get_view_names", list_views)
+        Database(location).close()
+        return list_views(inspector)
+
+    monkeypatch.setattr(sa.Inspector, "get_view_names", upgrade_meanwhile)
+    with Database(location) as opened, opened.reading() as connection:
+        assert_has_the_schema(connection)
