@@ -7,7 +7,9 @@ from barpoint.v1 import event_pb2
 from barpoint_referee.replay import LogError, replay
 from barpoint_referee.results import result_of
 from barpoint_server.store import rows
-from barpoint_server.store.archive import Archive, StoredMatch
+from barpoint_server.store.archive import Archive, Selection, StoredMatch
+from barpoint_server.store.database import Database
+from barpoint_server.store.tournaments import Tournaments
 
 
 @dataclass
@@ -16,6 +18,11 @@ class Verdict:
     events: int = 0
     unfinished: int = 0
     faults: list[LogError] = field(default_factory=list)
+    miscounted: list[str] = field(default_factory=list)  # tournaments whose subtotals are wrong
+
+    @property
+    def ok(self) -> bool:
+        return not (self.faults or self.miscounted)
 
 
 def verify_logs(logs: Iterable[list[event_pb2.Event]]) -> Verdict:
@@ -27,6 +34,15 @@ def verify_logs(logs: Iterable[list[event_pb2.Event]]) -> Verdict:
             verdict.unfinished += replay(log).ended is None
         except LogError as fault:
             verdict.faults.append(fault)
+    return verdict
+
+
+def verify_database(database: Database) -> Verdict:
+    archive, tournaments = Archive(database), Tournaments(database)
+    verdict = verify_stored(archive, archive.ids(Selection()))
+    if verdict.ok:  # or else the matches' rows are not fit to be counted
+        names = tournaments.names()
+        verdict.miscounted = [name for name in names if not tournaments.is_summed_up_rightly(name)]
     return verdict
 
 

@@ -44,6 +44,7 @@ def write_history(path, matches):
         entries = (_entry(*each, chance) for each in itertools.islice(fixtures, matches - RARE))
         firsts = []
         while batch := list(itertools.islice(entries, 500)):
+            store.sum_up("big")  # as its runner does, at most this many results before the end
             assert not writer.commit(batch)
             firsts.append(batch[0].match_id)
         writer.close()

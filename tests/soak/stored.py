@@ -64,18 +64,17 @@ def _calls(hosts, middles, report):
 
 
 def _commands(paths, middles, report):
-    def compare(command, most=_ABOUT):
+    def compare(command):
         runs = [
             partial(_cpu_seconds, *command.replace("MATCH", match).split(), "--db", path)
             for path, match in zip(paths, middles, strict=True)
         ]
-        _compare(report, f"CPU of `{command}`", runs, tries=3, most=most)
+        _compare(report, f"CPU of `{command}`", runs, tries=3)
 
     compare("list --json")
     compare("replay MATCH")
     compare("tournament standings small")
-    # Standings read every result of their own tournament, and this one is ten times as large.
-    compare("tournament standings big", most=_TIMES_LARGER)
+    compare("tournament standings big")
 
 
 def _streams(paths, report):
@@ -98,11 +97,11 @@ def _streams(paths, report):
             )
 
 
-def _compare(report, what, measures, *, tries, most=_ABOUT):
+def _compare(report, what, measures, *, tries):
     """The two take turns and each keeps its best, so that other work sways the ratio little."""
     turns = [[measure() for measure in measures] for _ in range(tries)]
     small, large = map(min, zip(*turns, strict=True))
-    report.claim(large < most * small, f"{what}: {1000 * small:,.1f} and {1000 * large:,.1f} ms")
+    report.claim(large < _ABOUT * small, f"{what}: {1000 * small:,.1f} and {1000 * large:,.1f} ms")
 
 
 def _seconds(call):

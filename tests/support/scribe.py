@@ -16,10 +16,11 @@ class Scribe:
     """One match. Each method plays a step, and returns the entry for it."""
 
     def __init__(
-        self, match_id, bots=("ann", "bob"), variant="grasshopper", tournament="", request_id=""
+        self, match_id, bots=("ann", "bob"), variant="grasshopper", request_id="", **place
     ):
+        """`place` is its tournament, round and slot."""
         terms = Terms(make_variant(variant), clock=read_clock("none"))
-        pairing = Pairing(bots, tournament)
+        pairing = Pairing(bots, **place)
         self.match = Match(match_id, terms, pairing, Chance(SECRET))
         new = NewMatch(announcement(terms, pairing, ""), SECRET, request_id)
         self.live = LiveMatch(self.match, lambda _: None, new=new)

@@ -1,10 +1,12 @@
 """Results drawn from known odds, to hold the statistics against."""
 
 import math
+from collections import Counter
 from itertools import count
 
 from barpoint.v1 import game_pb2
 from barpoint_referee.results import MatchResult, SeatResult
+from barpoint_referee.tournament.samples import sample_of
 
 _ids = count()
 
@@ -69,6 +71,5 @@ def mean_lead(odds):
 
 
 def draw(random, odds, samples):
-    """That many samples. Equal ones are one object, which keeps simulations quick."""
-    made = [results(leads, paired=len(leads) == 2) for leads in odds]
-    return random.choices(made, list(odds.values()), k=samples)
+    made = [sample_of(results(leads)) for leads in odds]
+    return Counter(random.choices(made, list(odds.values()), k=samples))

@@ -3,39 +3,27 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from barpoint.v1 import game_pb2
-from barpoint_referee.results import MatchResult
-from barpoint_referee.tournament.ratings import UNBOUNDED, Estimate
-from barpoint_referee.tournament.samples import Sample
+from barpoint_referee.tournament.intervals import Estimate
+from barpoint_referee.tournament.ratings import UNBOUNDED
 from barpoint_referee.tournament.sprt import WINS, Sprt
+from barpoint_referee.tournament.tally import Tally
 
 _TOO_FEW = 10
 _FEWEST_REPEATS = 6
 _DECISIVE_FORFEITS = 0.2  # as a share of the matches
-_FORFEITS = (game_pb2.ENDING_TIMEOUT, game_pb2.ENDING_CRASHED, game_pb2.ENDING_ILLEGAL)
 
 
-def conclude(
-    bots: Sequence[str],
-    played: int,
-    elo: Estimate,
-    test: Sprt | None,
-    samples: Sequence[Sample] = (),
-) -> str:
-    """`elo` is the first bot's lead. The samples show when the figures are not to be trusted."""
+def conclude(bots: Sequence[str], tally: Tally, elo: Estimate, test: Sprt | None) -> str:
+    """`elo` is the first bot's lead. The tally shows when the figures are not to be trusted."""
+    played = sum(times * sample.matches for sample, times in tally.samples.items())
     if not played:
         return "No match has been played to its end, so there is nothing to compare."
-    results = [result for sample in samples for result in sample]
-    forfeits = Counter(
-        result.seats[1 - result.winner].bot
-        for result in results
-        if result.ending in _FORFEITS and result.winner is not None
-    )
+    forfeits = +Counter({bot: tally.count(bot, "forfeits_in_play") for bot in bots})
     who = " and ".join(f"{bot} forfeited {count:,}" for bot, count in forfeits.most_common())
     faults = f"{who} of {played:,} by time-out, crash or illegal answers"
     if forfeits.total() >= _DECISIVE_FORFEITS * played:
         return f"Forfeits hide which bot plays better: {faults}. Fix that, and play again."
-    if _are_repeats(results):
+    if played >= _FEWEST_REPEATS and len(tally.shapes) <= 2:  # one for each bot that moves first
         return (
             "The bots seem to repeat the same games, which shows little about their strength: "
             "play again with --paired and --random-opening 4."
@@ -43,12 +31,6 @@ def conclude(
     first, second = bots
     finding = _of_test(first, second, test) if test else _of_rating(first, second, played, elo)
     return f"{finding} Forfeits count as losses: {faults}." if forfeits else finding
-
-
-def _are_repeats(results: Sequence[MatchResult]) -> bool:
-    """Whether the matches have only two lengths and scores: one for each bot that moves first."""
-    shapes = {frozenset((s.bot, s.score, s.decisions) for s in result.seats) for result in results}
-    return len(results) >= _FEWEST_REPEATS and len(shapes) <= 2
 
 
 def _of_rating(first: str, second: str, played: int, elo: Estimate) -> str:

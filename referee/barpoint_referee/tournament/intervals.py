@@ -1,9 +1,10 @@
 """95% intervals of a score and of a mean, from samples that are independent of each other."""
 
 import math
-from collections.abc import Sequence
 from statistics import NormalDist
 from typing import NamedTuple
+
+from barpoint_referee.tournament.samples import Samples
 
 Z = NormalDist().inv_cdf(0.975)
 
@@ -14,21 +15,22 @@ class Estimate(NamedTuple):
     high: float
 
 
-def score_interval(scores: Sequence[float], matches: Sequence[float]) -> tuple[float, float]:
+def score_interval(samples: Samples) -> tuple[float, float]:
     """Wilson's interval with continuity correction, for the share of the matches that was won.
 
     Draws and pairs change the variance, so it counts as many coin tosses as would vary this much.
     """
-    total = sum(matches)
+    total = sum(times * sample.matches for sample, times in samples.items())
     if not total:
         return 0.0, 1.0
+    won = sum(times * sample.score for sample, times in samples.items())
     # An imagined sample won and another lost, so that equal results do not claim certainty.
-    size = total / len(matches)
-    samples = [*zip(scores, matches, strict=True), (size, size), (0.0, size)]
-    padded = (sum(scores) + size) / (total + 2 * size)
-    squares = sum((score - padded * count) ** 2 for score, count in samples)
+    size = total / samples.total()
+    padded = (won + size) / (total + 2 * size)
+    squares = (size - padded * size) ** 2 + (padded * size) ** 2
+    squares += sum(times * (s.score - padded * s.matches) ** 2 for s, times in samples.items())
     tosses = padded * (1 - padded) * total * (total + 2 * size) / squares
-    share = sum(scores) / total
+    share = won / total
     return _wilson_low(share, tosses), 1 - _wilson_low(1 - share, tosses)
 
 
@@ -40,15 +42,17 @@ def _wilson_low(share: float, tosses: float) -> float:
     return (wins + Z**2 / 2 - margin) / (tosses + Z**2)
 
 
-def mean_per_game(leads: Sequence[int], games: Sequence[int]) -> Estimate:
+def mean_per_game(samples: Samples) -> Estimate:
     """Student's interval for a ratio of sums. It takes two samples or more."""
-    count, total = len(games), sum(games)
-    mean = sum(leads) / total
-    squares = [(lead - mean * played) ** 2 for lead, played in zip(leads, games, strict=True)]
+    count = samples.total()
+    total = sum(times * sample.games for sample, times in samples.items())
+    mean = sum(times * sample.lead for sample, times in samples.items()) / total
+    squares = {sample: (sample.lead - mean * sample.games) ** 2 for sample in samples}
+    seen = sum(times * squares[sample] for sample, times in samples.items())
     # A cube's rare big games are missing from most short runs, so two surprises are imagined:
     # each as big as the biggest so far, and at least a point a game.
-    imagined = 2 * max(*squares, (total / count) ** 2)
-    error = math.sqrt((sum(squares) + imagined) * count / (count - 1)) / total
+    imagined = 2 * max(*squares.values(), (total / count) ** 2)
+    error = math.sqrt((seen + imagined) * count / (count - 1)) / total
     margin = student_t(count - 1) * error
     return Estimate(mean, mean - margin, mean + margin)
 

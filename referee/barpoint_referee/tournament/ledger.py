@@ -1,40 +1,37 @@
 """What counts and what is still to be played, given the results and the host's rulings."""
 
+import itertools
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 from barpoint.v1 import game_pb2, tournament_pb2
 from barpoint_referee import wire
 from barpoint_referee.clock import read_clock
 from barpoint_referee.results import MatchResult
 from barpoint_referee.tournament.plan import Plan, read_no_show
-from barpoint_referee.tournament.samples import score_of
-from barpoint_referee.tournament.schedule import Fixture, Format, Round, Tie
-from barpoint_referee.tournament.sprt import Sprt
+from barpoint_referee.tournament.schedule import Fixture, Format, Round
+from barpoint_referee.tournament.sprt import PairSums, Sprt
+from barpoint_referee.tournament.tally import Tally
+from barpoint_referee.tournament.ties import DECIDERS, TieAccount
 
-DECIDERS = 6  # the most extra matches that a drawn knockout tie gets, two at a time
+
+class Subtotals(NamedTuple):
+    """A ledger's results in short, so that a later one need not be given them again."""
+
+    rulings: int = 0  # how many there had been
+    tallies: Sequence[Tally] = ()  # of each tie's first slots, in the order of the schedule
+    loose: Sequence[MatchResult] = ()  # the results that are in no tally
+    pairs: PairSums = PairSums()  # the SPRT's, over the tallied slots
+
+    def hold_after(self, rulings: Sequence[tournament_pb2.Ruling]) -> bool:
+        """Whether no ruling since has changed a result."""
+        kinds = {ruling.WhichOneof("kind") for ruling in rulings[self.rulings :]}
+        return kinds <= {"pause", "resume", "set"}
 
 
-@dataclass
-class TieAccount:
-    """One tie, with the matches that count in it, by slot."""
-
-    round: int
-    bots: Tie
-    slots: range
-    decider_slots: range
-    results: dict[int, MatchResult] = field(default_factory=dict)
-
-    def score(self, bot: str) -> float:
-        return sum(score_of(result, bot) for result in self.results.values())
-
-    def points(self, bot: str) -> int:
-        seats = (seat for result in self.results.values() for seat in result.seats)
-        return sum(seat.score for seat in seats if seat.bot == bot)
-
-    def opponent(self, bot: str) -> str:
-        return self.bots.second if bot == self.bots.first else self.bots.first
+NO_SUBTOTALS = Subtotals()
 
 
 class Ledger:
@@ -44,7 +41,9 @@ class Ledger:
         rounds: Sequence[Round],
         results: Iterable[MatchResult],
         rulings: Sequence[tournament_pb2.Ruling] = (),
+        subtotals: Subtotals = NO_SUBTOTALS,
     ) -> None:
+        """The `subtotals` must hold after the rulings. A result that they have counts once."""
         self.plan = plan
         self.rounds = rounds
         self.rulings = rulings
@@ -55,29 +54,33 @@ class Ledger:
         self.voided: set[str] = set()
         self.set_aside: set[str] = set()
         self.awards: dict[str, str] = {}
-        self.overruled: set[str] = set()  # the matches whose result an award changes
+        self._overruled: set[str] = set()  # the matches whose result an award changes
         for ruling in rulings:
             self._apply(ruling)
         self.ties = [tie for each in rounds for tie in self._accounts(each)]
-        by_bots = {(tie.round, frozenset(tie.bots)): tie for tie in self.ties}
-        for result in results:
-            bots = frozenset((result.seats[0].bot, result.seats[1].bot))
-            if result.match_id not in self.set_aside and not bots & self.voided:
-                by_bots[result.round, bots].results.setdefault(result.slot, self._ruled(result))
-        for tie in self.ties:
-            self._drop_needless_deciders(tie)
+        for tie, tally in zip(self.ties, subtotals.tallies, strict=False):
+            tie.subtotal = tally
+        self._pairs = subtotals.pairs
+        self._entered: list[tuple[TieAccount, MatchResult]] = []  # as they were before any award
+        self._enter(itertools.chain(subtotals.loose, results))
 
-    @cached_property
-    def counted(self) -> list[MatchResult]:
-        """The finished matches that stand, void ones included, in the order of the schedule."""
-        return [tie.results[slot] for tie in self.ties for slot in sorted(tie.results)]
+    def subtotals(self) -> Subtotals:
+        """All the results so far."""
+        settled = {tie: tie.settled_slots(paired=self.plan.paired) for tie in self.ties}
+        loose = (result for tie, result in self._entered if result.slot not in settled[tie])
+        return Subtotals(
+            len(self.rulings),
+            [tie.tally_of(slots) for tie, slots in settled.items()],
+            sorted(loose),
+            self.sprt.sums if self.sprt else PairSums(),
+        )
 
     @cached_property
     def sprt(self) -> Sprt | None:
         if self.plan.sprt is None:
             return None
-        test = Sprt(self.plan.sprt, self.plan.bots[0])
-        for result in self.counted:
+        test = Sprt(self.plan.sprt, self.plan.bots[0], self._pairs)
+        for result in self.ties[0].results.values() if self.ties else ():
             test.add(result)
         return test
 
@@ -95,16 +98,16 @@ class Ledger:
         """How many matches a tie still needs, as far as is known."""
         if self.withdrawn & set(tie.bots) or (self.sprt and self.sprt.verdict):
             return 0
-        deciders = sum(slot not in tie.results for slot in self._deciders(tie))
-        return _missing(tie) + deciders
+        deciders = sum(slot not in tie.results for slot in tie.needed_deciders)
+        return tie.missing + deciders
 
     def due(self, tie: TieAccount) -> Iterator[Fixture]:
         """Those matches, made one at a time since there may be millions."""
         if not self.unplayed(tie):
             return
-        for slots in (tie.slots, self._deciders(tie)):
+        for slots in (tie.slots, tie.needed_deciders):
             for slot in slots:
-                if slot not in tie.results:
+                if not tie.has_result(slot):
                     first, second = tie.bots
                     seats = (second, first) if (slot - slots.start) % 2 else (first, second)
                     yield Fixture(tie.round, slot, (slot + 1) // 2 * self.plan.paired, seats)
@@ -116,7 +119,7 @@ class Ledger:
             return 0
         if opponent in self.voided or self.plan.sprt:  # an SPRT has no set number of matches
             return 0
-        return _missing(tie) + sum(map(_was_aborted, tie.results.values()))
+        return tie.missing + tie.tally.aborted
 
     def byes(self, bot: str) -> int:
         """In a Swiss, a tie against a bot whose results are void becomes a bye."""
@@ -158,31 +161,28 @@ class Ledger:
                 ties[bot].append(tie)
         return ties
 
-    def _deciders(self, tie: TieAccount) -> range:
-        """The extra slots that a knockout tie has needed so far."""
-        slots = tie.decider_slots
-        if self.plan.format is not Format.KNOCKOUT or _missing(tie):
-            return slots[:0]
-        first, second = tie.bots
-        for length in range(0, DECIDERS, 2):
-            played = [tie.results.get(slot) for slot in (*tie.slots, *slots[:length])]
-            lead = sum(score_of(r, first) - score_of(r, second) for r in played if r)
-            if lead or None in played:
-                return slots[:length]
-        return slots
-
-    def _drop_needless_deciders(self, tie: TieAccount) -> None:
-        """After a ruling, a tie may no longer have been level when its deciders were played."""
-        for slot in tie.decider_slots[len(self._deciders(tie)) :]:
-            tie.results.pop(slot, None)
+    def _enter(self, results: Iterable[MatchResult]) -> None:
+        by_bots = {(tie.round, frozenset(tie.bots)): tie for tie in self.ties}
+        for result in results:
+            bots = frozenset((result.seats[0].bot, result.seats[1].bot))
+            if result.match_id in self.set_aside or bots & self.voided:
+                continue
+            tie = by_bots[result.round, bots]
+            if not tie.has_result(result.slot):
+                tie.results[result.slot] = self._ruled(result)
+                self._entered.append((tie, result))
+        for tie in self.ties:
+            tie.drop_needless_deciders()
 
     def _accounts(self, paired: Round) -> Iterator[TieAccount]:
         matches = self.plan.matches
+        most_deciders = DECIDERS if self.plan.format is Format.KNOCKOUT else 0
         after_all = len(paired.ties) * matches + 1
         for number, tie in enumerate(paired.ties):
             first, first_decider = number * matches + 1, after_all + number * DECIDERS
-            deciders = range(first_decider, first_decider + DECIDERS)
-            yield TieAccount(paired.number, tie, range(first, first + matches), deciders)
+            slots = range(first, first + matches)
+            deciders = range(first_decider, first_decider + most_deciders)
+            yield TieAccount(paired.number, tie, slots, deciders, self._overruled)
 
     def _ruled(self, result: MatchResult) -> MatchResult:
         winner = self.awards.get(result.match_id)
@@ -191,7 +191,7 @@ class Ledger:
         awarded = wire.WINS[winner == result.seats[1].bot] if winner else game_pb2.RESULT_DRAW
         if awarded == result.result:
             return result
-        self.overruled.add(result.match_id)
+        self._overruled.add(result.match_id)
         first, second = (seat._replace(score=0) for seat in result.seats)  # those were not earned
         return result._replace(result=awarded, seats=(first, second))
 
@@ -213,13 +213,3 @@ class Ledger:
                 self.set_aside.update(ruling.rematch.match_ids)
             case "award":
                 self.awards[ruling.award.match_id] = ruling.award.winner
-
-
-def _missing(tie: TieAccount) -> int:
-    return (
-        len(tie.slots) - len(tie.results) + sum(slot in tie.results for slot in tie.decider_slots)
-    )
-
-
-def _was_aborted(result: MatchResult) -> bool:
-    return result.result == game_pb2.RESULT_VOID and result.ending == game_pb2.ENDING_ABORTED

@@ -1,7 +1,6 @@
 """The order of the bots, with its tie-breaks."""
 
 from barpoint_referee.tournament.ledger import Ledger
-from barpoint_referee.tournament.samples import lead_of, score_of
 from barpoint_referee.tournament.schedule import Format
 
 
@@ -37,8 +36,8 @@ def _tie_breaks(ledger: Ledger, bot: str, main: dict[str, tuple[float, ...]]) ->
         return ()
     among_level = in_points = 0.0
     for tie in ledger.ties_of(bot):
-        opponent, results = tie.opponent(bot), tie.results.values()
-        in_points += sum(lead_of(result, bot) for result in results)
+        opponent = tie.opponent(bot)
+        in_points += tie.points(bot) - tie.points(opponent)
         if main[opponent] == main[bot]:
-            among_level += sum(score_of(r, bot) - score_of(r, opponent) for r in results)
+            among_level += tie.score(bot) - tie.score(opponent)
     return among_level, in_points

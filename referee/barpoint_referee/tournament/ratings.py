@@ -7,9 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from barpoint_referee.tournament.intervals import Estimate, Z, mean_per_game, score_interval
-from barpoint_referee.tournament.samples import Sample, games_in, lead_of, score_of
-
-__all__ = ["UNBOUNDED", "Estimate", "Ratings", "points_per_game"]
+from barpoint_referee.tournament.samples import Samples, seen_by
 
 UNBOUNDED = 4000.0  # the end of an interval of Elo that the results leave open
 _ELO = 400 / math.log(10)
@@ -21,12 +19,14 @@ Vector = NDArray[np.float64]
 class Ratings:
     """Ratings that average 0. Their variance is taken from the samples, so by pair if paired."""
 
-    def __init__(self, bots: Sequence[str], samples: Sequence[Sample]) -> None:
+    def __init__(self, bots: Sequence[str], samples: Samples) -> None:
         self._index = {bot: number for number, bot in enumerate(bots)}
-        self._first = np.array([self._index[s[0].seats[0].bot] for s in samples], dtype=int)
-        self._second = np.array([self._index[s[0].seats[1].bot] for s in samples], dtype=int)
-        self._matches = np.array([len(s) for s in samples], dtype=float)
-        self._scores = np.array([sum(score_of(r, s[0].seats[0].bot) for r in s) for s in samples])
+        self._samples = samples
+        self._first = np.array([self._index[sample.bot] for sample in samples], dtype=int)
+        self._second = np.array([self._index[sample.opponent] for sample in samples], dtype=int)
+        self._matches = np.array([sample.matches for sample in samples], dtype=float)
+        self._scores = np.array([sample.score for sample in samples], dtype=float)
+        self._times = np.array(list(samples.values()), dtype=float)
         self._strengths = np.zeros(len(bots))
         for _ in range(100):
             gradient, information = self._derivatives()
@@ -38,23 +38,23 @@ class Ratings:
 
     def of(self, bot: str) -> Estimate:
         if len(self._index) == 2:
-            return Estimate(*(elo / 2 for elo in self._head_to_head(self._index[bot])))
+            return Estimate(*(elo / 2 for elo in self._head_to_head(bot)))
         contrast = np.full(len(self._index), -1 / len(self._index))
         contrast[self._index[bot]] += 1
         return self._estimate(contrast)
 
     def difference(self, bot: str, other: str) -> Estimate:
         if len(self._index) == 2:
-            return self._head_to_head(self._index[bot])
+            return self._head_to_head(bot)
         contrast = np.zeros(len(self._index))
         contrast[[self._index[bot], self._index[other]]] = 1, -1
         return self._estimate(contrast)
 
-    def _head_to_head(self, bot: int) -> Estimate:
+    def _head_to_head(self, bot: str) -> Estimate:
         """With two bots the interval comes from the score, which holds when it is lopsided too."""
-        scores = np.where(self._first == bot, self._scores, self._matches - self._scores)
-        low, high = map(_elo_of, score_interval(scores.tolist(), self._matches.tolist()))
-        return Estimate(_ELO * float(self._strengths[bot] - self._strengths[1 - bot]), low, high)
+        low, high = map(_elo_of, score_interval(seen_by(bot, self._samples)))
+        own = self._index[bot]
+        return Estimate(_ELO * float(self._strengths[own] - self._strengths[1 - own]), low, high)
 
     def _estimate(self, contrast: Vector) -> Estimate:
         value = _ELO * float(contrast @ self._strengths)
@@ -71,8 +71,8 @@ class Ratings:
         surprise, weights = self._residuals()
         against_average = _logistic(self._strengths)
         gradient = _PRIOR_DRAWS * (0.5 - against_average)
-        gradient += np.bincount(self._first, surprise, count)
-        gradient -= np.bincount(self._second, surprise, count)
+        gradient += np.bincount(self._first, self._times * surprise, count)
+        gradient -= np.bincount(self._second, self._times * surprise, count)
         prior = np.diag(_PRIOR_DRAWS * against_average * (1 - against_average))
         return gradient, prior + self._over_samples(weights)
 
@@ -91,17 +91,14 @@ class Ratings:
 
     def _over_samples(self, weights: Vector) -> Vector:
         between = np.zeros((len(self._index), len(self._index)))
-        np.add.at(between, (self._first, self._second), weights)
+        np.add.at(between, (self._first, self._second), self._times * weights)
         between += between.T
         return np.asarray(np.diag(between.sum(axis=1)) - between)
 
 
-def points_per_game(bot: str, samples: Sequence[Sample]) -> Estimate | None:
+def points_per_game(bot: str, samples: Samples) -> Estimate | None:
     """Points won less points lost, over the bot's own samples. One alone gives no interval."""
-    if len(samples) < 2:
-        return None
-    leads = [sum(lead_of(result, bot) for result in sample) for sample in samples]
-    return mean_per_game(leads, [games_in(sample) for sample in samples])
+    return mean_per_game(seen_by(bot, samples)) if samples.total() > 1 else None
 
 
 def _elo_of(score: float) -> float:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from barpoint_referee.errors import InputError, quoted, unknown
 from barpoint_referee.results import MatchResult
-from barpoint_referee.tournament.samples import Sample, games_in, lead_of, score_of, was_played
+from barpoint_referee.tournament.samples import Sample, sample_of, was_played
 
 ERROR_RATE = 0.05  # of each kind
 BOUND = math.log((1 - ERROR_RATE) / ERROR_RATE)
@@ -41,56 +41,78 @@ def read_hypotheses(text: str, metric: str = "") -> Hypotheses:
     return Hypotheses(low, high, metric)
 
 
+class PairSums(NamedTuple):
+    """Sums over the pairs so far. A pair's size is its matches or its games, by the metric."""
+
+    next_slot: int = 1
+    pairs: int = 0
+    gain: float = 0.0  # how far the bot is ahead of an even result
+    size: float = 0.0
+    gain_squared: float = 0.0
+    gain_by_size: float = 0.0
+    size_squared: float = 0.0
+    biggest_gain: float = 0.0
+
+    def plus(self, gain: float, size: int) -> "PairSums":
+        return self._replace(
+            pairs=self.pairs + 1,
+            gain=self.gain + gain,
+            size=self.size + size,
+            gain_squared=self.gain_squared + gain * gain,
+            gain_by_size=self.gain_by_size + gain * size,
+            size_squared=self.size_squared + size * size,
+            biggest_gain=max(self.biggest_gain, abs(gain)),
+        )
+
+
 class Sprt:
     """Pairs are taken in the order of the schedule, so that quick matches cannot bias it."""
 
-    def __init__(self, hypotheses: Hypotheses, bot: str) -> None:
+    def __init__(self, hypotheses: Hypotheses, bot: str, sums: PairSums | None = None) -> None:
         self.hypotheses = hypotheses
-        self.pairs = 0
-        self.llr = 0.0
-        self.verdict = ""  # "H0" or "H1", and then final
+        self.sums = sums or PairSums()
         self._bot = bot
         self._waiting: dict[int, MatchResult] = {}
-        self._next_slot = 1
-        # Sums over the pairs. A pair's size is its matches or its games, by the metric.
-        self._gain = self._size = 0.0
-        self._gain_squared = self._gain_by_size = self._size_squared = 0.0
-        self._biggest_gain = 0.0
+
+    @property
+    def pairs(self) -> int:
+        return self.sums.pairs
+
+    @property
+    def llr(self) -> float:
+        if not self.pairs:
+            return 0.0
+        low, high, _ = self.hypotheses
+        return self.pairs / 2 * math.log(self._squares_about(low) / self._squares_about(high))
+
+    @property
+    def verdict(self) -> str:
+        """Empty, or "H0" or "H1", which are final."""
+        if self.pairs < _FEWEST_PAIRS or abs(llr := self.llr) < BOUND:
+            return ""
+        return "H1" if llr > 0 else "H0"
 
     def add(self, result: MatchResult) -> None:
         self._waiting[result.slot] = result
-        while not self.verdict and {self._next_slot, self._next_slot + 1} <= self._waiting.keys():
-            pair = [self._waiting.pop(self._next_slot + half) for half in (0, 1)]
-            self._next_slot += 2
+        while {slot := self.sums.next_slot, slot + 1} <= self._waiting.keys() and not self.verdict:
+            pair = [self._waiting.pop(slot), self._waiting.pop(slot + 1)]
+            self.sums = self.sums._replace(next_slot=slot + 2)
             if all(map(was_played, pair)):
-                self._observe(*self._gain_and_size(pair))
+                self._observe(sample_of(pair).seen_by(self._bot))
 
-    def _gain_and_size(self, pair: Sample) -> tuple[float, int]:
-        """How far the bot is ahead of an even result, and over how many matches or games."""
+    def _observe(self, pair: Sample) -> None:
         if self.hypotheses.metric == WINS:
-            return sum(score_of(result, self._bot) - 0.5 for result in pair), len(pair)
-        return sum(lead_of(result, self._bot) for result in pair), games_in(pair)
+            self.sums = self.sums.plus(pair.score - pair.matches / 2, pair.matches)
+        else:
+            self.sums = self.sums.plus(pair.lead, pair.games)
 
     def _squares_about(self, lead: float) -> float:
         """The pairs' squared distances from what this lead predicts."""
-        metric = self.hypotheses.metric
+        metric, sums = self.hypotheses.metric, self.sums
         mean = 1 / (1 + 10 ** (-lead / 400)) - 0.5 if metric == WINS else lead
-        ratio = self._gain / self._size
-        scatter = self._gain_squared - ratio * (2 * self._gain_by_size - ratio * self._size_squared)
-        offset = (self._gain - mean * self._size) ** 2 / self.pairs
+        ratio = sums.gain / sums.size
+        scatter = sums.gain_squared - ratio * (2 * sums.gain_by_size - ratio * sums.size_squared)
+        offset = (sums.gain - mean * sums.size) ** 2 / sums.pairs
         # Two imagined pairs keep a run of equal results from looking like certainty.
-        imagined = max(self._biggest_gain, _LEAST_SURPRISE[metric] * self._size / self.pairs)
+        imagined = max(sums.biggest_gain, _LEAST_SURPRISE[metric] * sums.size / sums.pairs)
         return scatter + offset + 2 * imagined**2
-
-    def _observe(self, gain: float, size: int) -> None:
-        self.pairs += 1
-        self._gain += gain
-        self._size += size
-        self._gain_squared += gain * gain
-        self._gain_by_size += gain * size
-        self._size_squared += size * size
-        self._biggest_gain = max(self._biggest_gain, abs(gain))
-        low, high, _ = self.hypotheses
-        self.llr = self.pairs / 2 * math.log(self._squares_about(low) / self._squares_about(high))
-        if self.pairs >= _FEWEST_PAIRS and abs(self.llr) >= BOUND:
-            self.verdict = "H1" if self.llr > 0 else "H0"

@@ -3,36 +3,29 @@
 from collections import Counter, defaultdict
 from typing import Any
 
-from barpoint.v1 import game_pb2
-from barpoint_referee import wire
-from barpoint_referee.results import MatchResult
 from barpoint_referee.tournament import conclusion, sprt
-from barpoint_referee.tournament.ledger import Ledger, TieAccount
+from barpoint_referee.tournament.intervals import Estimate
+from barpoint_referee.tournament.ledger import Ledger
 from barpoint_referee.tournament.pairing import bracket
 from barpoint_referee.tournament.ranking import ranks
-from barpoint_referee.tournament.ratings import Estimate, Ratings, points_per_game
+from barpoint_referee.tournament.ratings import Ratings, points_per_game
 from barpoint_referee.tournament.rulings import describe_ruling
-from barpoint_referee.tournament.samples import Sample, samples_of
+from barpoint_referee.tournament.samples import Samples
 from barpoint_referee.tournament.schedule import Format
+from barpoint_referee.tournament.tally import Tally, total_of
+from barpoint_referee.tournament.ties import TieAccount
 
 Document = dict[str, Any]
 
-_FAULTS = {
-    game_pb2.ENDING_TIMEOUT: "timeouts",
-    game_pb2.ENDING_CRASHED: "crashes",
-    game_pb2.ENDING_NO_SHOW: "no_shows",
-}
-_FORFEITS = (*_FAULTS, game_pb2.ENDING_ILLEGAL)
 _COUNTS = (
     *("wins", "draws", "losses", "points", "forfeit_wins", "forfeit_losses"),
-    *(*_FAULTS.values(), "illegal_answers", "decisions", "thinking_ms"),
+    *("timeouts", "crashes", "no_shows", "illegal_answers", "decisions", "thinking_ms"),
 )
 
 
 def standings(ledger: Ledger) -> Document:
-    plan, counted = ledger.plan, ledger.counted
-    samples = samples_of(counted)
-    ratings = Ratings(plan.bots, samples)
+    plan, total = ledger.plan, total_of(tie.tally for tie in ledger.ties)
+    ratings = Ratings(plan.bots, total.samples)
     remaining = _remaining(ledger)
     document = {
         "name": plan.name,
@@ -41,11 +34,11 @@ def standings(ledger: Ledger) -> Document:
         "status": "finished" if ledger.finished else "paused" if ledger.paused else "unfinished",
         "clock": str(ledger.terms.clock),
         "paired": plan.paired,
-        "matches": len(counted),
+        "matches": total.matches,
         "remaining": remaining,
-        "decisions": sum(seat.decisions for result in counted for seat in result.seats),
-        "endings": dict(Counter(wire.ending_name(result.ending) for result in counted)),
-        "bots": _bots(ledger, samples, ratings),
+        "decisions": sum(total.count(bot, "decisions") for bot in plan.bots),
+        "endings": dict(total.endings.most_common()),
+        "bots": _bots(ledger, total, ratings),
         "crosstable": _crosstable(ledger),
         "bracket": bracket(plan.bots) if plan.format is Format.KNOCKOUT else None,
         "round_count": plan.rounds,
@@ -64,8 +57,7 @@ def standings(ledger: Ledger) -> Document:
     }
     if len(plan.bots) == 2:
         elo = ratings.difference(*plan.bots)
-        played = sum(map(len, samples))
-        sentence = conclusion.conclude(plan.bots, played, elo, ledger.sprt, samples)
+        sentence = conclusion.conclude(plan.bots, total, elo, ledger.sprt)
         document["comparison"] = {**_interval("elo", elo, 1), "conclusion": sentence}
     return document
 
@@ -83,19 +75,16 @@ def _remaining(ledger: Ledger) -> int:
     return sum(map(ledger.unplayed, ledger.ties)) + (ties_left * plan.matches if rounds_left else 0)
 
 
-def _bots(ledger: Ledger, samples: list[Sample], ratings: Ratings) -> list[Document]:
-    counts: dict[str, Counter[str]] = defaultdict(Counter)
-    for result in ledger.counted:
-        _count(result, counts, awarded=result.match_id in ledger.overruled)
+def _bots(ledger: Ledger, total: Tally, ratings: Ratings) -> list[Document]:
+    counts = {bot: Counter(total.counts.get(bot)) for bot in ledger.plan.bots}
     for tie in ledger.ties:
         for bot in tie.bots:
             walkovers = ledger.walkovers(tie, bot)
             counts[bot].update(wins=walkovers, forfeit_wins=walkovers)
             counts[tie.opponent(bot)].update(losses=walkovers, forfeit_losses=walkovers)
-    own: dict[str, list[Sample]] = defaultdict(list)
-    for sample in samples:
-        for seat in sample[0].seats:
-            own[seat.bot].append(sample)
+    own: dict[str, Samples] = defaultdict(Counter)
+    for sample, times in total.samples.items():
+        own[sample.bot][sample] = own[sample.opponent][sample] = times
     places = ranks(ledger)
     return [
         {
@@ -112,35 +101,12 @@ def _bots(ledger: Ledger, samples: list[Sample], ratings: Ratings) -> list[Docum
     ]
 
 
-def _count(result: MatchResult, counts: dict[str, Counter[str]], *, awarded: bool) -> None:
-    for seat in result.seats:
-        tally = counts[seat.bot]
-        tally["points"] += seat.score
-        tally["decisions"] += seat.decisions
-        tally["thinking_ms"] += seat.thinking_ms
-        tally["illegal_answers"] += seat.refusals
-        tally["draws"] += result.result == game_pb2.RESULT_DRAW
-    if (winner := result.winner) is None:
-        if result.ending == game_pb2.ENDING_NO_SHOW and not awarded:
-            for seat in result.seats:
-                counts[seat.bot]["no_shows"] += 1
-        return
-    won, lost = counts[result.seats[winner].bot], counts[result.seats[1 - winner].bot]
-    won["wins"] += 1
-    lost["losses"] += 1
-    if result.ending in _FORFEITS and not awarded:
-        won["forfeit_wins"] += 1
-        lost["forfeit_losses"] += 1
-        if result.ending in _FAULTS:
-            lost[_FAULTS[result.ending]] += 1
-
-
 def _crosstable(ledger: Ledger) -> dict[str, dict[str, float]]:
     """Each bot's score against each that it has met."""
     table: dict[str, dict[str, float]] = {bot: {} for bot in ledger.plan.bots}
     for tie in ledger.ties:
         scores = _scores(ledger, tie)
-        if tie.results or any(scores):
+        if tie.tally.matches or any(scores):
             for bot, score in zip(tie.bots, scores, strict=True):
                 opponent = tie.opponent(bot)
                 table[bot][opponent] = table[bot].get(opponent, 0.0) + score

@@ -7,7 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from barpoint_referee.errors import InputError, unknown
+from barpoint_referee.errors import InputError, quoted, unknown
 from barpoint_server.cli import options
 
 
@@ -55,9 +55,9 @@ def verify(
     from barpoint_server.cli.output import print_json
     from barpoint_server.cli.sources import names_a_file
     from barpoint_server.formats.jsonl import read_logs
-    from barpoint_server.store.archive import Archive, Selection
+    from barpoint_server.store.archive import Archive
     from barpoint_server.store.database import Database, names_a_database
-    from barpoint_server.verification import verify_logs, verify_stored
+    from barpoint_server.verification import verify_database, verify_logs, verify_stored
 
     if file and names_a_database(file):
         db, file = file, None
@@ -67,22 +67,30 @@ def verify(
             raise InputError(f"{file} holds no events")
     else:
         with Database(db) as database:
-            archive = Archive(database)
-            ids = archive.ids(Selection()) if file is None else [archive.find(file)]
-            verdict = verify_stored(archive, ids)
+            if file is None:
+                verdict = verify_database(database)
+            else:
+                archive = Archive(database)
+                verdict = verify_stored(archive, [archive.find(file)])
     matches = counted(verdict.matches, "match", "matches")
     if json:
         faults = [{"match_id": f.match_id, "seq": f.seq, "fault": f.fault} for f in verdict.faults]
-        print_json({"ok": not faults, **vars(verdict), "faults": faults})
+        print_json({"ok": verdict.ok, **vars(verdict), "faults": faults})
     elif verdict.faults:
         print(*(printable(str(fault)) for fault in verdict.faults), sep="\n")
         print(f"{len(verdict.faults):,} of {matches} failed.")
+    elif verdict.miscounted:
+        for name in verdict.miscounted:
+            print(
+                f"The subtotals of {quoted(name)} do not agree with its matches, so its standings "
+                "are wrong: delete its row from the table subtotals."
+            )
     else:
         print(f"{matches} verified, with {counted(verdict.events, 'event')}.")
         if verdict.unfinished:
             trust = ": their dice are unchecked" if file and names_a_file(file) else ""
             print(f"Unfinished, and so with no published secret: {verdict.unfinished:,}{trust}.")
-    raise Exit(1 if verdict.faults else 0)
+    raise Exit(0 if verdict.ok else 1)
 
 
 def export(

@@ -81,7 +81,8 @@ async def _play(variant: str, database: Database, log_dir: Path) -> str:
     if interruption.signal:
         raise typer.Exit(128 + interruption.signal)
     assert run.director is not None
-    return run.director.ledger().counted[0].match_id
+    (result,) = run.director.ledger().ties[0].results.values()
+    return result.match_id
 
 
 def _show(events: Iterator[event_pb2.Event]) -> None:

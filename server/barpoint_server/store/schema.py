@@ -2,7 +2,7 @@
 
 import sqlalchemy as sa
 
-VERSION = 2
+VERSION = 3
 VERSION_TABLE = "barpoint_version"
 
 metadata = sa.MetaData()
@@ -117,6 +117,15 @@ rulings = sa.Table(
     sa.Column("tournament", sa.Text, primary_key=True),
     sa.Column("number", sa.Integer, primary_key=True),
     sa.Column("body", sa.LargeBinary, nullable=False),
+)
+
+# A large tournament's results in short. A row is a shortcut, and deleting it loses nothing.
+subtotals = sa.Table(
+    "subtotals",
+    metadata,
+    sa.Column("tournament", sa.Text, primary_key=True),
+    sa.Column("through", sa.BigInteger, nullable=False),  # it has every match up to this number
+    sa.Column("body", sa.Text, nullable=False),  # JSON
 )
 
 # The format's number, in the table that Alembic would make for it.

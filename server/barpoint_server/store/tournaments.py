@@ -1,8 +1,10 @@
 """Stored tournaments: their plans, their rounds and the host's rulings."""
 
+import contextlib
+import itertools
 import json
 import secrets
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import sqlalchemy as sa
@@ -10,14 +12,15 @@ import sqlalchemy as sa
 from barpoint.v1 import tournament_pb2
 from barpoint_referee import limits
 from barpoint_referee.errors import InputError, quoted
+from barpoint_referee.results import MatchResult
 from barpoint_referee.tournament.changes import check_unchanged
-from barpoint_referee.tournament.ledger import Ledger
+from barpoint_referee.tournament.ledger import NO_SUBTOTALS, Ledger, Subtotals
 from barpoint_referee.tournament.plan import Plan, read_plan
 from barpoint_referee.tournament.rulings import check_ruling
 from barpoint_referee.tournament.schedule import Round, Tie
-from barpoint_server.store import schema
+from barpoint_server.store import schema, subtotals
 from barpoint_server.store.archive import NotFoundError, results_in
-from barpoint_server.store.database import Database
+from barpoint_server.store.database import Database, StoreError
 from barpoint_server.store.leases import Lease
 
 _plans = schema.tournaments
@@ -31,6 +34,11 @@ class Record:
     secret: str = field(default_factory=lambda: secrets.token_hex(32), repr=False)
     rounds: list[Round] = field(default_factory=list)
     rulings: list[tournament_pb2.Ruling] = field(default_factory=list)
+
+    def ledger(
+        self, results: Iterable[MatchResult] = (), so_far: Subtotals = NO_SUBTOTALS
+    ) -> Ledger:
+        return Ledger(self.plan, list(self.rounds), results, list(self.rulings), so_far)
 
 
 class Tournaments:
@@ -51,9 +59,29 @@ class Tournaments:
 
     def ledger(self, name: str) -> Ledger:
         with self._database.reading() as connection:
-            results = results_in(connection, name)  # first, so that each one's round is read too
-            record = _record(connection, name)
-        return Ledger(record.plan, record.rounds, results, record.rulings)
+            return _ledger(connection, name)[0]
+
+    def sum_up(self, name: str) -> None:
+        """Store its subtotals, so that a ledger need not read the matches so far."""
+        with self._database.reading() as connection:
+            ledger, through = _ledger(connection, name)
+        stored = subtotals.Stored(ledger.subtotals(), through)
+        with self._database.writing() as connection:
+            subtotals.save(connection, name, stored)
+
+    def is_summed_up_rightly(self, name: str) -> bool:
+        """Whether any stored subtotals agree with a recount of the matches."""
+        with self._database.reading() as connection:
+            record, (short_way, through) = _record_and_subtotals(connection, name)
+            if short_way is NO_SUBTOTALS:
+                return True
+            long_way = NO_SUBTOTALS
+            for page in subtotals.matches_after(connection, name, 0):
+                results = _results_for(record, page)
+                later = (result for number, result in results.items() if number > through)
+                short_way = record.ledger(later, short_way).subtotals()
+                long_way = record.ledger(results.values(), long_way).subtotals()
+        return short_way == long_way
 
     def withdrawn(self, name: str) -> set[str]:
         """The bots that the host has taken out; none if no such tournament is stored."""
@@ -136,12 +164,38 @@ class Tournaments:
         with self._database.writing() as connection:
             record = _record(connection, name)
             if check:
-                check_ruling(
-                    ruling, Ledger(record.plan, record.rounds, (), record.rulings), results
-                )
+                check_ruling(ruling, record.ledger(), results)
             ruling.at.GetCurrentTime()
             row = {"number": len(record.rulings) + 1, "body": ruling.SerializeToString()}
             connection.execute(schema.rulings.insert().values(tournament=name, **row))
+            was_summed_up = subtotals.load(connection, name).subtotals is not NO_SUBTOTALS
+        if was_summed_up:
+            with contextlib.suppress(StoreError):  # the ruling is stored, and this only saves time
+                self.sum_up(name)
+
+
+def _ledger(connection: sa.Connection, name: str) -> tuple[Ledger, int]:
+    """With the number up to which it has every match."""
+    record, (so_far, through) = _record_and_subtotals(connection, name)
+    later: dict[int, MatchResult | None] = {}
+    for page in subtotals.matches_after(connection, name, through):
+        later |= page
+    results = _results_for(record, later)
+    through = max(itertools.takewhile(results.__contains__, later), default=through)
+    return record.ledger(results.values(), so_far), through
+
+
+def _record_and_subtotals(connection: sa.Connection, name: str) -> tuple[Record, subtotals.Stored]:
+    # In this order, the record has every round and ruling that the subtotals know of.
+    stored = subtotals.load(connection, limits.check_label(name, "the name"))
+    record = _record(connection, name)
+    return record, stored if stored.subtotals.hold_after(record.rulings) else subtotals.Stored()
+
+
+def _results_for(record: Record, matches: dict[int, MatchResult | None]) -> dict[int, MatchResult]:
+    """Of the matches that have ended, unless their round was paired after the record was read."""
+    rounds = len(record.rounds)
+    return {number: r for number, r in matches.items() if r and r.round <= rounds}
 
 
 def _record(connection: sa.Connection, name: str) -> Record:

@@ -22,6 +22,8 @@ log = structlog.get_logger()
 
 _LOOK_AGAIN_SECONDS = 0.2
 _FINISHED_LOOK_AGAIN_SECONDS = 1.0  # a rematch can reopen it
+_SUM_UP_AFTER = 500  # results
+_SUM_UP_AFTER_FOR_A_TIE = 8
 
 TieKey = tuple[int, Tie]  # with its round
 Running = TypeVar("Running")
@@ -49,12 +51,11 @@ class Agenda(ABC, Generic[Running]):
         self._outdated.set()
         self._looking = asyncio.Lock()
         self._began_at = 0.0
+        self._summed_up = 0  # how many results there were then
 
     def ledger(self) -> Ledger:
         """As things stand."""
-        record = self._record
-        results = list(self._results.values())
-        return Ledger(self.plan, list(record.rounds), results, list(record.rulings))
+        return self._record.ledger(self._results.values())
 
     async def run(self) -> None:
         """Direct until cancelled. Raises InputError if another process takes over."""
@@ -72,6 +73,7 @@ class Agenda(ABC, Generic[Running]):
                     self._outdated.clear()
                     await self._plan_ahead()
                     await self._read_rulings()
+                await self._sum_up_if_due()
             except StoreError:  # whoever commits the matches reports that
                 await asyncio.sleep(_LOOK_AGAIN_SECONDS)
                 self._outdated.set()
@@ -99,6 +101,13 @@ class Agenda(ABC, Generic[Running]):
             if rulings:
                 self._record.rulings += rulings
                 self._outdated.set()
+
+    async def _sum_up_if_due(self) -> None:
+        """So that standings read a number of matches that is bounded by the size of their table."""
+        enough = max(_SUM_UP_AFTER, _SUM_UP_AFTER_FOR_A_TIE * len(self._ledger.ties))
+        if self._store and (count := len(self._results)) >= self._summed_up + enough:
+            await asyncio.to_thread(self._store.sum_up, self.plan.name)
+            self._summed_up = count
 
     async def _plan_ahead(self) -> None:
         awaited = set() if self._ledger.paused else set(self._due)

@@ -3,19 +3,19 @@ import pytest
 from barpoint.v1 import game_pb2
 from barpoint_referee.tournament.conclusion import conclude
 from barpoint_referee.tournament.ratings import Ratings
-from barpoint_referee.tournament.samples import samples_of
 from barpoint_referee.tournament.sprt import POINTS, Hypotheses, Sprt
+from barpoint_referee.tournament.tally import tally_of
 from tests.support.simulated import results
 
 BOTS = ("new", "old")
 
 
 def sentence(matches, hypotheses=None):
-    samples = samples_of(matches)
+    tally = tally_of(matches)
     test = hypotheses and Sprt(hypotheses, "new")
     for match in matches if test else ():
         test.add(match)
-    return conclude(BOTS, len(matches), Ratings(BOTS, samples).difference(*BOTS), test, samples)
+    return conclude(BOTS, tally, Ratings(BOTS, tally.samples).difference(*BOTS), test)
 
 
 @pytest.mark.parametrize(

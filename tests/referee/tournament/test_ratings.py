@@ -1,5 +1,6 @@
 import itertools
 import math
+from collections import Counter
 from random import Random
 
 import pytest
@@ -7,7 +8,7 @@ import pytest
 from barpoint.v1 import game_pb2
 from barpoint_referee.tournament.intervals import student_t
 from barpoint_referee.tournament.ratings import UNBOUNDED, Ratings, points_per_game
-from barpoint_referee.tournament.samples import samples_of
+from barpoint_referee.tournament.samples import sample_of, samples_of
 from tests.support import simulated
 from tests.support.simulated import cubed, draw, elo_of, pairs, results, score_at, single, twice
 
@@ -32,7 +33,7 @@ def test_every_figure_is_finite_and_inside_its_interval(bots, leads):
     ratings = Ratings(bots, samples)
     points = points_per_game("new", samples)
 
-    assert (points is None) == (len(samples) < 2)
+    assert (points is None) == (samples.total() < 2)
     for estimate in filter(None, [*map(ratings.of, bots), ratings.difference(*BOTS), points]):
         assert all(map(math.isfinite, estimate))
         assert estimate.low < estimate.value < estimate.high
@@ -69,7 +70,7 @@ def test_no_shows_and_void_matches_say_nothing_of_strength():
     absent = simulated.result(1, ending=game_pb2.ENDING_NO_SHOW)
     void = simulated.result(0)._replace(result=game_pb2.RESULT_VOID)
     crashed = simulated.result(1, ending=game_pb2.ENDING_CRASHED)
-    assert samples_of([absent, void, crashed]) == [[crashed]]
+    assert samples_of([absent, void, crashed]) == {sample_of([crashed]): 1}
 
 
 @pytest.mark.parametrize(
@@ -111,11 +112,12 @@ def test_the_intervals_of_a_field_cover_95_percent(bots, spread, ties, each, odd
     meetings = {}
     for tie in itertools.combinations(truth, 2):
         chances = odds(score_at(truth[tie[0]] - truth[tie[1]]))
-        meetings[tie] = [results(leads, bots=tie) for leads in chances], list(chances.values())
+        made = [sample_of(results(leads, bots=tie)) for leads in chances]
+        meetings[tie] = made, list(chances.values())
 
     def run():
         met = random.sample(list(meetings.values()), ties)
-        samples = [sample for tie in met for sample in random.choices(*tie, k=each)]
+        samples = Counter(sample for tie in met for sample in random.choices(*tie, k=each))
         ratings = Ratings(list(truth), samples)
         return [(ratings.of(bot), elo) for bot, elo in truth.items()]
 

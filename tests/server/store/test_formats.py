@@ -13,7 +13,7 @@ from barpoint_server.store.archive import Archive, Selection
 from barpoint_server.store.database import Database
 from barpoint_server.store.entrants import Entrants
 from barpoint_server.store.tournaments import Tournaments
-from barpoint_server.verification import verify_logs, verify_stored
+from barpoint_server.verification import verify_database, verify_logs
 from tests.support.commands import ROOT
 
 FIXTURES = ROOT / "tests/fixtures"
@@ -55,7 +55,7 @@ def test_each_format_opens_and_verifies_with_the_log_that_it_exported(unpack, nu
         ids = list(archive.ids(Selection()))
         stored = {match_id: archive.load(match_id).events for match_id in ids}
         assert stored == {log[0].match_id: log for log in logs}
-        verdict = verify_stored(archive, ids)
+        verdict = verify_database(database)
         assert Entrants(database).add(["newcomer"])
     assert (verdict.faults, verdict.unfinished) == ([], 1)
     assert verify_logs(logs) == verdict

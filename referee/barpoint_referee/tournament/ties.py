@@ -1,0 +1,84 @@
+"""The account of one tie: which of its matches have been played, and how they went."""
+
+from collections.abc import Container
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from barpoint_referee.results import MatchResult
+from barpoint_referee.tournament.samples import score_of
+from barpoint_referee.tournament.schedule import Tie
+from barpoint_referee.tournament.tally import Tally, tally_of, total_of
+
+DECIDERS = 6  # the most extra matches that a drawn knockout tie gets, two at a time
+
+
+@dataclass(eq=False)
+class TieAccount:
+    """Its first slots may be known only by their `subtotal`. The rest are in `results`."""
+
+    round: int
+    bots: Tie
+    slots: range
+    decider_slots: range
+    overruled: Container[str]  # the matches whose result an award has changed
+    subtotal: Tally = field(default_factory=Tally)
+    results: dict[int, MatchResult] = field(default_factory=dict)  # by slot
+
+    @cached_property
+    def tally(self) -> Tally:
+        return total_of([self.subtotal, tally_of(self.results.values(), self.overruled)])
+
+    @property
+    def missing(self) -> int:
+        """How many of its slots have no result, deciders aside."""
+        deciders = sum(slot in self.results for slot in self.decider_slots)
+        return len(self.slots) - self.subtotal.matches - len(self.results) + deciders
+
+    @cached_property
+    def needed_deciders(self) -> range:
+        """The extra slots that it has needed so far."""
+        slots = self.decider_slots
+        if not slots or self.missing:
+            return slots[:0]
+        first, second = self.bots
+        regular = self.tally_of(self.slots)
+        lead = regular.score(first) - regular.score(second)
+        for length in range(0, DECIDERS, 2):
+            played = [self.results.get(slot) for slot in slots[:length]]
+            gained = sum(score_of(r, first) - score_of(r, second) for r in played if r)
+            if lead + gained or None in played:
+                return slots[:length]
+        return slots
+
+    def has_result(self, slot: int) -> bool:
+        return slot in self.results or slot < self._first_open_slot
+
+    def score(self, bot: str) -> float:
+        return self.tally.score(bot)
+
+    def points(self, bot: str) -> int:
+        return self.tally.count(bot, "points")
+
+    def opponent(self, bot: str) -> str:
+        return self.bots.second if bot == self.bots.first else self.bots.first
+
+    def settled_slots(self, *, paired: bool) -> range:
+        """Its first slots, up to the first that has no result, and with no half of a pair."""
+        end = self._first_open_slot
+        while end in self.slots and end in self.results:
+            end += 1
+        half_a_pair = paired and (end - self.slots.start) % 2
+        return range(self.slots.start, end - half_a_pair)
+
+    def tally_of(self, first_slots: range) -> Tally:
+        results = [result for slot, result in self.results.items() if slot in first_slots]
+        return total_of([self.subtotal, tally_of(results, self.overruled)])
+
+    def drop_needless_deciders(self) -> None:
+        """After a ruling, a tie may no longer have been level when its deciders were played."""
+        for slot in self.decider_slots[len(self.needed_deciders) :]:
+            self.results.pop(slot, None)
+
+    @cached_property
+    def _first_open_slot(self) -> int:
+        return self.slots.start + self.subtotal.matches

@@ -1,0 +1,84 @@
+"""A tournament's results in short, as they are stored. With them, standings read few matches."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import sqlalchemy as sa
+
+from barpoint_referee.results import MatchResult, SeatResult
+from barpoint_referee.tournament.ledger import NO_SUBTOTALS, Subtotals
+from barpoint_referee.tournament.samples import Sample
+from barpoint_referee.tournament.sprt import PairSums
+from barpoint_referee.tournament.tally import Tally
+from barpoint_server.store import rows, schema
+
+_ROWS_AT_ONCE = 2000
+
+
+class Stored(NamedTuple):
+    subtotals: Subtotals = NO_SUBTOTALS
+    through: int = 0  # they have every match up to this number, and perhaps some later ones
+
+
+def load(connection: sa.Connection, tournament: str) -> Stored:
+    table = schema.subtotals
+    row = connection.execute(sa.select(table).where(table.c.tournament == tournament)).first()
+    if row is None:
+        return Stored()
+    try:
+        return Stored(_read(row.body), row.through)
+    except (ValueError, LookupError, TypeError, AttributeError):  # damaged, so take the long way
+        return Stored()
+
+
+def save(connection: sa.Connection, tournament: str, stored: Stored) -> None:
+    table = schema.subtotals
+    connection.execute(table.delete().where(table.c.tournament == tournament))
+    body = _write(stored.subtotals)
+    row = {"tournament": tournament, "through": stored.through, "body": body}
+    connection.execute(table.insert(), row)
+
+
+def matches_after(
+    connection: sa.Connection, tournament: str, number: int
+) -> Iterator[dict[int, MatchResult | None]]:
+    """Pages of a tournament's matches by number, each with its result if it has ended."""
+    matches = schema.matches
+    query = (
+        sa.select(matches.c.number, matches.c.end_seq, *rows.RESULT_COLUMNS)
+        .where(matches.c.tournament == tournament, matches.c.number > sa.bindparam("after"))
+        .order_by(matches.c.number)
+        .limit(_ROWS_AT_ONCE)
+    )
+    while page := connection.execute(query, {"after": number}).all():
+        yield {row[0]: rows.result_from(row[2:]) if row[1] else None for row in page}
+        number = page[-1][0]
+
+
+def _write(subtotals: Subtotals) -> str:
+    tallies = [
+        {**vars(tally), "samples": list(tally.samples.items())} for tally in subtotals.tallies
+    ]
+    return json.dumps({**subtotals._asdict(), "tallies": tallies})
+
+
+def _read(text: str) -> Subtotals:
+    body = json.loads(text)
+    loose = [
+        MatchResult(match_id, (SeatResult(*first), SeatResult(*second)), *rest)
+        for match_id, (first, second), *rest in body["loose"]
+    ]
+    tallies = list(map(_read_tally, body["tallies"]))
+    return Subtotals(body["rulings"], tallies, loose, PairSums(*body["pairs"]))
+
+
+def _read_tally(body: dict[str, Any]) -> Tally:
+    return Tally(
+        Counter(body["endings"]),
+        body["aborted"],
+        {bot: Counter(counts) for bot, counts in body["counts"].items()},
+        Counter({Sample(*sample): times for sample, times in body["samples"]}),
+        list(map(tuple, body["shapes"])),
+    )

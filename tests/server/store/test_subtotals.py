@@ -1,0 +1,74 @@
+import json
+
+import pytest
+import sqlalchemy as sa
+
+from barpoint.v1.tournament_pb2 import Ruling
+from barpoint_referee.tournament.pairing import next_rounds
+from barpoint_referee.tournament.standings import standings
+from barpoint_server.store import schema, subtotals
+from barpoint_server.store.tournaments import Tournaments
+from tests.referee.tournament.paper import plan_of
+from tests.support.cup import add_bots, write_cup
+from tests.support.scribe import Scribe
+
+
+@pytest.fixture
+def store(database):
+    store = Tournaments(database)
+    store.enter(plan_of(["ann", "bob"], matches=8))
+    store.add_rounds("cup", next_rounds(store.ledger("cup")), 0)
+    return store
+
+
+@pytest.fixture
+def scribes(store, writer):
+    """Six matches have started, and all but the third have ended."""
+    scribes = [Scribe(f"m{slot}", tournament="cup", round=1, slot=slot) for slot in range(1, 7)]
+    writer.commit([scribe.start() for scribe in scribes])
+    writer.commit([scribe.resign() for scribe in scribes if scribe is not scribes[2]])
+    store.sum_up("cup")
+    return scribes
+
+
+def wins(store):
+    return [bot["wins"] for bot in standings(store.ledger("cup"))["bots"]]
+
+
+def stored(database):
+    with database.reading() as connection:
+        return subtotals.load(connection, "cup")
+
+
+def test_a_match_that_was_running_at_the_time_counts_once_it_ends(database, store, writer, scribes):
+    assert (stored(database).through, wins(store)) == (2, [5, 0])
+    writer.commit([scribes[2].resign()])
+    assert wins(store) == [6, 0]
+    store.sum_up("cup")
+    assert (stored(database).through, wins(store)) == (6, [6, 0])
+    assert store.is_summed_up_rightly("cup")
+
+
+def test_a_ruling_on_a_match_that_is_summed_up_counts(database, store, scribes):
+    store.add_ruling("cup", Ruling(award={"match_id": "m1", "winner": "bob"}))
+    assert (stored(database).subtotals.rulings, wins(store)) == (1, [4, 1])
+
+
+@pytest.mark.parametrize("body", ["", "[]", '{"loose": 1}'])
+def test_subtotals_that_cannot_be_read_are_not_used(database, store, scribes, body):
+    with database.writing() as connection:
+        connection.execute(schema.subtotals.update().values(body=body))
+    assert wins(store) == [5, 0]
+
+
+def test_verify_names_a_tournament_whose_runner_summed_it_up_and_whose_sums_were_changed(shell):
+    add_bots(shell, "absent")
+    write_cup(shell, {"here": "random", "absent": "remote"}, matches=1100, no_show="1s")
+    shell.run("tournament", "run", "cup.toml", "--listen", "127.0.0.1:0")
+    engine = sa.create_engine(f"sqlite:///{shell.folder}/barpoint.db")
+    with engine.begin() as connection:
+        body = json.loads(connection.scalar(sa.select(schema.subtotals.c.body)))
+        body["tallies"][0]["counts"]["here"]["wins"] += 1
+        connection.execute(schema.subtotals.update().values(body=json.dumps(body)))
+    engine.dispose()
+    assert "subtotals of 'Cup' do not agree" in shell.run("verify", status=1).stdout
