@@ -2,8 +2,12 @@
 
 import asyncio
 import contextlib
+import os
+import re
+import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import pytest
 import sqlalchemy as sa
@@ -16,7 +20,7 @@ from barpoint_server.store.archive import Archive
 from barpoint_server.store.database import Database
 from barpoint_server.store.writer import Writer
 from barpoint_server.verification import verify_stored
-from tests.support.commands import PATIENCE, wait_until
+from tests.support.commands import BARPOINT, PATIENCE, ROOT, wait_until
 from tests.support.cup import write_cup
 from tests.support.host import Host
 from tests.support.postgres import PASSWORD, execute
@@ -38,6 +42,19 @@ def test_a_tournament_is_played_and_verified(shell, postgres_url):
     assert shell.json("tournament", "run", "cup.toml", "--db", url)["status"] == "finished"
     assert shell.run("verify", url).stdout.startswith("1 match verified")
     assert not list(shell.folder.glob("*.db*"))
+
+
+def test_the_manuals_backup_restores_every_match(shell, postgres, postgres_url):
+    shell.run("match", "grasshopper", "random", "random", "--db", postgres_url)
+    section = (ROOT / "docs/operations.md").read_text("utf-8").partition("### With PostgreSQL")[2]
+    script = "\n".join(re.findall(r"^    (.*)", section.partition("\n#")[0], re.MULTILINE))
+    env = {
+        "BARPOINT_DB": postgres_url,
+        "EMPTY_DATABASE_URL": postgres.create_database(""),
+        "PATH": os.pathsep.join(map(str, (postgres.programs, Path(BARPOINT).parent))),
+    }
+    output = subprocess.check_output(["/bin/sh", "-ec", script], cwd=shell.folder, env=env)
+    assert output.startswith(b"1 match verified")
 
 
 def test_serve_pauses_while_the_server_is_down_and_loses_nothing(

@@ -25,7 +25,7 @@ _EMPTY = """
 
 class PostgresServer:
     def __init__(self):
-        self._programs = _find_programs()
+        self.programs = _find_programs()
         self._process = None
         self._numbers = itertools.count(1)
         # Not pytest's folder, which is closed to other users, and too long for a socket's name.
@@ -37,14 +37,14 @@ class PostgresServer:
         (self.folder / "password").write_text(PASSWORD)
         (self.folder / "password").chmod(0o644)
         options = "-D data -U ann --pwfile password -A password -E UTF8 --no-locale --no-sync"
-        command = [self._programs / "initdb", *options.split()]
+        command = [self.programs / "initdb", *options.split()]
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL, **self._as_owner)
 
     def url(self, name):
         return f"postgresql://ann:{PASSWORD}@/{name}?host={self.folder}&port=5432"
 
     def start(self):
-        command = [self._programs / "postgres", "-D", "data", "-k", self.folder, "-p", "5432"]
+        command = [self.programs / "postgres", "-D", "data", "-k", self.folder, "-p", "5432"]
         command += [f"--{setting}" for setting in _SETTINGS]
         with (self.folder / "log").open("a") as log:
             self._process = subprocess.Popen(command, stderr=log, **self._as_owner)

@@ -22,12 +22,12 @@ CALL_SECONDS = 60
 
 
 def locate(
-    db: str | None, server: str | None, token: str | None, ca: str | None
+    db: str | None, server: str | None, token: str | None, ca: str | None, *, as_host: bool = True
 ) -> tuple[str, Endpoint | None]:
     """The database, and the server to ask instead of it if there is one."""
     address, db = server_to_ask(db, server), db or DEFAULT_DB
-    if address and not server and not Address.read(address).is_loopback:
-        # The variable may well name another host's referee, which must not get our token file.
+    if address and not (server and as_host) and not Address.read(address).is_loopback:
+        # It may well be another host's referee, which must not get our token file.
         return db, Endpoint.find(address, token or os.environ.get("BARPOINT_ADMIN_TOKEN"), ca)
     return db, find_admin(db, address, token, ca)
 

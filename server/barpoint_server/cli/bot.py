@@ -9,7 +9,7 @@ from barpoint_server.cli import options
 
 
 def bot(
-    bot: options.Bot,
+    bot: options.BotToStart,
     server: options.Server = None,
     name: Annotated[str | None, Option(metavar="NAME", help="Its name. [BARPOINT_NAME]")] = None,
     capacity: Annotated[int, Option(metavar="K", help="Matches at once.")] = 1,

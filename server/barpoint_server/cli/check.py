@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def check(
-    bot: options.Bot,
+    bot: options.BotToCheck,
     variant: Annotated[
         str | None, Option(metavar="V", help=f"Check only this variant. {options.VARIANT_HELP}")
     ] = None,

@@ -16,10 +16,7 @@ DEFAULT_DB = "barpoint.db"
 DEFAULT_LOG_DIR = Path("barpoint-logs")
 
 VARIANT_HELP = f"One of {', '.join(VARIANTS)}."
-BOT_HELP = (
-    "[NAME=]SPEC, where SPEC is random, greedy, search, human, gnubg[:PLIES], FILE.py, "
-    "cmd:COMMAND, grpc:COMMAND or remote."
-)
+_SPECS = "[NAME=]SPEC. The specs are random, greedy, search, gnubg[:PLIES], FILE.py, cmd:COMMAND"
 MATCH_HELP = "A match's id, the start of it, or last."
 
 Db = Annotated[
@@ -36,7 +33,11 @@ DbOrServer = Annotated[
 Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
 LogDir = Annotated[Path, Option(metavar="DIR", help="Where started bots' output goes.")]
 Variant = Annotated[str, Argument(metavar="VARIANT", help=VARIANT_HELP)]
-Bot = Annotated[str, Argument(metavar="BOT", help=BOT_HELP)]
+# Each command takes the kinds of bot that it can use.
+BotToAsk = Annotated[str, Argument(metavar="BOT", help=f"{_SPECS}, human.")]
+BotToCheck = Annotated[str, Argument(metavar="BOT", help=f"{_SPECS}, grpc:COMMAND.")]
+BotToStart = Annotated[str, Argument(metavar="BOT", help=f"{_SPECS}, grpc:COMMAND, human.")]
+Bot = Annotated[str, Argument(metavar="BOT", help=f"{_SPECS}, grpc:COMMAND, human, remote.")]
 Dice = Annotated[str | None, Option(metavar="3-1", help="The roll to play.")]
 Rules = Annotated[
     list[str] | None, Option("--rule", metavar="KEY=VALUE", help="A rule option. Repeatable.")

@@ -49,7 +49,7 @@ def legal(
 
 
 def ask(
-    bot: options.Bot,
+    bot: options.BotToAsk,
     variant: Variant = None,
     position: Position = None,
     dice: options.Dice = None,

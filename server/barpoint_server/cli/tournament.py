@@ -74,7 +74,7 @@ def standings(
 
     if csv and json:
         raise InputError("choose one of --csv and --json")
-    document = fetch_standings(name, *locate(db, server, token, ca))
+    document = fetch_standings(name, *locate(db, server, token, ca, as_host=False))
     if json:
         print_json(document)
     elif csv:

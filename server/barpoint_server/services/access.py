@@ -43,7 +43,7 @@ class Access:
         admin_token: str,
         reserved: Collection[str] = (),
     ) -> None:
-        """Nobody plays under a `reserved` name without a token."""
+        """A `reserved` name is that of a bot that the host starts, so it needs a ticket."""
         self.entrants = entrants
         self.tickets: dict[str, Ticket] = {}
         self.hashes: Hashes = {}
@@ -128,7 +128,7 @@ class Access:
         if shown:
             if shown not in self._names:
                 return _BAD_TOKEN
-            if name in started_bots:
+            if name in self._reserved or name in started_bots:
                 return f"the host runs a bot named {quoted(name)}: ask for another name"
         elif not self._door.admits_guests:
             return "every bot needs a token here: ask the host for one, and set BARPOINT_TOKEN"

@@ -42,7 +42,7 @@ class Office:
     """A server directs each tournament that it was handed, also after a restart."""
 
     def __init__(self, referee: Referee, store: Tournaments, reserved: set[str]) -> None:
-        """Entrants' names are added to `reserved`, so that nobody plays as one without a token."""
+        """Started bots' names are added to `reserved`, to hold while their runner is away."""
         self.store = store
         self._referee = referee
         self._reserved = reserved
@@ -105,7 +105,7 @@ class Office:
 
     async def _open(self, name: str, concurrency: int | None) -> None:
         director = await take_charge(self._referee, self.store, name, concurrency, served=True)
-        self._reserved.update(director.plan.bots)
+        self._reserved.update(set(director.plan.bots) - director.plan.remote)
         self._turn_out_namesakes(director.plan)
         self._directors[name] = director
         self._spawn(self._direct(director))

@@ -20,16 +20,19 @@ def test_the_hosts_commands_ask_that_server_unless_a_database_is_named(shell):
         assert "the referee refused (NOT_FOUND)" in refusal
 
 
-def test_the_token_file_goes_to_another_machine_only_if_the_flag_names_it(tmp_path, monkeypatch):
+def test_the_token_file_goes_to_another_machine_only_if_a_hosts_command_names_it(
+    tmp_path, monkeypatch
+):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "barpoint.db.admin-token").write_text("ours")
     monkeypatch.delenv("BARPOINT_ADMIN_TOKEN", raising=False)
     monkeypatch.setenv("BARPOINT_TOKEN", "a-bots")
 
-    def token(variable, flag=None):
+    def token(variable, flag=None, **role):
         monkeypatch.setenv("BARPOINT_SERVER", variable)
-        return locate(None, flag, None, None)[1].token  # it makes no call
+        return locate(None, flag, None, None, **role)[1].token  # it makes no call
 
     assert token("127.0.0.1:1") == "ours"
     assert token("referee.invalid:1") == "a-bots"
     assert token("", flag="referee.invalid:1") == "ours"
+    assert token("", flag="referee.invalid:1", as_host=False) == "a-bots"

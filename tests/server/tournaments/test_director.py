@@ -100,6 +100,17 @@ def test_a_stream_that_took_a_started_bots_name_early_gets_none_of_its_matches(
     assert not host.ids(tournament=name)
 
 
+def test_a_token_added_while_a_started_bot_is_away_does_not_play_its_seat(host, entrant, connect):
+    started = new_name()
+    name = create(host, entrant().name, started=[started])
+
+    namesake = connect(host.address, started, token=cup.add_bots(host.shell, started)[started])
+
+    code, details = namesake.wait_for(lambda: namesake.status)
+    assert (code, "the host runs a bot named" in details) == (grpc.StatusCode.UNAUTHENTICATED, True)
+    assert not host.ids(tournament=name)
+
+
 def test_endless_seeks_cannot_starve_a_tournament(host, entrant):
     a, b = entrant(), entrant()
     for bot in (a, b):
