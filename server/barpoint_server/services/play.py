@@ -144,7 +144,7 @@ class PlayService:
                 stream.writing_since = None
             elif stream.leaving:
                 stream.close(grpc.StatusCode.OK)
-            else:
+            if not stream.leaving:
                 await stream.has_news.wait()
 
 

@@ -13,6 +13,8 @@ class Backend(Protocol):
     location: str  # what another process opens
     engine: sa.Engine
     read_engine: sa.Engine
+    insert: str  # the quickest verb for a statement whose failure ends its transaction
+    placeholder: str  # for a value, in the driver's own SQL
 
     def set_up(self, connection: sa.Connection) -> None:
         """Make it fit to be written, or raise InputError. It is known to be ours, or empty."""
@@ -21,7 +23,7 @@ class Backend(Protocol):
         """Begin a transaction that shuts out every other writer."""
 
     def set_up_writer(self, connection: sa.Connection) -> None:
-        """Shorten a connection's wait for the lock."""
+        """Fit a connection for a referee's many small commits, with a short wait for the lock."""
 
     def lock_writer(self, connection: sa.Connection) -> None:
         """Like `lock`, for a transaction whose first statement writes."""

@@ -47,6 +47,9 @@ logging.getLogger("psycopg").addHandler(logging.NullHandler())
 
 
 class Postgres:
+    insert = "INSERT"
+    placeholder = "%s"
+
     def __init__(self, url: str) -> None:
         self.name = _without_secrets(url)
         self.location = url

@@ -11,9 +11,13 @@ from barpoint_referee.errors import InputError
 from barpoint_server.store.backend import LOCK_WAIT_SECONDS, WRITER_LOCK_WAIT_MS
 
 _SMALLEST_PAGE_BYTES = 512
+_WAL_PAGES = 8000  # between checkpoints, each of which waits for the disk
 
 
 class Sqlite:
+    insert = "INSERT OR ROLLBACK"  # or SQLite copies each page first, to undo the statement alone
+    placeholder = "?"
+
     def __init__(self, path: Path, *, create: bool, durable: bool) -> None:
         _check(path, create)
         self.name = str(path)
@@ -46,6 +50,7 @@ class Sqlite:
 
     def set_up_writer(self, connection: sa.Connection) -> None:
         connection.exec_driver_sql(f"PRAGMA busy_timeout = {WRITER_LOCK_WAIT_MS}")
+        connection.exec_driver_sql(f"PRAGMA wal_autocheckpoint = {_WAL_PAGES}")
 
     def lock_writer(self, connection: sa.Connection) -> None:
         """The first write takes the lock by itself."""

@@ -1,7 +1,7 @@
 """Appending to the logs of running matches, many in one transaction."""
 
 import contextlib
-import itertools
+import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -77,6 +77,7 @@ class Writer:
     def _write(self, entries: Sequence[Entry]) -> None:
         try:
             connection = self._connection or self._connect()
+            connection.begin()
             self._database.backend.lock_writer(connection)
             self.lease.renew_if_due(connection)
             self._look_up_numbers(connection, entries)
@@ -118,12 +119,11 @@ class Writer:
                 self._numbers[row.id] = row.number
 
     def _insert(self, connection: sa.Connection, numbered: list[tuple[int, Entry]]) -> None:
-        new_events = [
-            (number, seq, body)
-            for number, entry in numbered
-            for seq, body in enumerate(entry.bodies, entry.first_seq)
-        ]
-        _insert_events(connection, new_events)
+        values: list[int | bytes] = []
+        for number, entry in numbered:
+            for seq, body in enumerate(entry.bodies, entry.first_seq):
+                values += number, seq, body
+        self._insert_events(connection, values)
         news, ends = [], []
         for number, entry in numbered:
             if entry.new:
@@ -135,6 +135,22 @@ class Writer:
             connection.execute(_END_MATCH, ends)
         if news:
             connection.execute(_INSERT_NEWS, news)
+
+    def _insert_events(self, connection: sa.Connection, values: list[int | bytes]) -> None:
+        """Straight to the driver, since SQLAlchemy takes longer over a row than the database does.
+
+        Many go in one statement, since after each a thread may wait for a busy event loop.
+        """
+        backend, driver_error = self._database.backend, connection.dialect.loaded_dbapi.Error
+        try:
+            cursor = connection.connection.cursor()
+            for start in range(0, len(values), 3 * _ROWS_PER_STATEMENT):
+                some = values[start : start + 3 * _ROWS_PER_STATEMENT]
+                cursor.execute(
+                    _events_sql(backend.insert, backend.placeholder, len(some) // 3), some
+                )
+        except driver_error as error:
+            raise sa.exc.DBAPIError.instance(None, None, error, driver_error) from None
 
     def _sort_out(self, entries: Sequence[Entry]) -> tuple[list[Entry], set[str]]:
         """The entries still to write, and the matches that are no longer ours.
@@ -159,6 +175,7 @@ class Writer:
         self._connection = self._database.engine.connect()
         self._connection.detach()  # its settings are not for the pool
         self._database.backend.set_up_writer(self._connection)
+        self._connection.commit()
         return self._connection
 
     def _disconnect(self) -> None:
@@ -185,18 +202,10 @@ def _stored_bodies(connection: sa.Connection, entry: Entry) -> list[bytes]:
     return list(connection.scalars(query))
 
 
-def _insert_events(connection: sa.Connection, new_events: list[tuple[int, int, bytes]]) -> None:
-    """Straight to the driver, since binding a row through SQLAlchemy takes longer than storing it.
-
-    Many go in one statement, since after each this thread waits for a busy event loop.
-    """
-    marks = "(?, ?, ?)" if connection.dialect.paramstyle == "qmark" else "(%s, %s, %s)"
-    for start in range(0, len(new_events), _ROWS_PER_STATEMENT):
-        some = new_events[start : start + _ROWS_PER_STATEMENT]
-        statement = (
-            f'INSERT INTO events ("match", seq, body) VALUES {", ".join([marks] * len(some))}'
-        )
-        connection.exec_driver_sql(statement, tuple(itertools.chain.from_iterable(some)))
+@functools.lru_cache(16)
+def _events_sql(insert: str, placeholder: str, count: int) -> str:
+    row = f"({placeholder}, {placeholder}, {placeholder})"
+    return f'{insert} INTO events ("match", seq, body) VALUES {", ".join([row] * count)}'
 
 
 _INSERT_MATCH = matches.insert()
