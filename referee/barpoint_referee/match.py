@@ -1,21 +1,23 @@
 """A match as a state machine: inputs and the time go in, events and the next decision come out.
 
 Live play, verification and recovery all run this one machine. It does no I/O: its caller takes
-the new events with `take_events`, stores them, and only then calls `start_clock` and prompts.
+the new `events`, stores them, and only then calls `start_clock` and prompts.
 An input that comes after the end changes nothing.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from barpoint.v1 import event_pb2, game_pb2, play_pb2
 from barpoint_referee import limits, wire
 from barpoint_referee.answers import RESIGN, Refusal, read_answer
 from barpoint_referee.chance import Chance
 from barpoint_referee.clock import RESTART_GRACE_MS, SeatClock
+from barpoint_referee.event_writer import EventWriter
 from barpoint_referee.game import Dice, Game, GameResult, Phase, Stakes
 from barpoint_referee.terms import Pairing, Terms, announcement
 from barpoint_referee.variants.base import Actions
 
+_ROLL = Phase.ROLL  # an Enum's members are slow to look up
 _CUBE_PHASES = (Phase.OFFER_CUBE, Phase.ANSWER_CUBE)
 
 
@@ -38,7 +40,7 @@ class Match:
         self.terms = terms
         self.pairing = pairing
         self.chance = chance
-        self.seq = 0
+        self.events = EventWriter(match_id)
         self.score = (0, 0)
         self.game_number = 0
         self.clocks = [SeatClock.full(terms.clock)] * 2
@@ -51,13 +53,16 @@ class Match:
         self._stakes = Stakes(terms.points)
         self._rolls = [0, 0]
         self._opening_picks = 0
-        self._events: list[event_pb2.Event] = []
-        self._log(match_started=announcement(terms, pairing, chance.commitment()))
+        self.events.add(match_started=announcement(terms, pairing, chance.commitment()))
+
+    @property
+    def seq(self) -> int:
+        """That of its latest event."""
+        return self.events.seq
 
     def take_events(self) -> list[event_pb2.Event]:
-        """The events since the last call, without their `at`."""
-        events, self._events = self._events, []
-        return events
+        """The events since the last call, as messages without their `at`."""
+        return [event_pb2.Event.FromString(body) for body in self.events.take()]
 
     # Inputs from the bots
 
@@ -97,7 +102,7 @@ class Match:
         assert self.decision is not None
         seat, refusals = self.decision.seat, self.decision.refusals + 1
         self.refusals[seat] += 1
-        self._log(
+        self.events.add(
             refused=event_pb2.Refused(
                 seat=seat,
                 action=refusal.action,
@@ -143,7 +148,7 @@ class Match:
             return
         for seat in (0, 1):
             self._set_clock(seat, self.clocks[seat].restarted())
-        self._log(presence=event_pb2.Presence(change=event_pb2.PRESENCE_CHANGE_RESTARTED))
+        self.events.add(presence=event_pb2.Presence(change=event_pb2.PRESENCE_CHANGE_RESTARTED))
 
     def excuse(self, seat: int, now: int) -> None:
         """If a seat has no stream, that is the referee's fault: wait as after a restart."""
@@ -169,25 +174,24 @@ class Match:
             return
         void, aborted = game_pb2.RESULT_VOID, game_pb2.ENDING_ABORTED
         if self.decision:
-            self._log(game_ended=event_pb2.GameEnded(result=void, ending=aborted))
+            self.events.add(game_ended=event_pb2.GameEnded(result=void, ending=aborted))
         self._end(void, aborted, limits.clip(reason, limits.COMMENT_BYTES))
 
     # Transitions
 
     def _accept(self, decision: Decision, choice: int | str, comment: str, now: int) -> None:
-        seat = decision.seat
+        _, seat, game, actions, _, charged_before = decision
         clock = self.clocks[seat].stopped(now)
-        acted = self._log().acted
-        acted.charged_ms = clock.charged_ms - decision.charged_ms
-        acted.thinking_ms = clock.used_ms
-        acted.comment = comment
+        charged_ms = clock.charged_ms - charged_before
         self.clocks[seat], self.deadline = clock.decided(), None
         self.thinking_ms[seat] += clock.used_ms
         self.decisions_made[seat] += 1
         if isinstance(choice, int):
-            self._play_on(self._act(decision.game, decision.actions, choice, acted))
+            after = self.terms.variant.after_action(game, actions, choice)
+            self.events.acted(game, actions.text(choice), after, charged_ms, clock.used_ms, comment)
+            self._play_on(after)
         else:
-            _describe(decision.game, RESIGN, decision.game, acted)
+            self.events.acted(game, RESIGN, game, charged_ms, clock.used_ms, comment)
             self._forfeit(seat, game_pb2.ENDING_RESIGNED, "resigned")
 
     def _play_on(self, game: Game | None) -> None:
@@ -196,19 +200,18 @@ class Match:
         while game is not None:
             if game.result is not None:
                 game = self._after_game(game.result)
-            elif game.phase is Phase.ROLL:
+            elif game.phase is _ROLL:
                 game = variant.after_roll(game, self._roll(game.seat))
             elif not (actions := variant.actions(game)):
                 seat, game = game.seat, variant.after_pass(game)
                 if game.result is None:
-                    self._log(passed=event_pb2.Passed(seat=seat))
+                    self.events.add(passed=event_pb2.Passed(seat=seat))
             elif self._opening_picks < self.terms.random_opening:
                 index = self._pick_at_random(game, actions)
-                acted = self._log().acted
-                acted.by_referee = True
-                game = self._act(game, actions, index, acted)
+                before, game = game, variant.after_action(game, actions, index)
+                self.events.acted(before, actions.text(index), game, by_referee=True)
             else:
-                self.decision = Decision(self.seq, game.seat, game, actions)
+                self.decision = Decision(self.events.seq, game.seat, game, actions)
                 return
 
     def _start_game(self) -> Game:
@@ -222,7 +225,7 @@ class Match:
             rolls.append(self.chance.opening_roll(self.game_number, len(rolls)))
         first_seat = rolls[-1].index(max(rolls[-1]))
         game = variant.start(first_seat, rolls[-1], self._stakes)
-        self._log(
+        self.events.add(
             game_started=event_pb2.GameStarted(
                 number=self.game_number,
                 first_seat=first_seat,
@@ -233,15 +236,13 @@ class Match:
             )
         )
         if game.dice:
-            self._log(rolled=event_pb2.Rolled(seat=first_seat, dice=game.dice, opening=True))
+            self.events.add(rolled=event_pb2.Rolled(seat=first_seat, dice=game.dice, opening=True))
         return game
 
     def _roll(self, seat: int) -> Dice:
         dice = self.chance.roll(self.game_number, seat, self._rolls[seat])
         self._rolls[seat] += 1
-        rolled = self._log().rolled
-        rolled.seat = seat
-        rolled.dice.extend(dice)
+        self.events.rolled(seat, dice)
         return dice
 
     def _pick_at_random(self, game: Game, actions: Actions) -> int:
@@ -249,11 +250,6 @@ class Match:
             return 0  # an opening is played with the cube left alone
         self._opening_picks += 1
         return self.chance.opening_pick(self.game_number, self._opening_picks - 1, actions)
-
-    def _act(self, game: Game, actions: Actions, index: int, acted: event_pb2.Acted) -> Game:
-        after = self.terms.variant.after_action(game, actions, index)
-        _describe(game, actions.text(index), after, acted)
-        return after
 
     def _after_game(self, result: GameResult) -> Game | None:
         """Score a game that was played out. Returns the next one, if the match goes on."""
@@ -272,7 +268,7 @@ class Match:
         if result.winner is not None:
             won = result.points
             self.score = (first, second + won) if result.winner else (first + won, second)
-        self._log(
+        self.events.add(
             game_ended=event_pb2.GameEnded(
                 result=_result(result.winner), points=result.points, ending=ending
             )
@@ -298,7 +294,7 @@ class Match:
             detail=detail,
             dice_secret=self.chance.secret.hex(),
         )
-        self._log(match_ended=self.ended)
+        self.events.add(match_ended=self.ended)
 
     def _change_presence(
         self,
@@ -313,7 +309,7 @@ class Match:
             return
         came = change == event_pb2.PRESENCE_CHANGE_CAME
         self._set_clock(seat, self.clocks[seat].with_presence(came, now))
-        self._log(
+        self.events.add(
             presence=event_pb2.Presence(
                 change=change,
                 seat=seat,
@@ -333,23 +329,6 @@ class Match:
         self.clocks[seat] = clock
         if self.decision and self.decision.seat == seat:
             self.deadline = clock.deadline
-
-    def _log(self, **kind: Any) -> event_pb2.Event:
-        """The next event. The commonest kinds are filled in afterwards, which saves a copy."""
-        self.seq += 1
-        event = event_pb2.Event(**kind)
-        event.match_id, event.seq = self.id, self.seq
-        self._events.append(event)
-        return event
-
-
-def _describe(game: Game, text: str, after: Game, acted: event_pb2.Acted) -> None:
-    acted.seat = game.seat
-    acted.kind = wire.PROMPT_KINDS[game.phase]
-    acted.action = text
-    acted.position.MergeFromString(wire.position_bytes(after.seen_by(game.seat)))
-    if after.stakes.cube and after.stakes.cube != game.stakes.cube:
-        acted.cube = after.stakes.cube.value
 
 
 def _result(winner: int | None) -> game_pb2.Result.ValueType:

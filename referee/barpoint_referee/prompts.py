@@ -1,14 +1,22 @@
 """A decision as the protocol's Prompt, and back."""
 
+from functools import lru_cache
+from typing import TypeAlias
+
 from barpoint.v1 import game_pb2, play_pb2
 from barpoint_referee import wire
-from barpoint_referee.game import Crawford, Cube, Game, Phase, Stakes
+from barpoint_referee.encoding import field, position_bytes
+from barpoint_referee.game import Crawford, Cube, Dice, Game, Phase, Stakes
 from barpoint_referee.match import Match
 from barpoint_referee.variants.base import Actions, Variant
 
+Detail: TypeAlias = play_pb2.Detail.ValueType
+
+_POSITION, _OUTCOMES = play_pb2.Prompt.POSITION_FIELD_NUMBER, play_pb2.Prompt.OUTCOMES_FIELD_NUMBER
+
 
 class Prompter:
-    """Writes one seat's prompts. What seldom changes is encoded once, and then copied."""
+    """Encodes one seat's prompts. What seldom changes is encoded once."""
 
     def __init__(self, match: Match, seat: int) -> None:
         self._match = match
@@ -16,21 +24,28 @@ class Prompter:
         self._setting = b""
         self._setting_for: tuple[Stakes, int] | None = None
 
-    def fill(self, prompt: play_pb2.Prompt, detail: play_pb2.Detail.ValueType, now: int) -> None:
-        """Make an empty message the prompt for the open decision."""
-        match, seat, decision = self._match, self._seat, self._match.decision
-        assert decision is not None
-        if self._setting_for != (moment := (decision.game.stakes, match.game_number)):
-            self._setting_for, self._setting = moment, self._encode_setting(decision.game)
-        prompt.MergeFromString(self._setting)
-        _add_decision(prompt, decision.game, decision.actions, detail)
-        prompt.seq = decision.seq
-        prompt.bot_seed = match.chance.bot_seed(seat, match.decisions_made[seat])
-        if (time_left := match.clocks[seat].time_left(now)) is not None:
-            prompt.time_left_ms = max(1, time_left)
-        if match.terms.clock.bank_ms:
-            prompt.you.bank_ms = match.clocks[seat].bank_ms
-            prompt.opponent.bank_ms = match.clocks[1 - seat].bank_ms
+    def encode(self, detail: Detail, now: int) -> bytes:
+        """The prompt for the open decision."""
+        match, seat, clocks = self._match, self._seat, self._match.clocks
+        assert match.decision is not None
+        seq, _, game, actions, _, _ = match.decision
+        moment = game.stakes, match.game_number
+        if moment != self._setting_for:
+            self._setting_for, self._setting = moment, self._encode_setting(game)
+        time_left = clocks[seat].time_left(now)
+        numbers = play_pb2.Prompt(
+            seq=seq,
+            action_count=len(actions),
+            bot_seed=match.chance.bot_seed(seat, match.decisions_made[seat]),
+            time_left_ms=0 if time_left is None else max(1, time_left),
+        )
+        setting = self._setting
+        if match.terms.clock.bank_ms:  # merged here, since not every reader merges a field's parts
+            numbers.MergeFromString(setting)
+            numbers.you.bank_ms = clocks[seat].bank_ms
+            numbers.opponent.bank_ms = clocks[1 - seat].bank_ms
+            setting = b""
+        return setting + numbers.SerializeToString() + _choice(game, actions, detail)
 
     def _encode_setting(self, game: Game) -> bytes:
         match = self._match
@@ -43,20 +58,17 @@ class Prompter:
         return prompt.SerializeToString()
 
 
-def match_prompt(match: Match, detail: play_pb2.Detail.ValueType, now: int) -> play_pb2.Prompt:
+def match_prompt(match: Match, detail: Detail, now: int) -> play_pb2.Prompt:
     """The prompt for a match's open decision."""
     assert match.decision is not None
-    prompt = play_pb2.Prompt()
-    Prompter(match, match.decision.seat).fill(prompt, detail, now)
-    return prompt
+    return play_pb2.Prompt.FromString(Prompter(match, match.decision.seat).encode(detail, now))
 
 
-def game_prompt(
-    variant: Variant, game: Game, actions: Actions, detail: play_pb2.Detail.ValueType
-) -> play_pb2.Prompt:
+def game_prompt(variant: Variant, game: Game, actions: Actions, detail: Detail) -> play_pb2.Prompt:
     """The part of a prompt that the game alone decides."""
     prompt = _setting(variant, game)
-    _add_decision(prompt, game, actions, detail)
+    prompt.action_count = len(actions)
+    prompt.MergeFromString(_choice(game, actions, detail))
     return prompt
 
 
@@ -79,21 +91,21 @@ def _setting(variant: Variant, game: Game) -> play_pb2.Prompt:
     )
 
 
-def _add_decision(
-    prompt: play_pb2.Prompt, game: Game, actions: Actions, detail: play_pb2.Detail.ValueType
-) -> None:
-    prompt.kind = wire.PROMPT_KINDS[game.phase]
-    prompt.position.MergeFromString(wire.position_bytes(game.position))
-    prompt.action_count = len(actions)
-    if game.dice:
-        prompt.dice.extend(game.dice)
-        prompt.dice_named = game.dice_named
+def _choice(game: Game, actions: Actions, detail: Detail) -> bytes:
+    """The fields that say what is to be decided."""
+    encoded = _question(game.phase, game.dice, game.dice_named)
+    encoded += field(_POSITION, position_bytes(game.position))
     if detail != play_pb2.DETAIL_NONE:
-        prompt.actions.extend(actions.texts())
+        encoded += play_pb2.Prompt(actions=actions.texts()).SerializeToString()
     if detail == play_pb2.DETAIL_OUTCOMES:
-        add = prompt.outcomes.add
-        for outcome in actions.outcomes():
-            add().MergeFromString(wire.position_bytes(outcome))
+        encoded += b"".join([field(_OUTCOMES, position_bytes(each)) for each in actions.outcomes()])
+    return encoded
+
+
+@lru_cache(64)
+def _question(phase: Phase, dice: Dice | None, dice_named: bool) -> bytes:
+    prompt = play_pb2.Prompt(kind=wire.PROMPT_KINDS[phase], dice=dice, dice_named=dice_named)
+    return prompt.SerializeToString()
 
 
 def game_from(prompt: play_pb2.Prompt) -> Game:

@@ -2,16 +2,12 @@
 
 from barpoint.v1 import game_pb2
 from barpoint_referee.clock import Clock
+from barpoint_referee.encoding import position_bytes
 from barpoint_referee.game import Phase
-from barpoint_referee.position import BAR, OFF, RESERVE, SCORED_LAST, Position, Side
+from barpoint_referee.position import Position, Side
 
 WINS = (game_pb2.RESULT_WIN_SEAT_0, game_pb2.RESULT_WIN_SEAT_1)
 PROMPT_KINDS = {phase: game_pb2.PromptKind.ValueType(phase.value) for phase in Phase}
-
-# Protobuf's encoding, in which each of our counts is one byte: the tags of fields 1 to 5 of a Side,
-# and then fields 1 and 2 of a Position, each 34 bytes long.
-_SIDE_FORM = b"\x0a\x18%b\x10%c\x18%c\x20%c\x28%c"
-_POSITION_FORM = b"\x0a\x22" + _SIDE_FORM + b"\x12\x22" + _SIDE_FORM
 
 
 def winner_of(result: game_pb2.Result.ValueType) -> int | None:
@@ -27,15 +23,6 @@ def ending_name(ending: game_pb2.Ending.ValueType) -> str:
 
 def position_message(position: Position) -> game_pb2.Position:
     return game_pb2.Position.FromString(position_bytes(position))
-
-
-def position_bytes(position: Position) -> bytes:
-    """A Position message, ready to parse: that is ten times as quick as setting its fields."""
-    you, them = position
-    return _POSITION_FORM % (
-        you[1:BAR], you[RESERVE], you[BAR], you[OFF], you[SCORED_LAST],
-        them[1:BAR], them[RESERVE], them[BAR], them[OFF], them[SCORED_LAST],
-    )  # fmt: skip
 
 
 def position_from(message: game_pb2.Position) -> Position:

@@ -53,8 +53,9 @@ class Journal:
 
     def add(self, live: LiveMatch) -> None:
         """Note that a match has events to store."""
+        if not self._changed:
+            self.wake()
         self._changed[live] = None
-        self.wake()
 
     def wake(self) -> None:
         """Commit soon, even with nothing to store: a commit also renews the lease."""

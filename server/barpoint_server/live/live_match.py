@@ -51,23 +51,21 @@ class LiveMatch:
         self.stored_seq = len(stored)
         self._on_change = on_change
         self._new = new
-        self._bodies: list[bytes] = []
+        self._bodies = [event.SerializeToString() for event in stored]
         self._uncommented: dict[int, tuple[int, bytes]] = {}
         self._taken_seq = len(stored)
         self._waiting: list[tuple[int, Callable[[], None]]] = []
-        for event in stored:
-            self._keep(event)
+        if match.events.has_comments:
+            self._note_comments(self._bodies)
 
     def record(self) -> bool:
         """Call after each input to the machine. Returns whether it made any events."""
-        events = self.match.take_events()
-        if not events:
+        bodies = self.match.events.take(time.time_ns() // 1_000_000)
+        if not bodies:
             return False
-        seconds, microseconds = divmod(time.time_ns() // 1000, 1_000_000)
-        for event in events:
-            at = event.at
-            at.seconds, at.nanos = seconds, 1000 * microseconds
-            self._keep(event)
+        self._bodies += bodies
+        if self.match.events.has_comments:
+            self._note_comments(bodies)
         self._on_change(self)
         return True
 
@@ -111,11 +109,11 @@ class LiveMatch:
         hidden = None if self.result else self._uncommented.get(seq)
         return hidden[1] if hidden and hidden[0] != seat else self._bodies[seq - 1]
 
-    def _keep(self, event: event_pb2.Event) -> None:
-        self._bodies.append(event.SerializeToString())
-        if event.acted.comment:
-            event.acted.ClearField("comment")
-            self._uncommented[event.seq] = event.acted.seat, event.SerializeToString()
+    def _note_comments(self, bodies: list[bytes]) -> None:
+        for event in map(event_pb2.Event.FromString, bodies):
+            if event.acted.comment:
+                event.acted.ClearField("comment")
+                self._uncommented[event.seq] = event.acted.seat, event.SerializeToString()
 
     def _release_waiting(self, up_to: int) -> None:
         while self._waiting and self._waiting[0][0] <= up_to:

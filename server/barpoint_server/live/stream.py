@@ -13,6 +13,7 @@ from typing import NamedTuple
 import grpc
 
 from barpoint.v1 import play_pb2
+from barpoint_referee.encoding import field
 from barpoint_referee.errors import InputError
 from barpoint_server.live.hello import check_hello, variants_of
 from barpoint_server.live.live_match import Seat
@@ -20,9 +21,8 @@ from barpoint_server.live.tickets import Ticket
 
 _FULL_FRAME_BYTES = 1024 * 1024  # one more prompt on top is still far below a receiver's 4 MiB
 _REJECTIONS_PER_FRAME = 256
-# The most that a prompt takes, and each of its actions with an outcome. Measuring would be slow.
-_PROMPT_BYTES = 800
-_ACTION_BYTES = 110
+_EVENTS = play_pb2.PlayResponse.EVENTS_FIELD_NUMBER
+_PROMPTS = play_pb2.PlayResponse.PROMPTS_FIELD_NUMBER
 
 # A stream may waste this many messages at once. It earns more with time and with each prompt, so
 # a bot that sends every answer several times is safe.
@@ -116,51 +116,52 @@ class Stream:
         if not self.closed.done():
             self.closed.set_result(Status(code, details))
 
-    def next_frame(self, now: int) -> play_pb2.PlayResponse | None:
-        """All that is ready, up to the size of a frame. A seat is given up once told its end."""
-        frame = play_pb2.PlayResponse(welcome=self.welcome)
-        size = int(self.welcome is not None)
-        self.welcome = None
-        for _ in range(min(len(self._rejections), _REJECTIONS_PER_FRAME)):
-            frame.rejections.append(self._rejections.popleft())
-            size += 1
+    def next_frame(self, now: int) -> bytearray:
+        """All that is ready, up to the size of a frame, as an encoded PlayResponse.
+
+        A seat is given up once told its end.
+        """
+        frame = bytearray()
+        if self.welcome or self._rejections:
+            count = min(len(self._rejections), _REJECTIONS_PER_FRAME)
+            rejections = [self._rejections.popleft() for _ in range(count)]
+            notices = play_pb2.PlayResponse(welcome=self.welcome, rejections=rejections)
+            frame += notices.SerializeToString()
+            self.welcome = None
         for seat in list(self._untold):
-            size = self._add_events(frame, seat, size)
-            if size >= _FULL_FRAME_BYTES:
+            live = seat.live
+            if self._all_events or live.result or not seat.sent_seq:
+                self._add_events(frame, seat)
+            if len(frame) >= _FULL_FRAME_BYTES:
                 break
             del self._untold[seat]
-            if seat.live.result:
+            if live.result:
                 del self.seats[seat]
                 seat.stream = None
             else:
-                size += self._add_prompt(frame, seat, now)
+                self._add_prompt(frame, seat, now)
         if not self._untold and not self._rejections:
             self.has_news.clear()
-        return frame if size else None
+        return frame
 
-    def _add_events(self, frame: play_pb2.PlayResponse, seat: Seat, size: int) -> int:
+    def _add_events(self, frame: bytearray, seat: Seat) -> None:
         live = seat.live
-        while seat.sent_seq < live.stored_seq and size < _FULL_FRAME_BYTES:
+        while seat.sent_seq < live.stored_seq and len(frame) < _FULL_FRAME_BYTES:
             if self._all_events or not seat.sent_seq:
                 seat.sent_seq += 1
-            else:
+            elif live.result:
                 seat.sent_seq = live.stored_seq
-                if not live.result:
-                    break
-            body = live.body(seat.sent_seq, seat.number)
-            frame.events.add().MergeFromString(body)
-            size += len(body)
-        return size
+            else:
+                break
+            frame += field(_EVENTS, live.body(seat.sent_seq, seat.number))
 
-    def _add_prompt(self, frame: play_pb2.PlayResponse, seat: Seat, now: int) -> int:
+    def _add_prompt(self, frame: bytearray, seat: Seat, now: int) -> None:
         match = seat.live.match
         decision = match.decision
         if decision is None or decision.seat != seat.number or decision.seq == seat.prompted_seq:
-            return 0
+            return
         if match.clocks[seat.number].running_since is None:
-            return 0  # what leads up to it is not stored yet
+            return  # what leads up to it is not stored yet
         seat.prompted_seq, seat.owes_answer = decision.seq, True
         self._wasted -= _WASTE_PER_PROMPT
-        prompt = frame.prompts.add()
-        seat.prompter.fill(prompt, self._detail, now)
-        return _PROMPT_BYTES + _ACTION_BYTES * len(prompt.actions)
+        frame += field(_PROMPTS, seat.prompter.encode(self._detail, now))

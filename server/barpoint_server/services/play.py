@@ -31,11 +31,7 @@ class PlayService:
 
     def handler(self) -> grpc.GenericRpcHandler:
         """Frames arrive as bytes, so that one that cannot be parsed gets a clear status."""
-        play: grpc.RpcMethodHandler[bytes, play_pb2.PlayResponse] = (
-            grpc.stream_stream_rpc_method_handler(
-                self.Play, response_serializer=play_pb2.PlayResponse.SerializeToString
-            )
-        )
+        play: grpc.RpcMethodHandler[bytes, bytes] = grpc.stream_stream_rpc_method_handler(self.Play)
         return grpc.method_handlers_generic_handler("barpoint.v1.PlayService", {"Play": play})
 
     async def Play(self, _: object, context: Context) -> None:
@@ -138,7 +134,7 @@ class PlayService:
             if frame:
                 stream.writing_since = now
                 try:
-                    await context.write(frame)
+                    await context.write(bytes(frame))
                 except grpc.aio.BaseError:
                     stream.close(grpc.StatusCode.CANCELLED)  # the peer is gone
                 stream.writing_since = None
