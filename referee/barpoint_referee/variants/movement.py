@@ -82,6 +82,8 @@ def playable_stages(position: Position, dice: Dice, exact_bear_off: bool) -> lis
     low = _Die(low_pips, closed, lone, exact_bear_off)
     low_sources = low.sources(held)
     low_only: list[Branch] = [(low_sources, low, board, held, ())] if low_sources else []
+    if held < _ON_BAR and (held >> HOME.stop).bit_count() > 1:
+        return [low_only, high_only, _both_in_midgame(board, held, high, low)]
     # Two steps that could each go first reach one board in either order, so one order is enough.
     both = _grown(high_only, low, _ANYWHERE) + _grown(low_only, high, ~high_sources)
     return [low_only, high_only, _without_repeats(both, low)]
@@ -120,6 +122,28 @@ def _grown(branches: list[Branch], die: _Die, allowed: int) -> list[Branch]:
             if next_sources:
                 grown.append((next_sources, die, after, now_held, path + (step,)))  # noqa: RUF005
     return grown
+
+
+def _both_in_midgame(board: int, held: int, high: _Die, low: _Die) -> list[Branch]:
+    """The same plays as the general way, where no checker can enter or bear off in this turn.
+
+    Then two plays are alike only if each amounts to one checker's move by both dice, with no hit
+    on the way. The one that is kept moves that checker by the high die first.
+    """
+    branches: list[Branch] = []
+    sources, lone = high.movers & held, high.lone
+    quiet = sources & ~(lone << high.pips)
+    while sources:
+        change, hit, source_byte, source, target, _text = step = high.steps[sources.bit_length()]
+        sources ^= source
+        after = board + change | hit if target & lone else board + change
+        now_held = held | target if after & source_byte else held ^ source | target
+        if next_sources := low.movers & now_held & ~(source << low.pips & quiet):
+            branches.append((next_sources, low, after, now_held, (step,)))
+    going_on = low.movers & held & (high.movers & ~held) << low.pips
+    if low_first := going_on & (~quiet | lone << low.pips):
+        branches += _grown([(low_first, low, board, held, ())], high, ~held)
+    return branches
 
 
 def _without_repeats(branches: list[Branch], low: _Die) -> list[Branch]:

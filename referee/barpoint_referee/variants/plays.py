@@ -14,15 +14,16 @@ from barpoint_referee.variants.written_play import WrittenPlay, read_play
 class Plays(Actions):
     """The actions of a move with dice."""
 
-    __slots__ = ("_branches", "_dice", "_exact_bear_off", "_position", "_stages", "_starts")
+    __slots__ = ("_branches", "_dice", "_exact_bear_off", "_picked", "_position", "_starts")
 
     def __init__(self, position: Position, dice: Dice, exact_bear_off: bool) -> None:
         self._position = position
         self._dice = dice
         self._exact_bear_off = exact_bear_off
-        self._stages = stages = movement.playable_stages(position, dice, exact_bear_off)
+        stages = movement.playable_stages(position, dice, exact_bear_off)
         self._branches = stages[-1] or next(filter(None, reversed(stages)), [])
         self._starts = starts = [0]  # the index of each branch's first play, and then the count
+        self._picked: tuple[int, movement.Play] | None = None
         count = 0
         for branch in self._branches:
             starts.append(count := count + branch[0].bit_count())
@@ -72,15 +73,20 @@ class Plays(Actions):
         return fitting[0][1]
 
     def _play(self, index: int) -> movement.Play:
-        number = bisect_right(self._starts, index) - 1
-        return movement.play_of(self._branches[number], index - self._starts[number])
+        picked = self._picked  # the referee asks for one play's outcome, and then for its text
+        if picked is None or picked[0] != index:
+            number = bisect_right(self._starts, index) - 1
+            play = movement.play_of(self._branches[number], index - self._starts[number])
+            picked = self._picked = index, play
+        return picked[1]
 
     def _fault(self, written: WrittenPlay) -> str:
         """The rule that a play breaks, given that none of the legal ones fits it."""
         roll, before = write_dice(self._dice), self._position.you
         if _reaches(self._branches, written):
             return f"has a hit that no play of {roll} to those points makes"
-        if any(_reaches(stage, written) for stage in self._stages):
+        stages = movement.playable_stages(self._position, self._dice, self._exact_bear_off)
+        if any(_reaches(stage, written) for stage in stages):
             if self.dice_used == 1:
                 return f"uses the lower die, and where only one of {roll} fits it is the higher"
             return f"leaves a die unused, and {self.dice_used} dice of {roll} can be played"

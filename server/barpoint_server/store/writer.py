@@ -77,7 +77,8 @@ class Writer:
     def _write(self, entries: Sequence[Entry]) -> None:
         try:
             connection = self._connection or self._connect()
-            connection.begin()
+            if not connection.in_transaction():
+                connection.begin()
             self._database.backend.lock_writer(connection)
             self.lease.renew_if_due(connection)
             self._look_up_numbers(connection, entries)
@@ -175,7 +176,6 @@ class Writer:
         self._connection = self._database.engine.connect()
         self._connection.detach()  # its settings are not for the pool
         self._database.backend.set_up_writer(self._connection)
-        self._connection.commit()
         return self._connection
 
     def _disconnect(self) -> None:
