@@ -84,7 +84,9 @@ class SeatClock(NamedTuple):
         allowed = self.allowed_ms
         if allowed is None:
             return None
-        return allowed - (self if now == self.running_since else self.stopped(now)).charged_ms
+        if self.present and self.running_since is not None:  # the usual case, without a new clock
+            return allowed - max(0, self.used_ms + now - self.running_since - self.clock.lag_ms)
+        return allowed - self.stopped(now).charged_ms
 
     def started(self, now: int) -> "SeatClock":
         """The clock once its seat is prompted."""

@@ -7,13 +7,14 @@ and then only joined. For each decision, that is several times as quick as filli
 from functools import lru_cache
 
 from barpoint.v1 import game_pb2
-from barpoint_referee.position import BAR, OFF, RESERVE, SCORED_LAST, Position, Side
+from barpoint_referee.position import BAR, OFF, RESERVE, SCORED_LAST, Side
 
 _LENGTH_DELIMITED = 2  # the wire type of a string, a message or a packed list
 _ONE_BYTE = 128  # and any larger number takes a byte for each seven bits
 
-_POINTS = game_pb2.Side.POINTS_FIELD_NUMBER
-_YOU, _OPPONENT = game_pb2.Position.YOU_FIELD_NUMBER, game_pb2.Position.OPPONENT_FIELD_NUMBER
+# A Position as a field: its tag and length, and the same for each side. All lengths are one byte.
+_POSITION_FORM = b"%c%c\x0a%c%b\x12%c%b"
+_POINTS_FORM = b"\x0a\x18%b%b"  # a Side's 24 counts, each one byte, and then its other fields
 
 
 def field(number: int, content: bytes) -> bytes:
@@ -28,19 +29,18 @@ def field(number: int, content: bytes) -> bytes:
     return bytes((*head, length)) + content
 
 
-def position_bytes(position: Position) -> bytes:
-    """A Position message."""
-    you, opponent = position
-    return _as_either_side(you)[0] + _as_either_side(opponent)[1]
+def position_field(number: int, you: Side, opponent: Side) -> bytes:
+    """A field that holds a Position."""
+    ours, theirs = _side(you), _side(opponent)
+    tag, one, other = number << 3 | _LENGTH_DELIMITED, len(ours), len(theirs)
+    return _POSITION_FORM % (tag, one + other + 4, one, ours, other, theirs)
 
 
-@lru_cache(4096)
-def _as_either_side(side: Side) -> tuple[bytes, bytes]:
+@lru_cache(1024)
+def _side(side: Side) -> bytes:
     """A side is in four positions in a row: two events and two prompts."""
-    # A count is below 128, so its byte is its encoding.
-    points = field(_POINTS, side[1:BAR])
-    message = points + _off_the_board(side[RESERVE], side[BAR], side[OFF], side[SCORED_LAST])
-    return field(_YOU, message), field(_OPPONENT, message)
+    rest = _off_the_board(side[RESERVE], side[BAR], side[OFF], side[SCORED_LAST])
+    return _POINTS_FORM % (side[1:BAR], rest)
 
 
 @lru_cache(4096)

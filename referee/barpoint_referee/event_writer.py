@@ -7,7 +7,7 @@ from google.protobuf.timestamp_pb2 import Timestamp
 
 from barpoint.v1.event_pb2 import Acted, Event, Rolled
 from barpoint_referee import wire
-from barpoint_referee.encoding import field, position_bytes
+from barpoint_referee.encoding import field, position_field
 from barpoint_referee.game import Dice, Game, Phase
 
 _ACTED = Event.ACTED_FIELD_NUMBER
@@ -42,11 +42,13 @@ class EventWriter:
     ) -> None:
         cube = after.stakes.cube
         raised_to = cube.value if cube and cube != before.stakes.cube else 0
-        self.has_comments |= bool(comment)
+        you, opponent = after.position if after.seat == before.seat else after.position[::-1]
+        if comment:
+            self.has_comments = True
         acted = (
             _who_acted(before.seat, before.phase)
             + field(_ACTION, action.encode())
-            + field(_POSITION, position_bytes(after.seen_by(before.seat)))
+            + position_field(_POSITION, you, opponent)
             + _how_it_acted(charged_ms, by_referee, comment, raised_to, thinking_ms)
         )
         self._append(field(_ACTED, acted))

@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from barpoint.v1 import game_pb2, play_pb2
 from barpoint_referee import wire
-from barpoint_referee.encoding import field, position_bytes
+from barpoint_referee.encoding import position_field
 from barpoint_referee.game import Crawford, Cube, Dice, Game, Phase, Stakes
 from barpoint_referee.match import Match
 from barpoint_referee.variants.base import Actions, Variant
@@ -94,11 +94,11 @@ def _setting(variant: Variant, game: Game) -> play_pb2.Prompt:
 def _choice(game: Game, actions: Actions, detail: Detail) -> bytes:
     """The fields that say what is to be decided."""
     encoded = _question(game.phase, game.dice, game.dice_named)
-    encoded += field(_POSITION, position_bytes(game.position))
+    encoded += position_field(_POSITION, *game.position)
     if detail != play_pb2.DETAIL_NONE:
         encoded += play_pb2.Prompt(actions=actions.texts()).SerializeToString()
     if detail == play_pb2.DETAIL_OUTCOMES:
-        encoded += b"".join([field(_OUTCOMES, position_bytes(each)) for each in actions.outcomes()])
+        encoded += b"".join([position_field(_OUTCOMES, *each) for each in actions.outcomes()])
     return encoded
 
 

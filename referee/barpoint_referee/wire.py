@@ -2,7 +2,6 @@
 
 from barpoint.v1 import game_pb2
 from barpoint_referee.clock import Clock
-from barpoint_referee.encoding import position_bytes
 from barpoint_referee.game import Phase
 from barpoint_referee.position import Position, Side
 
@@ -22,7 +21,9 @@ def ending_name(ending: game_pb2.Ending.ValueType) -> str:
 
 
 def position_message(position: Position) -> game_pb2.Position:
-    return game_pb2.Position.FromString(position_bytes(position))
+    return game_pb2.Position(
+        you=_side_message(position.you), opponent=_side_message(position.opponent)
+    )
 
 
 def position_from(message: game_pb2.Position) -> Position:
@@ -36,6 +37,16 @@ def clock_message(clock: Clock) -> game_pb2.Clock:
 
 def clock_from(message: game_pb2.Clock) -> Clock:
     return Clock(*(getattr(message, field) for field in Clock._fields))
+
+
+def _side_message(side: Side) -> game_pb2.Side:
+    return game_pb2.Side(
+        points=side.points,
+        reserve=side.reserve,
+        bar=side.bar,
+        off=side.off,
+        scored_last=side.scored_last,
+    )
 
 
 def _side_from(message: game_pb2.Side) -> Side:

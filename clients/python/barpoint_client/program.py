@@ -16,6 +16,8 @@ from barpoint_referee.variants import make_variant
 Choice = int | str | tuple[int | str, str] | play_pb2.Answer
 """An action's index or text, alone or with a comment."""
 
+_INDEXES = 2**32  # that an Answer can hold
+
 DETAILS = {
     "actions": play_pb2.DETAIL_ACTIONS,
     "outcomes": play_pb2.DETAIL_OUTCOMES,
@@ -102,6 +104,8 @@ def tell(bot: Bot, event: event_pb2.Event) -> None:
 
 def answer_with(choice: object, prompt: play_pb2.Prompt) -> play_pb2.Answer:
     """The answer for what `choose` returned. Raises TypeError if that is no choice at all."""
+    if type(choice) is int and 0 <= choice < _INDEXES:  # the usual case, in a third of the time
+        return play_pb2.Answer(match_id=prompt.match_id, seq=prompt.seq, index=choice)
     answer = play_pb2.Answer(match_id=prompt.match_id, seq=prompt.seq)
     if isinstance(choice, play_pb2.Answer):
         answer.comment = limits.clip(choice.comment, limits.COMMENT_BYTES)
@@ -120,7 +124,7 @@ def answer_with(choice: object, prompt: play_pb2.Prompt) -> play_pb2.Answer:
         index = operator.index(choice)  # type: ignore[arg-type]  # NumPy's integers pass too
     except TypeError:
         index = -1
-    if isinstance(choice, bool) or not 0 <= index < 2**32:
+    if isinstance(choice, bool) or not 0 <= index < _INDEXES:
         raise TypeError(
             f"choose returned {reprlib.repr(choice)}: return an index from 0, an action's text, "
             "or a pair of either and a comment"

@@ -1,11 +1,9 @@
 """A bot's side of the protocol, without I/O: frames in, answers and seeks out."""
 
-import contextlib
 import copy
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TypeVar
 
 from barpoint.v1 import event_pb2, game_pb2, play_pb2
 from barpoint_client.narration import describe_end, printable
@@ -15,7 +13,6 @@ from barpoint_referee.errors import InputError
 
 log = logging.getLogger("barpoint")
 
-T = TypeVar("T")
 Outgoing = play_pb2.Answer | play_pb2.Seek
 
 
@@ -28,6 +25,12 @@ class _Seat:
     heard_up_to: int = 0
     failure: str = ""
     last_answer: play_pb2.Answer | None = None
+
+    def fail(self, error: Exception) -> None:
+        """The bot's own code has raised. That costs this match, and no other."""
+        log.error("the bot raised an exception", exc_info=error)
+        self.bot = None
+        self.failure = limits.clip(f"{type(error).__name__}: {error}", limits.COMMENT_BYTES)
 
 
 class Session:
@@ -66,8 +69,8 @@ class Session:
                 rest.matches = self._unmet
                 yield rest
         for prompt in frame.prompts:
-            with contextlib.suppress(NoAnswerError):
-                yield self._answer(self._seats[prompt.match_id], prompt)
+            if answer := self._answer(self._seats[prompt.match_id], prompt):
+                yield answer
 
     def _welcome(self, welcome: play_pb2.Welcome) -> None:
         log.info("connected as %s", printable(welcome.name))
@@ -82,8 +85,11 @@ class Session:
         if event.seq <= seat.heard_up_to:
             return  # a new stream starts each match from its first event
         seat.heard_up_to = event.seq
-        if bot := seat.bot:
-            self._guarded(seat, lambda: tell(bot, event))
+        if seat.bot:
+            try:
+                tell(seat.bot, event)
+            except Exception as error:
+                seat.fail(error)
         if event.HasField("match_ended"):
             del self._seats[event.match_id]
             if log.isEnabledFor(logging.INFO):
@@ -95,28 +101,24 @@ class Session:
         seat = self._seats[event.match_id] = _Seat(event.match_started)
         self._awaited.discard(event.match_id)
         self._unmet = max(0, self._unmet - sought)
-        seat.bot = self._guarded(seat, self._program.new_bot)
+        try:
+            seat.bot = self._program.new_bot()
+        except Exception as error:
+            seat.fail(error)
         return seat
 
-    def _answer(self, seat: _Seat, prompt: play_pb2.Prompt) -> play_pb2.Answer:
+    def _answer(self, seat: _Seat, prompt: play_pb2.Prompt) -> play_pb2.Answer | None:
         if seat.last_answer and seat.last_answer.seq == prompt.seq:
             return seat.last_answer  # it was lost with a stream
-        bot = seat.bot
-        answer = bot and self._guarded(seat, lambda: answer_with(bot.choose(prompt), prompt))
+        answer = None
+        if seat.bot:
+            try:
+                answer = answer_with(seat.bot.choose(prompt), prompt)
+            except NoAnswerError:
+                return None
+            except Exception as error:
+                seat.fail(error)
         seat.last_answer = answer or play_pb2.Answer(
             match_id=prompt.match_id, seq=prompt.seq, failure=seat.failure
         )
         return seat.last_answer
-
-    @staticmethod
-    def _guarded(seat: _Seat, call: Callable[[], T]) -> T | None:
-        """Run the bot's own code. If that raises, it costs this match and no other."""
-        try:
-            return call()
-        except NoAnswerError:
-            raise
-        except Exception as error:
-            log.exception("the bot raised an exception")
-            seat.bot = None
-            seat.failure = limits.clip(f"{type(error).__name__}: {error}", limits.COMMENT_BYTES)
-            return None

@@ -1,6 +1,7 @@
 """Playing a plan from the command line, and printing how it went."""
 
 import asyncio
+import gc
 import logging
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
@@ -23,6 +24,9 @@ from barpoint_server.store.database import Database
 from barpoint_server.store.entrants import Entrants
 from barpoint_server.store.tournaments import Tournaments
 from barpoint_server.tasks import Interruption, background
+
+# Each wave of decisions makes and frees thousands, so Python's usual 700 collects in vain.
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 def run_here(
@@ -61,6 +65,7 @@ def _play_and_report(run: LocalRun | ClusterRun, db: str, json: bool) -> int:
             Entrants(database).check_entry(plan)
         if plan.name and Tournaments(database).check(plan):
             note(f"Carrying on {plan.name!r} from {database.name}.")
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         signal = asyncio.run(_watched(lambda stop: run.play(database, stop), look, specs))
     if run.director:
         _print_result(_standings(run.director.ledger()), run.director.seconds, json)

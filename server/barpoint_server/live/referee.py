@@ -53,7 +53,7 @@ class Referee:
         self.open_listeners: list[Callable[[LiveMatch], None]] = []
         self.end_listeners: list[Callable[[LiveMatch], None]] = []
         self.stall_listeners: list[Callable[[float], None]] = [outages.stalled]
-        self._guard = FileGuard(database)
+        self._guard = FileGuard(database, 0 if served else TICK_SECONDS)
         writer = Writer(database, served=served)
         self.lease = writer.lease
         inline = not served and database.path is not None  # no wait for a disk or a network

@@ -12,7 +12,10 @@ from barpoint_server.store.database import Database, StoreError
 class FileGuard:
     """Watches the files of a SQLite database, and nothing for any other kind."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, rest_seconds: float = 0) -> None:
+        """After a good look it rests. Whatever is committed meanwhile would still be rescued."""
+        self._rest_seconds = rest_seconds
+        self._look_at = 0.0
         self._name = database.name
         self._inodes: dict[str, int] = {}
         self._connection: sqlite3.Connection | None = None
@@ -32,13 +35,15 @@ class FileGuard:
 
     def check(self) -> None:
         """Raise StoreError unless what is committed now will be found under the database's name."""
+        if (now := time.monotonic()) < self._look_at:
+            return
         for file, inode in self._inodes.items():
             if _inode(file) != inode:
                 self._loss = self._loss or (
                     f"the database {self._name} was deleted, moved or replaced: {self._rescue()}"
                 )
                 raise StoreError(self._loss)
-        self._loss = ""
+        self._loss, self._look_at = "", now + self._rest_seconds
 
     def close(self) -> None:
         if self._connection:
