@@ -99,11 +99,30 @@ def play_of(branch: Branch, number: int) -> Play:
     return board + change | hit if target & die.lone else board + change, (*path, step)
 
 
-def every_play(branches: list[Branch]) -> Iterator[Play]:
-    for sources, die, board, held, path in branches:
+def every_board(branches: list[Branch]) -> Iterator[int]:
+    for sources, die, board, _, _ in branches:
         while sources:
-            yield play_of((sources, die, board, held, path), 0)
-            sources ^= 1 << sources.bit_length() - 1
+            change, hit, _, source, target, _text = die.steps[sources.bit_length()]
+            sources ^= source
+            yield board + change | hit if target & die.lone else board + change
+
+
+def every_text(branches: list[Branch]) -> Iterator[str]:
+    for sources, die, board, _, path in branches:
+        start = write_play((board, path)) + " " if path else ""
+        while sources:
+            _, hit, _, source, target, text = die.steps[sources.bit_length()]
+            sources ^= source
+            yield f"{start}{text}*" if target & die.lone and not board & hit else start + text
+
+
+def plays_to(side: Side, branches: list[Branch]) -> Iterator[tuple[int, int]]:
+    """The plays that leave the mover's checkers so, each by its branch's number and its own."""
+    wanted = int.from_bytes(side, "little")
+    for number, (sources, die, board, _, _) in enumerate(branches):
+        source = _SOURCES[die.pips].get(wanted - (board & _CHECKERS), 0)
+        if source & sources:
+            yield number, (sources >> source.bit_length()).bit_count()
 
 
 def _grown(branches: list[Branch], die: _Die, allowed: int) -> list[Branch]:
@@ -188,11 +207,9 @@ def _steps_of(pips: int) -> dict[int, Step]:
 
 
 _STEPS = {pips: _steps_of(pips) for pips in range(1, 7)}
-
-
-def checkers_of(board: int) -> Side:
-    """The mover's side on a board."""
-    return Side((board & _CHECKERS).to_bytes(SIDE_SIZE, "little"))
+_SOURCES = {  # of each die's steps, by what they add to a board
+    pips: {step[0]: step[3] for step in steps.values()} for pips, steps in _STEPS.items()
+}
 
 
 def hits_of(board: int) -> list[int]:

@@ -48,22 +48,19 @@ class Plays(Actions):
         return movement.position_after(self._play(index)[0], self._position.opponent)
 
     def texts(self) -> list[str]:
-        return [movement.write_play(play) for play in movement.every_play(self._branches)]
+        return list(movement.every_text(self._branches))
 
     def outcomes(self) -> list[Position]:
-        opponent = self._position.opponent
-        return [
-            movement.position_after(board, opponent)
-            for board, _ in movement.every_play(self._branches)
-        ]
+        boards, opponent = movement.every_board(self._branches), self._position.opponent
+        return [movement.position_after(board, opponent) for board in boards]
 
     def find(self, text: str) -> int:
         written = read_play(text, self._position)
+        reaching = movement.plays_to(written.you, self._branches)
         fitting = sorted(
             (len(hits), index)
-            for index, (board, _) in enumerate(movement.every_play(self._branches))
-            if movement.checkers_of(board) == written.you
-            and written.allows(hits := movement.hits_of(board))
+            for index in (self._starts[branch] + number for branch, number in reaching)
+            if written.allows(hits := movement.hits_of(self._play(index)[0]))
         )
         if not fitting:
             raise IllegalActionError(f"{' '.join(text.split())} {self._fault(written)}")
@@ -113,6 +110,4 @@ class Plays(Actions):
 
 
 def _reaches(branches: list[movement.Branch], written: WrittenPlay) -> bool:
-    return any(
-        movement.checkers_of(board) == written.you for board, _ in movement.every_play(branches)
-    )
+    return any(movement.plays_to(written.you, branches))
