@@ -1,8 +1,10 @@
 """The real `barpoint match`, with nothing switched off."""
 
 import contextlib
+import shlex
 import sqlite3
 import subprocess
+import sys
 import time
 from functools import cached_property
 
@@ -10,7 +12,8 @@ from barpoint.v1.event_pb2 import Event
 from barpoint_referee.variants import VARIANTS
 from tests.support.commands import BARPOINT, clean_environment
 
-ENGINE = "cmd:sed -u s/.*/0/"
+# Not the shell's `read`, which takes a system call for each byte of a prompt.
+ENGINE = "cmd:" + shlex.join([sys.executable, "-uc", "for line in open(0): print(0)"])
 
 
 class Played:

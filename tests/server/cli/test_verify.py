@@ -10,7 +10,8 @@ from tests.support.played import as_jsonl
 
 def test_a_database_and_its_export_both_verify(played):
     events = sum(map(len, played.logs))
-    verdict = {"ok": True, "matches": 3, "events": events, "unfinished": 0, "faults": []}
+    verdict = {"ok": True, "matches": 3, "events": events, "unfinished": 0}
+    verdict |= {"faults": [], "miscounted": []}
 
     assert played.json("verify") == verdict
     assert played.json("verify", "all.jsonl") == verdict

@@ -1,0 +1,48 @@
+"""Our JSON form must be protobuf's own, for every message of the protocol."""
+
+import importlib
+import pkgutil
+
+import pytest
+from google.protobuf.json_format import MessageToDict
+from google.protobuf.message_factory import GetMessageClass
+
+from barpoint import v1
+from barpoint_client.json_form import to_dict
+
+KINDS = [
+    GetMessageClass(kind)
+    for module in pkgutil.iter_modules(v1.__path__, "barpoint.v1.")
+    if module.name.endswith("_pb2")
+    for kind in importlib.import_module(module.name).DESCRIPTOR.message_types_by_name.values()
+]
+
+
+def filled(kind, number, oneof_choice):
+    """With every field set, but for one of each oneof."""
+    fields = {}
+    for field in kind.DESCRIPTOR.fields:
+        oneof = field.containing_oneof
+        if oneof and field is not oneof.fields[oneof_choice % len(oneof.fields)]:
+            continue
+        if field.message_type and field.message_type.GetOptions().map_entry:
+            fields[field.name] = {"b": "1", "a": ""}
+            continue
+        if field.message_type:
+            value = filled(GetMessageClass(field.message_type), number, oneof_choice)
+        else:
+            value = {field.TYPE_STRING: "é" * number, field.TYPE_BOOL: number > 0}.get(
+                field.type, number
+            )
+        fields[field.name] = [value, value] if field.is_repeated else value
+    return kind(**fields)
+
+
+@pytest.mark.parametrize("number", [0, 1, 99], ids=["defaults", "known", "unknown enums"])
+def test_every_message_has_protobufs_json_form(number):
+    assert len(KINDS) > 40
+    for kind in KINDS:
+        for message in (kind(), *(filled(kind, number, choice) for choice in range(9))):
+            assert to_dict(message) == MessageToDict(
+                message, always_print_fields_with_no_presence=True, preserving_proto_field_name=True
+            )
