@@ -7,6 +7,8 @@ from barpoint_referee.game import Dice
 from barpoint_referee.variants.base import Actions
 
 SECRET_BYTES = 32
+_BLOCK_BYTES = 64  # of SHA-256
+_PADS = [bytes(byte ^ pad for byte in range(256)) for pad in (0x36, 0x5C)]  # from RFC 2104
 
 
 class Chance:
@@ -14,7 +16,8 @@ class Chance:
 
     def __init__(self, secret: bytes) -> None:
         self.secret = secret
-        self._keyed = hmac.new(secret, digestmod="sha256")
+        key = secret.ljust(_BLOCK_BYTES, b"\0")
+        self._inner, self._outer = (hashlib.sha256(key.translate(pad)) for pad in _PADS)
 
     def commitment(self) -> str:
         """What is published at the start, to prove later that the secret did not change."""
@@ -43,9 +46,11 @@ class Chance:
         return first + 1, second + 1
 
     def _number(self, label: str) -> int:
-        digest = self._keyed.copy()  # quicker than keying a new one
-        digest.update(label.encode("ascii"))
-        return int.from_bytes(digest.digest(), "big")
+        """HMAC-SHA256 of a label, as its two hashes. That is quicker than the hmac module."""
+        inner, outer = self._inner.copy(), self._outer.copy()
+        inner.update(label.encode("ascii"))
+        outer.update(inner.digest())
+        return int.from_bytes(outer.digest(), "big")
 
 
 def seeded_secret(seed: str, label: str) -> bytes:

@@ -90,7 +90,8 @@ class SeatClock(NamedTuple):
 
     def started(self, now: int) -> "SeatClock":
         """The clock once its seat is prompted."""
-        return SeatClock(*self[:-1], now)
+        clock, bank_ms, away_ms, grace_ms, present, used_ms, _ = self
+        return SeatClock(clock, bank_ms, away_ms, grace_ms, present, used_ms, now)
 
     def stopped(self, now: int) -> "SeatClock":
         """The clock with the time up to `now` accounted for."""
