@@ -30,7 +30,7 @@ def row(measure, ours, baseline=None, digits=0):
 
 
 def throughput(shell, repeats):
-    for at_once, streams, count in ((1, 1, 40), (256, 64, 512)):
+    for at_once, streams, count in ((1, 1, 40), (256, 64, 1024)):
         runs = [lambda v=v: matches.play(shell, v, count, at_once) for v in VARIANTS]  # noqa: B023
         *played, baseline = in_turns(repeats, *runs, lambda: echo.rate(streams))  # noqa: B023
         for variant, results in zip(VARIANTS, played, strict=True):

@@ -7,7 +7,7 @@ import time
 
 import grpc
 
-_SECONDS = 1.5
+_SECONDS = 3
 _MESSAGE = bytes(200)  # about the size of a prompt
 
 

@@ -11,7 +11,7 @@ from barpoint_referee.errors import InputError
 from barpoint_server.store.backend import LOCK_WAIT_SECONDS, WRITER_LOCK_WAIT_MS
 
 _SMALLEST_PAGE_BYTES = 512
-_WAL_PAGES = 8000  # between checkpoints, each of which waits for the disk
+_WAL_PAGES = 16_000  # between checkpoints, if those are the only waits for the disk
 
 
 class Sqlite:
@@ -20,6 +20,7 @@ class Sqlite:
 
     def __init__(self, path: Path, *, create: bool, durable: bool) -> None:
         _check(path, create)
+        self._durable = durable
         self.name = str(path)
         self.location = str(path.absolute())
         self.engine = self.read_engine = sa.create_engine(
@@ -50,7 +51,8 @@ class Sqlite:
 
     def set_up_writer(self, connection: sa.Connection) -> None:
         connection.exec_driver_sql(f"PRAGMA busy_timeout = {WRITER_LOCK_WAIT_MS}")
-        connection.exec_driver_sql(f"PRAGMA wal_autocheckpoint = {_WAL_PAGES}")
+        if not self._durable:
+            connection.exec_driver_sql(f"PRAGMA wal_autocheckpoint = {_WAL_PAGES}")
 
     def lock_writer(self, connection: sa.Connection) -> None:
         """The first write takes the lock by itself."""
