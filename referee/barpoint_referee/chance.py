@@ -15,6 +15,7 @@ class Chance:
     """The dice, the random openings and the bots' seeds of one match."""
 
     def __init__(self, secret: bytes) -> None:
+        """A secret has SECRET_BYTES, and so fits one block."""
         self.secret = secret
         key = secret.ljust(_BLOCK_BYTES, b"\0")
         self._inner, self._outer = (hashlib.sha256(key.translate(pad)) for pad in _PADS)

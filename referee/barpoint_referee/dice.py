@@ -1,6 +1,7 @@
 """Rolls: their odds and their text."""
 
 import re
+from collections.abc import Sequence
 
 from barpoint_referee.errors import InputError, quoted
 from barpoint_referee.game import Dice
@@ -21,6 +22,6 @@ def read_dice(text: str) -> Dice:
     return int(found[1]), int(found[2])
 
 
-def write_dice(dice: Dice) -> str:
+def write_dice(dice: Sequence[int]) -> str:
     """Write a roll as 3-1."""
-    return f"{dice[0]}-{dice[1]}"
+    return "-".join(map(str, dice))

@@ -1,5 +1,7 @@
 """The limits on what a bot or a host may send."""
 
+import unicodedata
+
 from barpoint_referee.errors import InputError, quoted
 
 FRAME_BYTES = 1024 * 1024
@@ -11,6 +13,7 @@ POSITION_CHARACTERS = 1024
 CAPACITY = 1024
 MATCH_POINTS = 1000
 ILLEGAL_ANSWERS = 100
+DEFAULT_ILLEGAL_LIMIT = 3
 RANDOM_OPENING = 100
 
 STREAMS = 16_384
@@ -20,6 +23,16 @@ RECONNECTIONS = 2500  # of one bot, in a burst
 RECONNECTIONS_PER_SECOND = 10
 SEEKS_PER_BOT = 1024
 WATCHES = 2048
+
+
+def folded(name: str) -> str:
+    """The same for two names that people would take for one."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def check_reason(reason: str) -> None:
+    if exceeds(reason, COMMENT_BYTES):
+        raise InputError(f"the reason is over {COMMENT_BYTES} bytes long")
 
 
 def exceeds(text: str, limit: int) -> bool:

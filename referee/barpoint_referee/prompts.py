@@ -1,6 +1,6 @@
 """A decision as the protocol's Prompt, and back."""
 
-from functools import lru_cache
+from functools import cache
 from typing import TypeAlias
 
 from barpoint.v1 import game_pb2, play_pb2
@@ -45,7 +45,7 @@ class Prompter:
             numbers.you.bank_ms = clocks[seat].bank_ms
             numbers.opponent.bank_ms = clocks[1 - seat].bank_ms
             setting = b""
-        return setting + numbers.SerializeToString() + _choice(game, actions, detail)
+        return setting + numbers.SerializeToString() + _to_decide(game, actions, detail)
 
     def _encode_setting(self, game: Game) -> bytes:
         match = self._match
@@ -68,7 +68,7 @@ def game_prompt(variant: Variant, game: Game, actions: Actions, detail: Detail) 
     """The part of a prompt that the game alone decides."""
     prompt = _setting(variant, game)
     prompt.action_count = len(actions)
-    prompt.MergeFromString(_choice(game, actions, detail))
+    prompt.MergeFromString(_to_decide(game, actions, detail))
     return prompt
 
 
@@ -91,7 +91,7 @@ def _setting(variant: Variant, game: Game) -> play_pb2.Prompt:
     )
 
 
-def _choice(game: Game, actions: Actions, detail: Detail) -> bytes:
+def _to_decide(game: Game, actions: Actions, detail: Detail) -> bytes:
     """The fields that say what is to be decided."""
     encoded = _question(game.phase, game.dice, game.dice_named)
     encoded += position_field(_POSITION, *game.position)
@@ -102,7 +102,7 @@ def _choice(game: Game, actions: Actions, detail: Detail) -> bytes:
     return encoded
 
 
-@lru_cache(64)
+@cache  # there are under 50
 def _question(phase: Phase, dice: Dice | None, dice_named: bool) -> bytes:
     prompt = play_pb2.Prompt(kind=wire.PROMPT_KINDS[phase], dice=dice, dice_named=dice_named)
     return prompt.SerializeToString()

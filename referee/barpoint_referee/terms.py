@@ -9,8 +9,6 @@ from barpoint_referee.errors import InputError, quoted
 from barpoint_referee.variants import make_variant
 from barpoint_referee.variants.base import Variant
 
-DEFAULT_ILLEGAL_LIMIT = 3
-
 
 @dataclass(frozen=True)
 class Terms:
@@ -19,7 +17,7 @@ class Terms:
     variant: Variant
     points: int = 0  # 0 for a match of one game
     clock: Clock = DEFAULT_CLOCK
-    illegal_limit: int = DEFAULT_ILLEGAL_LIMIT
+    illegal_limit: int = limits.DEFAULT_ILLEGAL_LIMIT
     random_opening: int = 0
 
     def __post_init__(self) -> None:

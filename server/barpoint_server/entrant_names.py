@@ -2,15 +2,15 @@
 
 from collections.abc import Iterable
 
+from barpoint_client.specs import BUILT_IN_NAMES
 from barpoint_referee import limits
 from barpoint_referee.errors import InputError, quoted
-from barpoint_server.runs.house_bots import HOUSE_BOTS
-from barpoint_server.store.entrants import folded
+from barpoint_referee.limits import folded
 
 
 def check_new_name(name: str) -> None:
     limits.check_name(name)
-    if folded(name) in HOUSE_BOTS:
+    if folded(name) in BUILT_IN_NAMES:
         raise InputError(f"{quoted(name)} is the name of a built-in bot: choose another")
 
 

@@ -34,7 +34,9 @@ class Metrics:
         ProcessCollector(registry=ours)
         self._running = Gauge("barpoint_matches", "Unfinished matches.", registry=ours)
         self._streams = Gauge("barpoint_streams", "Open streams of bots.", registry=ours)
-        self._paused = Gauge("barpoint_paused", "1 while the store cannot commit.", registry=ours)
+        self._paused = Gauge(
+            "barpoint_paused", "1 while the database cannot commit.", registry=ours
+        )
         self._decisions = Counter("barpoint_decisions", "Answers accepted.", registry=ours)
         self._endings = Counter("barpoint_endings", "Matches ended.", ["ending"], registry=ours)
         self._commits = Histogram(

@@ -3,12 +3,11 @@
 import contextlib
 import sys
 import traceback
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from barpoint.v1 import event_pb2, game_pb2, play_pb2
-from barpoint_client.json_form import to_line
 from barpoint_client.program import NoAnswerError, Program, answer_with, tell
 from barpoint_client.specs import BotSpec, Kind
 from barpoint_referee.answers import Refusal, read_answer
@@ -20,8 +19,6 @@ from barpoint_referee.prompts import game_prompt, match_prompt
 from barpoint_referee.replay import replay
 from barpoint_referee.variants import make_variant
 from barpoint_referee.variants.base import Variant
-from barpoint_server.formats.jsonl import read_object
-from barpoint_server.formats.text_files import STDIN, numbered_lines, where
 
 _MATCH_ID = "ask"
 _UNANSWERED = (
@@ -142,36 +139,3 @@ def _comes_from_outside(event: event_pb2.Event) -> bool:
         return not event.acted.by_referee
     ending = event.game_ended.ending or event.match_ended.ending
     return event.WhichOneof("kind") in ("refused", "presence") or ending in _UNANSWERED
-
-
-def answer_batch(complain: Callable[[str], None]) -> int:
-    """Answer each JSON line of stdin, and return the exit status. A bad line gets an `error`."""
-    status = 0
-    for number, line in numbered_lines(STDIN):
-        try:
-            answer: Mapping[str, object] = _answer_line(read_object(line))
-        except InputError as error:
-            complain(f"barpoint: {where(STDIN, number)}: {error}")
-            answer, status = {"error": str(error)}, 2
-        print(to_line(answer), flush=True)
-    return status
-
-
-def _answer_line(line: dict[str, Any]) -> dict[str, list[str]]:
-    variant, position, rules = line.get("variant"), line.get("position"), line.get("rules") or {}
-    if not (isinstance(variant, str) and isinstance(position, str) and isinstance(rules, dict)):
-        raise InputError("give variant and position as text, and any rules as an object")
-    dice = "" if line.get("dice") is None else line["dice"]
-    dice = "-".join(map(_as_text, dice)) if isinstance(dice, list) else str(dice)
-    listed = read_puzzle(
-        variant, position, dice, {k: _as_text(v) for k, v in rules.items()}
-    ).listing()
-    if "scored" not in position.lower():
-        # A move generator that is tested without that mark need not keep track of it.
-        listed["results"] = [result.replace(" scored", "") for result in listed["results"]]
-    return listed
-
-
-def _as_text(value: object) -> str:
-    """A JSON value as it would be typed. Some writers give every number a decimal point."""
-    return f"{value:g}" if isinstance(value, float) else str(value)

@@ -3,7 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from google.protobuf.message import DecodeError
+
 from barpoint.v1 import event_pb2
+from barpoint_referee.errors import InputError
 from barpoint_referee.replay import LogError, replay
 from barpoint_referee.results import result_of
 from barpoint_server.store import rows
@@ -42,7 +45,7 @@ def verify_database(database: Database) -> Verdict:
     verdict = verify_stored(archive, archive.ids(Selection()))
     if verdict.ok:  # or else the matches' rows are not fit to be counted
         names = tournaments.names()
-        verdict.miscounted = [name for name in names if not tournaments.is_summed_up_rightly(name)]
+        verdict.miscounted = [name for name in names if not _adds_up(tournaments, name)]
     return verdict
 
 
@@ -58,6 +61,13 @@ def verify_stored(archive: Archive, match_ids: Iterable[str]) -> Verdict:
         except LogError as fault:
             verdict.faults.append(fault)
     return verdict
+
+
+def _adds_up(tournaments: Tournaments, name: str) -> bool:
+    try:
+        return tournaments.is_summed_up_rightly(name)
+    except (DecodeError, InputError, LookupError, TypeError, ValueError):  # a row is damaged
+        return False
 
 
 def _check(match_id: str, stored: StoredMatch) -> None:

@@ -69,11 +69,11 @@ def test_the_bare_bot_says_why_its_seek_is_rejected(start):
     assert "unknown variant 'chess'" in bot.stderr
 
 
-def test_the_spectator_follows_all_matches_or_one(start, play, referee):
-    of_all = start("spectator.py")
+def test_the_watcher_follows_all_matches_or_one(start, play, referee):
+    of_all = start("watcher.py")
     (match,) = play(lambda prompt: 0 if prompt.seq < 10 else "resign")
     last_line = f"{match.match_id} {Result.Name(match.ended.result)}\n"
-    of_one = start("spectator.py", match.match_id)
+    of_one = start("watcher.py", match.match_id)
     wait_until(lambda: last_line in of_all.stdout)
     assert of_one.wait() == 0
     assert of_one.stdout.endswith(last_line)

@@ -3,7 +3,7 @@ import stat
 import pytest
 
 from barpoint.v1 import admin_pb2, game_pb2
-from barpoint_server.services.access import load_admin_token
+from barpoint_server.admin_token import load_admin_token
 from tests.support.commands import PATIENCE
 from tests.support.host import create_request, hosting, new_name, refused
 

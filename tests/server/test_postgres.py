@@ -14,8 +14,8 @@ import sqlalchemy as sa
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from barpoint_referee.errors import InputError
+from barpoint_server.admin_token import admin_token_for
 from barpoint_server.live.referee import Referee
-from barpoint_server.services.access import admin_token_for
 from barpoint_server.store.archive import Archive
 from barpoint_server.store.database import Database
 from barpoint_server.store.writer import Writer

@@ -36,7 +36,7 @@ def refusal(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("BARPOINT_DB", raising=False)
     monkeypatch.setattr(grpc.aio, "server", lambda **_: pytest.fail("it made a server"))
-    monkeypatch.setattr("barpoint_server.logs.configure_logs", lambda: None)
+    monkeypatch.setattr("barpoint_server.log_setup.configure_logs", lambda: None)
 
     def run(listen, *arguments):
         before = set(tmp_path.iterdir())

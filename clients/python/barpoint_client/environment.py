@@ -11,3 +11,10 @@ def bot_environment(variables: Mapping[str, str]) -> dict[str, str]:
     inherited = {key: value for key, value in os.environ.items() if key not in _HOSTS_SECRETS}
     # Unbuffered, or what a bot printed is lost when it is killed.
     return {**inherited, **variables, "PYTHONUNBUFFERED": "1"}
+
+
+def engine_environment() -> dict[str, str]:
+    """For an engine behind a bridge, which has no use for the bot's token either."""
+    environment = bot_environment({})
+    environment.pop("BARPOINT_TOKEN", None)
+    return environment

@@ -15,7 +15,7 @@ from barpoint_client.connection import play
 from barpoint_client.environment import bot_environment
 from barpoint_client.processes import Child, describe_exit
 from barpoint_client.session import log
-from barpoint_client.specs import BotSpec, Kind
+from barpoint_client.specs import BUILT_IN_NAMES, BotSpec, Kind
 from barpoint_referee import limits
 from barpoint_referee.errors import InputError
 
@@ -85,7 +85,7 @@ def _default_name(spec: BotSpec, endpoint: Endpoint) -> str:
         return name
     if endpoint.token:
         return ""  # the token names it
-    if spec.name in (Kind.RANDOM.value, Kind.GREEDY.value, Kind.SEARCH.value):
+    if spec.name in BUILT_IN_NAMES:
         return f"{spec.name}-{os.urandom(2).hex()}"  # the plain name is the server's own bot's
     return spec.name
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from barpoint.v1 import event_pb2, game_pb2
 from barpoint_referee import wire
+from barpoint_referee.dice import write_dice
 
 
 def printable(text: str) -> str:
@@ -29,7 +30,7 @@ def describe(
         case "game_started":
             text = _describe_game(event.game_started, bots)
         case "rolled":
-            text = f"{_name(bots, event.rolled.seat)} rolls {_dice(event.rolled.dice)}"
+            text = f"{_name(bots, event.rolled.seat)} rolls {write_dice(event.rolled.dice)}"
         case "acted":
             text = _describe_action(event.acted, bots)
             text += f"  # {event.acted.comment}" if comment and event.acted.comment else ""
@@ -73,7 +74,7 @@ def describe_end(bots: Sequence[str], ended: event_pb2.MatchEnded) -> str:
 
 
 def _describe_game(game: event_pb2.GameStarted, bots: Sequence[str]) -> str:
-    rolls = ", ".join(_dice(roll.dice) for roll in game.opening_rolls)
+    rolls = ", ".join(write_dice(roll.dice) for roll in game.opening_rolls)
     crawford = ", the Crawford game" if game.crawford == game_pb2.CRAWFORD_THIS_GAME else ""
     first = _name(bots, game.first_seat)
     return f"game {game.number}{crawford}: {first} wins the roll for first move ({rolls})"
@@ -109,7 +110,3 @@ def _describe_game_end(ended: event_pb2.GameEnded, bots: Sequence[str]) -> str:
 
 def _name(bots: Sequence[str], seat: int) -> str:
     return bots[seat] if seat < len(bots) else f"seat {seat}"
-
-
-def _dice(dice: Sequence[int]) -> str:
-    return "-".join(map(str, dice))

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from enum import Enum
 from pathlib import Path
 
+from barpoint.v1 import tournament_pb2
 from barpoint_client.bot_file import load_bot_file
 from barpoint_client.builtin import greedy, human, random_bot, search
 from barpoint_client.engines import gnubg
@@ -40,6 +41,10 @@ _BRIDGE_SECONDS = 5
 _PREFIXES = {"cmd": Kind.COMMAND, "grpc": Kind.GRPC}
 
 
+BUILT_IN_NAMES = (Kind.RANDOM.value, Kind.GREEDY.value, Kind.SEARCH.value)
+"""Those of the bots that every server has."""
+
+
 @dataclass(frozen=True)
 class BotSpec:
     """Which bot to run, and under what name."""
@@ -64,6 +69,11 @@ class BotSpec:
     def argument(self) -> str:
         """What follows the colon."""
         return self.text.partition(":")[2].strip()
+
+    @property
+    def entrant(self) -> tournament_pb2.Entrant:
+        """As a plan lists it."""
+        return tournament_pb2.Entrant(name=self.name, spec=self.text)
 
     def check_variant(self, variant: str) -> None:
         """Refuse a variant that it is known not to play, without starting it."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from barpoint_referee.errors import InputError, quoted
 from barpoint_referee.tournament.ledger import Ledger
-from barpoint_referee.tournament.plan import REMOTE, Plan
+from barpoint_referee.tournament.plan import DEFAULT_NO_SHOW, REMOTE, Plan
 
 _START_AFRESH = "that cannot change once it has begun, so change it back or choose a new name"
 
@@ -24,7 +24,7 @@ def _differences(given: Plan, ledger: Ledger) -> Iterator[tuple[str, str]]:
         remedy = _command("set", stored, "--clock", str(clock))
         yield f"clock was {ledger.terms.clock} and is now {clock}", remedy
     if given.no_show_ms not in (stored.no_show_ms, ledger.no_show_ms):
-        wait = given.message.no_show or "10m"
+        wait = given.message.no_show or DEFAULT_NO_SHOW
         yield f"no_show is now {wait}", _command("set", stored, "--no-show", wait)
     yield from _bot_differences(given, ledger)
 

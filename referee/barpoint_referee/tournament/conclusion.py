@@ -23,7 +23,7 @@ def conclude(bots: Sequence[str], tally: Tally, elo: Estimate, test: Sprt | None
     faults = f"{who} of {played:,} by time-out, crash or illegal answers"
     if forfeits.total() >= _DECISIVE_FORFEITS * played:
         return f"Forfeits hide which bot plays better: {faults}. Fix that, and play again."
-    if played >= _FEWEST_REPEATS and len(tally.shapes) <= 2:  # one for each bot that moves first
+    if played >= _FEWEST_REPEATS and tally.has_two_shapes_at_most:  # one for each first mover
         return (
             "The bots seem to repeat the same games, which shows little about their strength: "
             "play again with --paired and --random-opening 4."

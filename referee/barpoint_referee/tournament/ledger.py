@@ -25,13 +25,16 @@ class Subtotals(NamedTuple):
     loose: Sequence[MatchResult] = ()  # the results that are in no tally
     pairs: PairSums = PairSums()  # the SPRT's, over the tallied slots
 
-    def hold_after(self, rulings: Sequence[tournament_pb2.Ruling]) -> bool:
-        """Whether no ruling since has changed a result."""
-        kinds = {ruling.WhichOneof("kind") for ruling in rulings[self.rulings :]}
-        return kinds <= {"pause", "resume", "set"}
+    def still_valid(self, rulings: Sequence[tournament_pb2.Ruling]) -> bool:
+        """Whether none of the rulings since has changed a result."""
+        return self.rulings <= len(rulings) and not changes_a_result(rulings[self.rulings :])
 
 
 NO_SUBTOTALS = Subtotals()
+
+
+def changes_a_result(rulings: Iterable[tournament_pb2.Ruling]) -> bool:
+    return any(ruling.WhichOneof("kind") not in ("pause", "resume", "set") for ruling in rulings)
 
 
 class Ledger:
@@ -43,7 +46,7 @@ class Ledger:
         rulings: Sequence[tournament_pb2.Ruling] = (),
         subtotals: Subtotals = NO_SUBTOTALS,
     ) -> None:
-        """The `subtotals` must hold after the rulings. A result that they have counts once."""
+        """The `subtotals` must still be valid. A result that they have counts once."""
         self.plan = plan
         self.rounds = rounds
         self.rulings = rulings
@@ -70,7 +73,7 @@ class Ledger:
         loose = (result for tie, result in self._entered if result.slot not in settled[tie])
         return Subtotals(
             len(self.rulings),
-            [tie.tally_of(slots) for tie, slots in settled.items()],
+            [tie.tally_through(slots) for tie, slots in settled.items()],
             sorted(loose),
             self.sprt.sums if self.sprt else PairSums(),
         )
@@ -174,15 +177,15 @@ class Ledger:
         for tie in self.ties:
             tie.drop_needless_deciders()
 
-    def _accounts(self, paired: Round) -> Iterator[TieAccount]:
+    def _accounts(self, each_round: Round) -> Iterator[TieAccount]:
         matches = self.plan.matches
         most_deciders = DECIDERS if self.plan.format is Format.KNOCKOUT else 0
-        after_all = len(paired.ties) * matches + 1
-        for number, tie in enumerate(paired.ties):
+        after_all = len(each_round.ties) * matches + 1
+        for number, tie in enumerate(each_round.ties):
             first, first_decider = number * matches + 1, after_all + number * DECIDERS
             slots = range(first, first + matches)
             deciders = range(first_decider, first_decider + most_deciders)
-            yield TieAccount(paired.number, tie, slots, deciders, self._overruled)
+            yield TieAccount(each_round.number, tie, slots, deciders, self._overruled)
 
     def _ruled(self, result: MatchResult) -> MatchResult:
         winner = self.awards.get(result.match_id)

@@ -8,7 +8,7 @@ from barpoint.v1 import tournament_pb2
 from barpoint_referee import limits
 from barpoint_referee.clock import DEFAULT_CLOCK, read_clock, read_duration
 from barpoint_referee.errors import InputError, quoted, unknown
-from barpoint_referee.terms import DEFAULT_ILLEGAL_LIMIT, Terms
+from barpoint_referee.terms import Terms
 from barpoint_referee.tournament.schedule import Format
 from barpoint_referee.tournament.sprt import Hypotheses, read_hypotheses
 from barpoint_referee.variants import make_variant
@@ -19,7 +19,7 @@ NEVER = "never"
 MOST_BOTS = 256
 MOST_MATCHES = 2_000_000  # in one tie, so that every slot of a round fits in 32 bits
 _SHORT_OPENING = 4
-_DEFAULT_NO_SHOW = "10m"
+DEFAULT_NO_SHOW = "10m"
 
 T = TypeVar("T")
 
@@ -89,7 +89,7 @@ def read_plan(message: tournament_pb2.TournamentPlan) -> Plan:
         matches,
         _in("rounds", _rounds, chosen, len(bots), message.rounds),
         paired,
-        _in("no_show", read_no_show, message.no_show or _DEFAULT_NO_SHOW),
+        _in("no_show", read_no_show, message.no_show or DEFAULT_NO_SHOW),
         sprt,
     )
 
@@ -108,7 +108,7 @@ def _terms(message: tournament_pb2.TournamentPlan) -> Terms:
     _in("variant", make_variant, message.variant)
     variant = _in("rules", make_variant, message.variant, message.rules)
     clock = _in("clock", read_clock, message.clock) if message.clock else DEFAULT_CLOCK
-    illegal_limit = message.illegal_limit or DEFAULT_ILLEGAL_LIMIT
+    illegal_limit = message.illegal_limit or limits.DEFAULT_ILLEGAL_LIMIT
     _in("points", Terms, variant, message.points)
     _in("illegal_limit", Terms, variant, 0, clock, illegal_limit)
     opening = message.random_opening

@@ -38,20 +38,13 @@ class Ratings:
 
     def of(self, bot: str) -> Estimate:
         if len(self._index) == 2:
-            return Estimate(*(elo / 2 for elo in self._head_to_head(bot)))
+            return Estimate(*(elo / 2 for elo in self.head_to_head(bot)))
         contrast = np.full(len(self._index), -1 / len(self._index))
         contrast[self._index[bot]] += 1
         return self._estimate(contrast)
 
-    def difference(self, bot: str, other: str) -> Estimate:
-        if len(self._index) == 2:
-            return self._head_to_head(bot)
-        contrast = np.zeros(len(self._index))
-        contrast[[self._index[bot], self._index[other]]] = 1, -1
-        return self._estimate(contrast)
-
-    def _head_to_head(self, bot: str) -> Estimate:
-        """With two bots the interval comes from the score, which holds when it is lopsided too."""
+    def head_to_head(self, bot: str) -> Estimate:
+        """A bot's lead over the only other. The score gives the interval, so it may be lopsided."""
         low, high = map(_elo_of, score_interval(seen_by(bot, self._samples)))
         own = self._index[bot]
         return Estimate(_ELO * float(self._strengths[own] - self._strengths[1 - own]), low, high)
@@ -98,7 +91,9 @@ class Ratings:
 
 def points_per_game(bot: str, samples: Samples) -> Estimate | None:
     """Points won less points lost, over the bot's own samples. One alone gives no interval."""
-    return mean_per_game(seen_by(bot, samples)) if samples.total() > 1 else None
+    if samples.total() < 2 or not any(sample.games for sample in samples):
+        return None
+    return mean_per_game(seen_by(bot, samples))
 
 
 def _elo_of(score: float) -> float:

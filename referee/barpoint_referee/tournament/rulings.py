@@ -16,8 +16,7 @@ def check_ruling(
     ruling: tournament_pb2.Ruling, ledger: Ledger, results: Sequence[MatchResult]
 ) -> None:
     """Raise InputError unless the ruling makes sense now. Starts of ids are made whole."""
-    if limits.exceeds(ruling.reason, limits.COMMENT_BYTES):
-        raise InputError(f"the reason is over {limits.COMMENT_BYTES} bytes long")
+    limits.check_reason(ruling.reason)
     match ruling.WhichOneof("kind"):
         case "pause" | "resume":
             pass

@@ -43,7 +43,7 @@ def samples_of(results: Iterable[MatchResult]) -> Samples:
 
 
 def seen_by(bot: str, samples: Samples) -> Samples:
-    """A bot's own samples, all from its side."""
+    """The samples from a bot's side. They must all be its own."""
     return Counter({sample.seen_by(bot): times for sample, times in samples.items()})
 
 

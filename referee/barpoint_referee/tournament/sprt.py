@@ -103,7 +103,7 @@ class Sprt:
     def _observe(self, pair: Sample) -> None:
         if self.hypotheses.metric == WINS:
             self.sums = self.sums.plus(pair.score - pair.matches / 2, pair.matches)
-        else:
+        elif pair.games:  # both matches may have been forfeited before they began
             self.sums = self.sums.plus(pair.lead, pair.games)
 
     def _squares_about(self, lead: float) -> float:

@@ -56,7 +56,7 @@ def standings(ledger: Ledger) -> Document:
         "comparison": None,
     }
     if len(plan.bots) == 2:
-        elo = ratings.difference(*plan.bots)
+        elo = ratings.head_to_head(plan.bots[0])
         sentence = conclusion.conclude(plan.bots, total, elo, ledger.sprt)
         document["comparison"] = {**_interval("elo", elo, 1), "conclusion": sentence}
     return document

@@ -35,6 +35,10 @@ class Tally:
     def matches(self) -> int:
         return self.endings.total()
 
+    @property
+    def has_two_shapes_at_most(self) -> bool:
+        return len(self.shapes) < _SHAPES_KEPT
+
     def count(self, bot: str, what: str) -> int:
         return self.counts[bot][what] if bot in self.counts else 0
 

@@ -41,7 +41,7 @@ class TieAccount:
         if not slots or self.missing:
             return slots[:0]
         first, second = self.bots
-        regular = self.tally_of(self.slots)
+        regular = self.tally_through(self.slots)
         lead = regular.score(first) - regular.score(second)
         for length in range(0, DECIDERS, 2):
             played = [self.results.get(slot) for slot in slots[:length]]
@@ -70,7 +70,8 @@ class TieAccount:
         half_a_pair = paired and (end - self.slots.start) % 2
         return range(self.slots.start, end - half_a_pair)
 
-    def tally_of(self, first_slots: range) -> Tally:
+    def tally_through(self, first_slots: range) -> Tally:
+        """They include those of the subtotal."""
         results = [result for slot, result in self.results.items() if slot in first_slots]
         return total_of([self.subtotal, tally_of(results, self.overruled)])
 

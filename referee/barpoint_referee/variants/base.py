@@ -19,7 +19,7 @@ class Course(Enum):
 
 
 class Actions(ABC):
-    """The legal actions of one decision, in a fixed order. None means a pass."""
+    """The legal actions of one decision, in a fixed order. With none, the seat is passed."""
 
     __slots__ = ()
 

@@ -17,7 +17,7 @@ HOME = range(1, 7)
 PLACE_NAMES = {RESERVE: "in", BAR: "bar", **{p: str(p) for p in reversed(POINTS)}, OFF: "off"}
 
 _HITS_SHIFT = 8 * SIDE_SIZE
-_CHECKERS = (1 << _HITS_SHIFT) - 1
+_PLACES_MASK = (1 << _HITS_SHIFT) - 1
 _ON_BAR, _IN_RESERVE = 1 << BAR, 1 << RESERVE
 _PAST_HOME = 1 << HOME.stop
 _ANYWHERE = (1 << RESERVE + 1) - 2
@@ -120,7 +120,7 @@ def plays_to(side: Side, branches: list[Branch]) -> Iterator[tuple[int, int]]:
     """The plays that leave the mover's checkers so, each by its branch's number and its own."""
     wanted = int.from_bytes(side, "little")
     for number, (sources, die, board, _, _) in enumerate(branches):
-        source = _SOURCES[die.pips].get(wanted - (board & _CHECKERS), 0)
+        source = _SOURCES[die.pips].get(wanted - (board & _PLACES_MASK), 0)
         if source & sources:
             yield number, (sources >> source.bit_length()).bit_count()
 
@@ -151,16 +151,17 @@ def _both_in_midgame(board: int, held: int, high: _Die, low: _Die) -> list[Branc
     """
     branches: list[Branch] = []
     sources, lone = high.movers & held, high.lone
-    quiet = sources & ~(lone << high.pips)
+    quiet = sources & ~(lone << high.pips)  # from where the high die hits nothing
     while sources:
         change, hit, source_byte, source, target, _text = step = high.steps[sources.bit_length()]
         sources ^= source
         after = board + change | hit if target & lone else board + change
         now_held = held | target if after & source_byte else held ^ source | target
-        if next_sources := low.movers & now_held & ~(source << low.pips & quiet):
+        if next_sources := low.movers & now_held & ~((source << low.pips) & quiet):
             branches.append((next_sources, low, after, now_held, (step,)))
-    going_on = low.movers & held & (high.movers & ~held) << low.pips
-    if low_first := going_on & (~quiet | lone << low.pips):
+    # The low die need go first only to reach a new point, from which that checker goes on.
+    going_on = low.movers & held & ((high.movers & ~held) << low.pips)
+    if low_first := going_on & (~quiet | (lone << low.pips)):
         branches += _grown([(low_first, low, board, held, ())], high, ~held)
     return branches
 
@@ -223,12 +224,12 @@ def hits_of(board: int) -> list[int]:
 
 def position_after(board: int, opponent: Side) -> Position:
     """The position that a board stands for, given the opponent's side before the play."""
-    if board > _CHECKERS:
+    if board > _PLACES_MASK:
         theirs = bytearray(opponent)
         for point in hits_of(board):
             theirs[25 - point] = 0
             theirs[BAR] += 1
-        board, opponent = board & _CHECKERS, Side(theirs)
+        board, opponent = board & _PLACES_MASK, Side(theirs)
     return Position(Side(board.to_bytes(SIDE_SIZE, "little")), opponent)
 
 

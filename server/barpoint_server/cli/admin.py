@@ -11,8 +11,8 @@ import grpc
 from barpoint.v1 import admin_pb2, admin_pb2_grpc, match_pb2, match_pb2_grpc, tournament_pb2
 from barpoint_client.channel import Endpoint
 from barpoint_referee.tournament.plan import Plan
+from barpoint_server.admin_token import admin_token_path
 from barpoint_server.cli.options import DEFAULT_DB, server_to_ask
-from barpoint_server.services.access import admin_token_path
 from barpoint_server.services.address import Address
 from barpoint_server.store.database import Database
 from barpoint_server.store.entrants import Entrants, check_tokens

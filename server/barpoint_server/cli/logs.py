@@ -82,8 +82,8 @@ def verify(
     elif verdict.miscounted:
         for name in verdict.miscounted:
             print(
-                f"The subtotals of {quoted(name)} do not agree with its matches, so its standings "
-                "are wrong: delete its row from the table subtotals."
+                f"The subtotals of {quoted(name)} do not agree with a recount: delete its row "
+                "from the table subtotals, and check its standings."
             )
     else:
         print(f"{matches} verified, with {counted(verdict.events, 'event')}.")

@@ -24,7 +24,7 @@ def match(
     ] = None,
     illegal_limit: Annotated[
         int, Option(metavar="N", help="Illegal answers to one decision that lose the match.")
-    ] = 3,
+    ] = limits.DEFAULT_ILLEGAL_LIMIT,
     seed: Annotated[str | None, Option(metavar="S", help="Makes the run repeatable.")] = None,
     random_opening: Annotated[
         int | None,
@@ -55,7 +55,7 @@ def match(
     json: options.Json = False,
 ) -> None:
     """Play matches between two bots, and say which is stronger."""
-    from barpoint.v1.tournament_pb2 import Entrant, TournamentPlan
+    from barpoint.v1.tournament_pb2 import TournamentPlan
     from barpoint_client.specs import Kind, read_bot, with_distinct_names
     from barpoint_referee.terms import Terms
     from barpoint_referee.tournament import plan as plans
@@ -76,7 +76,7 @@ def match(
         name=name and limits.check_name(name, "a run"),
         variant=made.name,
         rules=made.rules,
-        bots=[Entrant(name=spec.name, spec=spec.text) for spec in specs],
+        bots=[spec.entrant for spec in specs],
         matches=matches or 0,
         points=points,
         clock=clock or ("none" if human else ""),

@@ -34,7 +34,6 @@ Json = Annotated[bool, Option("--json", help="Print one JSON document.")]
 LogDir = Annotated[Path, Option(metavar="DIR", help="Where started bots' output goes.")]
 Variant = Annotated[str, Argument(metavar="VARIANT", help=VARIANT_HELP)]
 # Each command takes the kinds of bot that it can use.
-BotToAsk = Annotated[str, Argument(metavar="BOT", help=f"{_SPECS}, human.")]
 BotToCheck = Annotated[str, Argument(metavar="BOT", help=f"{_SPECS}, grpc:COMMAND.")]
 BotToStart = Annotated[str, Argument(metavar="BOT", help=f"{_SPECS}, grpc:COMMAND, human.")]
 Bot = Annotated[str, Argument(metavar="BOT", help=f"{_SPECS}, grpc:COMMAND, human, remote.")]
@@ -113,6 +112,7 @@ def read_rules(given: list[str] | None) -> dict[str, str]:
     rules: dict[str, str] = {}
     for text in given or ():
         key, equals, value = (part.strip().lower() for part in text.partition("="))
+        key = key.replace("-", "_")  # as a tournament's file allows
         if not equals:
             raise InputError(f"cannot read the rule {quoted(text)}: write it as KEY=VALUE")
         if rules.setdefault(key, value) != value:

@@ -29,12 +29,13 @@ def legal(
 ) -> None:
     """List the legal actions in a position. Each comes with the position after it."""
     from barpoint_server import puzzles
+    from barpoint_server.cli.legal_batch import answer_batch
     from barpoint_server.cli.output import note, print_json
 
     if batch:
         if variant or dice or rule:
             raise InputError("with --batch, each line gives its own variant, position and dice")
-        raise Exit(puzzles.answer_batch(note))
+        raise Exit(answer_batch())
     if variant is None or position is None:
         raise InputError('give a variant and a position, as in: grasshopper "in:14 | in:14"')
     listed = puzzles.read_puzzle(variant, position, dice, options.read_rules(rule)).listing()
@@ -49,7 +50,7 @@ def legal(
 
 
 def ask(
-    bot: options.BotToAsk,
+    bot: options.BotToStart,
     variant: Variant = None,
     position: Position = None,
     dice: options.Dice = None,

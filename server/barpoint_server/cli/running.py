@@ -15,7 +15,7 @@ from barpoint_server.cli import standings_text
 from barpoint_server.cli.output import note, print_json
 from barpoint_server.cli.standings_text import Document
 from barpoint_server.cluster.run import ClusterRun
-from barpoint_server.logs import configure_logs
+from barpoint_server.log_setup import configure_logs
 from barpoint_server.runs.bot_log import check_log_dir
 from barpoint_server.runs.handed_over import HandedOver
 from barpoint_server.runs.local import LocalRun
@@ -55,10 +55,10 @@ def _play_and_report(run: LocalRun | ClusterRun, db: str, json: bool) -> int:
     plan, specs = run.plan, run.specs
 
     async def look() -> Document | None:
-        if run.director is None:
+        if run.agenda is None:
             return None
-        document = await asyncio.to_thread(_standings, run.director.ledger())
-        return {**document, "absent": run.director.absent()}
+        document = await asyncio.to_thread(_standings, run.agenda.ledger())
+        return {**document, "absent": run.agenda.absent()}
 
     with Database(db, create=True, durable=False) as database:
         if isinstance(run, LocalRun) and not run.door.admits_guests:
@@ -67,8 +67,8 @@ def _play_and_report(run: LocalRun | ClusterRun, db: str, json: bool) -> int:
             note(f"Carrying on {plan.name!r} from {database.name}.")
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         signal = asyncio.run(_watched(lambda stop: run.play(database, stop), look, specs))
-    if run.director:
-        _print_result(_standings(run.director.ledger()), run.director.seconds, json)
+    if run.agenda:
+        _print_result(_standings(run.agenda.ledger()), run.agenda.seconds, json)
     if signal and plan.name:
         note("Run the same command again to carry on.")
     return 128 + signal if signal else 0

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
+from barpoint_referee.clock import DEFAULT_CLOCK
 from barpoint_server.cli import options
 
 
@@ -15,7 +16,9 @@ def serve(
     metrics: Annotated[
         str | None, Option(metavar="HOST:PORT", help="Serve Prometheus metrics there.")
     ] = None,
-    clock: Annotated[str, Option(metavar="C", help="The clock of sought matches.")] = "move=10s",
+    clock: Annotated[str, Option(metavar="C", help="The clock of sought matches.")] = str(
+        DEFAULT_CLOCK
+    ),
     tls_cert: options.TlsCert = "",
     tls_key: options.TlsKey = "",
     insecure: options.Insecure = False,
@@ -30,7 +33,7 @@ def serve(
     import asyncio
 
     from barpoint_referee.clock import read_clock
-    from barpoint_server.logs import configure_logs
+    from barpoint_server.log_setup import configure_logs
     from barpoint_server.metrics import exposed
     from barpoint_server.open_files import raise_open_file_limit
     from barpoint_server.runs import serving

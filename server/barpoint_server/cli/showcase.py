@@ -20,7 +20,7 @@ from barpoint_server.cli import terminal
 from barpoint_server.cli.options import DEFAULT_DB
 from barpoint_server.cli.sources import follow_log
 from barpoint_server.formats.scenes import scenes
-from barpoint_server.logs import configure_logs
+from barpoint_server.log_setup import configure_logs
 from barpoint_server.runs.local import LocalRun
 from barpoint_server.store.archive import Archive
 from barpoint_server.store.database import Database
@@ -60,7 +60,7 @@ async def _play(variant: str, database: Database, log_dir: Path) -> str:
     """Play one match while a thread draws it from the log. Returns its id."""
     interruption, stopped = Interruption(), threading.Event()
     specs = [read_spec("search"), read_spec("greedy")]
-    bots = [tournament_pb2.Entrant(name=spec.name, spec=spec.text) for spec in specs]
+    bots = [spec.entrant for spec in specs]
     plan = read_plan(tournament_pb2.TournamentPlan(variant=variant, bots=bots, concurrency=1))
     drawings: list[asyncio.Task[None]] = []
 
@@ -80,8 +80,8 @@ async def _play(variant: str, database: Database, log_dir: Path) -> str:
         interruption.restore()
     if interruption.signal:
         raise typer.Exit(128 + interruption.signal)
-    assert run.director is not None
-    (result,) = run.director.ledger().ties[0].results.values()
+    assert run.agenda is not None
+    (result,) = run.agenda.ledger().ties[0].results.values()
     return result.match_id
 
 

@@ -12,7 +12,7 @@ def view(
     db: options.Db = options.DEFAULT_DB,
 ) -> None:
     """Offer the web page for a database, also while another process writes to it."""
-    from barpoint_server.services.access import admin_token_for
+    from barpoint_server.admin_token import admin_token_for
     from barpoint_server.services.door import Door
     from barpoint_server.store.database import Database
     from barpoint_server.web.app import serve_page

@@ -10,7 +10,7 @@ import time
 from collections import deque
 from pathlib import Path
 
-from barpoint.v1.tournament_pb2 import Entrant, TournamentPlan
+from barpoint.v1.tournament_pb2 import TournamentPlan
 from barpoint_referee.errors import InputError, quoted
 from barpoint_referee.terms import pairing_from, terms_from
 from barpoint_referee.tournament.plan import Plan, read_plan
@@ -19,8 +19,9 @@ from barpoint_server.cluster.outputs import collect_outputs
 from barpoint_server.live.live_match import LiveMatch
 from barpoint_server.live.lobby import Matchmaker
 from barpoint_server.live.referee import Referee
-from barpoint_server.logs import configure_logs
+from barpoint_server.log_setup import configure_logs
 from barpoint_server.runs.local import refereeing
+from barpoint_server.runs.supervisor import BotError
 from barpoint_server.services.door import Door
 from barpoint_server.store.database import Database
 
@@ -77,7 +78,7 @@ def _plan(batch: Batch) -> Plan:
     """As much of a plan as says which processes to start. The terms are in the orders."""
     message = TournamentPlan(
         variant=batch.variant,
-        bots=[Entrant(name=spec.name, spec=spec.text) for spec in batch.specs],
+        bots=[spec.entrant for spec in batch.specs],
         matches=len(batch.orders),
         concurrency=batch.concurrency,
     )
@@ -102,9 +103,10 @@ def main(scratch: Path) -> None:
         _check_files(batch)
         with Database(str(scratch / "scratch.db"), create=True, durable=False) as database:
             asyncio.run(_play(batch, database, log_dir, report))
+    except BotError as error:  # without its path, which is the worker's
+        report.failure, report.failure_output = error.what, error.output
     except InputError as error:
-        report.failure = str(error).partition(f"; its output is in {log_dir}")[0]
-        report.failure_output = getattr(error, "output", [])
+        report.failure = str(error)
     report.outputs = collect_outputs(log_dir, [spec.name for spec in batch.specs])
     (scratch / "report").write_bytes(pickle.dumps(report))
 

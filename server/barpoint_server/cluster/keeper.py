@@ -44,9 +44,7 @@ class Keeper:
                 yield
         finally:
             self._thread.shutdown()
-            if not self._failing:
-                with contextlib.suppress(StoreError):  # the lease then simply expires
-                    self._writer.close()
+            self._writer.close()
 
     async def commit(self, entries: Sequence[Entry]) -> None:
         """Store them, waiting for as long as the database fails."""

@@ -37,8 +37,7 @@ class Outputs:
         return self._logs[bot].tail() if bot in self._logs else []
 
     def error(self, what: str, output: list[str]) -> BotError:
-        where = f"; its output is in {self._folder}" if output else ""
-        return BotError(what + where, output)
+        return BotError(what, output, self._folder)
 
     def close(self) -> None:
         for log in self._logs.values():

@@ -30,7 +30,7 @@ class ClusterRun:
     specs: Sequence[BotSpec]
     log_dir: Path
     address: str
-    director: Dispatcher | None = None  # once it has begun
+    agenda: Dispatcher | None = None  # once it has begun
 
     def __post_init__(self) -> None:
         for spec in self.specs:
@@ -51,9 +51,9 @@ class ClusterRun:
         keeper = Keeper(database)
         with contextlib.closing(Outputs(self.log_dir)) as outputs:
             async with connected(self.address) as scheduler, keeper.running():
-                self.director = director = await self._open(scheduler, keeper, outputs)
-                async with background(director.run()):
-                    await director.finished.wait()
+                self.agenda = dispatcher = await self._open(scheduler, keeper, outputs)
+                async with background(dispatcher.run()):
+                    await dispatcher.finished.wait()
         over.set()
 
     async def _open(self, scheduler: Scheduler, keeper: Keeper, outputs: Outputs) -> Dispatcher:

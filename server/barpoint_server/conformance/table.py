@@ -7,6 +7,7 @@ from barpoint.v1 import event_pb2, game_pb2, play_pb2
 from barpoint_referee import wire
 from barpoint_referee.answers import Refusal
 from barpoint_referee.clock import Clock
+from barpoint_referee.dice import write_dice
 from barpoint_referee.game import Phase
 from barpoint_referee.match import Decision
 from barpoint_referee.prompts import match_prompt
@@ -127,7 +128,7 @@ class Table:
         """The last prompt, in the words that `barpoint ask` takes."""
         prompt, variant = self.prompts[-1], self._match.terms.variant
         position = variant.notation.write(wire.position_from(prompt.position))
-        dice = f" --dice {prompt.dice[0]}-{prompt.dice[1]}" if prompt.dice else ""
+        dice = f" --dice {write_dice(prompt.dice)}" if prompt.dice else ""
         return f'at the {Phase(prompt.kind).name} prompt for {variant.name} "{position}"{dice}'
 
 

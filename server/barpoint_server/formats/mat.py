@@ -14,7 +14,7 @@ _NAME_CHARACTERS = 31
 _COLUMN = 26
 _CUBE_WORDS = {"take": " Takes", "drop": " Drops"}
 
-Entry = tuple[int, str]  # a seat, and what goes in its column
+_Cell = tuple[int, str]  # a seat, and what goes in its column
 
 
 def write_mat(events: Sequence[event_pb2.Event]) -> Iterator[str]:
@@ -102,7 +102,7 @@ def _split_games(events: Sequence[event_pb2.Event]) -> list[list[event_pb2.Event
     return games
 
 
-def _entries(game: Sequence[event_pb2.Event]) -> Iterator[Entry]:
+def _entries(game: Sequence[event_pb2.Event]) -> Iterator[_Cell]:
     """A roll that was never played is left out, and so is a double that was never answered.
 
     GNU Backgammon would make a forced play itself, and save the game as if the double was taken.

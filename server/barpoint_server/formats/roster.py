@@ -7,9 +7,9 @@ import unicodedata
 from typing import NamedTuple
 
 from barpoint_referee.errors import InputError, quoted
+from barpoint_referee.limits import folded
 from barpoint_server.entrant_names import check_new_name
 from barpoint_server.formats.text_files import open_file, where
-from barpoint_server.store.entrants import folded
 
 _HEADINGS = frozenset(
     word + ending for word in ("name", "bot", "team") for ending in ("", "s", " name", "name")

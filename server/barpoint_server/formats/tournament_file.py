@@ -8,16 +8,20 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from barpoint.v1.tournament_pb2 import Entrant, TournamentPlan
+from barpoint.v1.tournament_pb2 import TournamentPlan
 from barpoint_client.specs import BotSpec, Kind, read_spec
 from barpoint_referee import limits
 from barpoint_referee.errors import InputError, quoted
+from barpoint_referee.limits import folded
 from barpoint_referee.tournament.plan import Plan, PlanError, read_plan, usual_opening
 from barpoint_referee.variants import make_variant
 from barpoint_referee.variants.base import Variant
 from barpoint_server.formats.toml_file import TomlFile
 
-_FLAGS = ("db", "log_dir", "listen", "server", "tls_cert", "tls_key", "insecure", "json")
+_FLAGS = (
+    *("db", "log_dir", "json", "dry_run", "cluster", "server", "token", "ca"),
+    *("listen", "tls_cert", "tls_key", "insecure"),
+)
 _FREE_TEXT = ("name", "seed")
 
 
@@ -155,7 +159,7 @@ def _specs(file: TomlFile, table: str, variant: Variant) -> list[BotSpec]:
         try:
             spec = _spec(_composed(written), value)
             spec.check_variant(variant.name)
-            if specs.setdefault(spec.name.casefold(), spec) is not spec:
+            if specs.setdefault(folded(spec.name), spec) is not spec:
                 raise InputError(f"two bots are named {quoted(spec.name)}")
         except InputError as error:
             raise file.error(str(error), table, written) from None
@@ -212,7 +216,7 @@ def _message(keys: _Keys, variant: Variant, specs: list[BotSpec], stem: str) -> 
         name=_composed(keys.name or stem),
         variant=variant.name,
         rules=variant.rules,
-        bots=[Entrant(name=spec.name, spec=spec.text) for spec in specs],
+        bots=[spec.entrant for spec in specs],
         **defaults
         | keys.model_dump(exclude={"name", "variant", "rules", "bots"}, exclude_none=True),
     )

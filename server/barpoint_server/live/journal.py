@@ -1,7 +1,6 @@
 """Group commit: whatever the matches have recorded goes to the store in one transaction."""
 
 import asyncio
-import contextlib
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -31,12 +30,8 @@ class Journal:
         on_end: Callable[[LiveMatch], None],
         on_loss: Callable[[LiveMatch], None],
         inline: bool,
-        check: Callable[[], None] = lambda: None,
     ) -> None:
-        """Commit `inline`, on the event loop, only where a commit waits for no disk or network.
-
-        `check` raises StoreError if a commit that succeeds would still be lost.
-        """
+        """Commit `inline`, on the event loop, only where a commit waits for no disk or network."""
         self.commit_listeners: list[Callable[[float], None]] = []  # told the seconds of each
         self.fault = ""  # why nothing can be stored just now
         self._writer = writer
@@ -44,7 +39,6 @@ class Journal:
         self._on_end = on_end
         self._on_loss = on_loss
         self._inline = inline
-        self._check = check
         self._looks: int | None = None  # at the commit that is under way
         self._thread = ThreadPoolExecutor(1, "barpoint-write")
         self._changed: dict[LiveMatch, None] = {}
@@ -95,9 +89,7 @@ class Journal:
 
     def close(self) -> None:
         self._thread.shutdown()
-        if not self.fault:
-            with contextlib.suppress(StoreError):  # the lease then simply expires
-                self._writer.close()
+        self._writer.close()
 
     async def _commit(self, entries: Sequence[Entry]) -> set[str]:
         began = time.monotonic()
@@ -119,21 +111,13 @@ class Journal:
 
     async def _try_commit(self, entries: Sequence[Entry]) -> set[str]:
         if self._inline and not self.fault:
-            return self._write(entries)
+            return self._writer.commit(entries)
         self._looks = 0
         try:
             loop = asyncio.get_running_loop()
-            return await loop.run_in_executor(self._thread, self._write, entries)
+            return await loop.run_in_executor(self._thread, self._writer.commit, entries)
         finally:
             self._looks = None
-
-    def _write(self, entries: Sequence[Entry]) -> set[str]:
-        if self.fault:
-            self._check()  # a retry must not write into a file that has taken our name
-        try:
-            return self._writer.commit(entries)
-        finally:
-            self._check()
 
     def _pause(self, cause: str) -> None:
         if not self.fault:

@@ -25,7 +25,6 @@ from barpoint_server.live.stream import Stream
 from barpoint_server.live.tickets import Ticket
 from barpoint_server.store.archive import Archive
 from barpoint_server.store.database import Database
-from barpoint_server.store.file_guard import FileGuard
 from barpoint_server.store.leases import RENEW_SECONDS
 from barpoint_server.store.writer import NewMatch, Writer
 from barpoint_server.tasks import background, every
@@ -53,17 +52,11 @@ class Referee:
         self.open_listeners: list[Callable[[LiveMatch], None]] = []
         self.end_listeners: list[Callable[[LiveMatch], None]] = []
         self.stall_listeners: list[Callable[[float], None]] = [outages.stalled]
-        self._guard = FileGuard(database, 0 if served else TICK_SECONDS)
         writer = Writer(database, served=served)
         self.lease = writer.lease
         inline = not served and database.path is not None  # no wait for a disk or a network
         self.journal = Journal(
-            writer,
-            self.time,
-            on_end=self._ended,
-            on_loss=self._lost,
-            check=self._guard.check,
-            inline=inline,
+            writer, self.time, on_end=self._ended, on_loss=self._lost, inline=inline
         )
 
     @contextlib.asynccontextmanager
@@ -86,7 +79,6 @@ class Referee:
                     await self.stop_play()
         finally:
             self.journal.close()
-            self._guard.close()
 
     async def stop_play(self) -> None:
         """Stop the clocks, and store what has been recorded if the database allows."""

@@ -31,7 +31,7 @@ _WASTE_PER_SECOND = 100
 _WASTE_PER_PROMPT = 4
 
 
-class Status(NamedTuple):
+class StreamEnd(NamedTuple):
     """How a stream ends."""
 
     code: grpc.StatusCode
@@ -54,7 +54,7 @@ class Stream:
         self.seats: dict[Seat, None] = {}
         self.welcome: play_pb2.Welcome | None = None
         self.has_news = asyncio.Event()
-        self.closed: asyncio.Future[Status] = asyncio.get_running_loop().create_future()
+        self.closed: asyncio.Future[StreamEnd] = asyncio.get_running_loop().create_future()
         self.leaving = False  # the bot has closed its half
         self.writing_since: int | None = None
         self._detail = hello.detail
@@ -114,7 +114,7 @@ class Stream:
 
     def close(self, code: grpc.StatusCode, details: str = "") -> None:
         if not self.closed.done():
-            self.closed.set_result(Status(code, details))
+            self.closed.set_result(StreamEnd(code, details))
 
     def next_frame(self, now: int) -> bytearray:
         """All that is ready, up to the size of a frame, as an encoded PlayResponse.

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import structlog
 
-from barpoint_client.specs import read_spec
+from barpoint_client.specs import BUILT_IN_NAMES, read_spec
 from barpoint_referee.errors import InputError
 from barpoint_server.live.lobby import Lobby, Matchmaker
 from barpoint_server.runs.supervisor import Desk, Supervisor
@@ -17,7 +17,7 @@ log = structlog.get_logger()
 
 # Each with the most matches that it plays at once. `search` takes a process for each.
 _MATCHES_ON_ONE_STREAM = {"random": 1024, "greedy": 64}
-HOUSE_BOTS = {**_MATCHES_ON_ONE_STREAM, "search": 4 * (os.cpu_count() or 1)}
+MOST_MATCHES = {**_MATCHES_ON_ONE_STREAM, "search": 4 * (os.cpu_count() or 1)}
 _RETRY_SECONDS = 5
 
 
@@ -25,7 +25,7 @@ class HouseBots(Matchmaker):
     def __init__(self, lobby: Lobby, log_dir: Path) -> None:
         self._lobby = lobby
         self._log_dir = log_dir
-        self._wanted = {name: asyncio.Event() for name in HOUSE_BOTS}
+        self._wanted = {name: asyncio.Event() for name in BUILT_IN_NAMES}
 
     def want(self, bot: str) -> None:
         """A match needs this bot, and it has no room."""
@@ -37,7 +37,7 @@ class HouseBots(Matchmaker):
 
     @contextlib.asynccontextmanager
     async def running(self, desk: Desk) -> AsyncIterator[None]:
-        tasks = [asyncio.create_task(self._keep(name, desk)) for name in HOUSE_BOTS]
+        tasks = [asyncio.create_task(self._keep(name, desk)) for name in BUILT_IN_NAMES]
         try:
             yield
         finally:
@@ -60,7 +60,7 @@ class HouseBots(Matchmaker):
         while True:
             await self._wanted[bot].wait()
             if not any(stream.room > 0 for stream in self._lobby.streams(bot)):
-                one_more = min(supervisor.processes + 1, HOUSE_BOTS[bot])
+                one_more = min(supervisor.processes + 1, MOST_MATCHES[bot])
                 supervisor.make_room(_MATCHES_ON_ONE_STREAM.get(bot, one_more))
             self._wanted[bot].clear()
             await supervisor.ready()

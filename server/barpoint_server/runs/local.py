@@ -45,7 +45,7 @@ class LocalRun:
     log_dir: Path
     door: Door = field(default_factory=Door)
     on_open: Callable[[Director, Server], object] = lambda *_: None
-    director: Director | None = None  # once it has begun
+    agenda: Director | None = None  # once it has begun
 
     async def play(self, database: Database, stop: asyncio.Event) -> None:
         """Play until it is over or `stop` is set. Raises InputError if it cannot go on.
@@ -66,7 +66,7 @@ class LocalRun:
         else:
             director = Director(referee, Record(plan), None, concurrency)
             await director.open()
-        self.director = director
+        self.agenda = director
         self.on_open(director, server)
         async with background(director.run()):
             await bots.play_until(director.finished.wait())

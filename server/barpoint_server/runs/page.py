@@ -8,14 +8,14 @@ import structlog
 
 from barpoint_client.processes import CAN_PASS_SOCKETS, Child, describe_exit
 from barpoint_server.tasks import exit_of
-from barpoint_server.web.site import Listener, Site
+from barpoint_server.web.site import PageSocket, Site
 
 log = structlog.get_logger()
 
 _RESTART_SECONDS = 1
 
 
-async def keep_page(site: Site, listener: Listener) -> None:
+async def keep_page(site: Site, listener: PageSocket) -> None:
     """Start the process when the first visitor comes, and again if it dies."""
     if not CAN_PASS_SOCKETS:
         log.warning("on this system, run `barpoint view` for the web page")

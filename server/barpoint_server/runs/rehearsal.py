@@ -56,8 +56,9 @@ async def _trial(plan: Plan, spec: BotSpec, log_dir: Path, database: Database) -
         rules=plan.terms.variant.rules,
         points=plan.terms.points,
         clock=str(plan.terms.clock),
+        illegal_limit=plan.terms.illegal_limit,
         random_opening=plan.terms.random_opening,
-        bots=[tournament_pb2.Entrant(name=each.name, spec=each.text) for each in specs],
+        bots=[spec.entrant for spec in specs],
         concurrency=1,
     )
     stop, loop = asyncio.Event(), asyncio.get_running_loop()

@@ -7,20 +7,21 @@ from pathlib import Path
 
 import structlog
 
+from barpoint_client.specs import BUILT_IN_NAMES
 from barpoint_referee.clock import Clock
+from barpoint_server.admin_token import admin_token_for
 from barpoint_server.live.referee import Referee
 from barpoint_server.live.seeks import Seeks
 from barpoint_server.metrics import Metrics
-from barpoint_server.runs.house_bots import HOUSE_BOTS, HouseBots
+from barpoint_server.runs.house_bots import MOST_MATCHES, HouseBots
 from barpoint_server.runs.page import keep_page
-from barpoint_server.services.access import admin_token_for
 from barpoint_server.services.door import Door
 from barpoint_server.services.server import Server
 from barpoint_server.store.database import Database
 from barpoint_server.store.tournaments import Tournaments
 from barpoint_server.tasks import Interruption, background
 from barpoint_server.tournaments.office import Office
-from barpoint_server.web.site import Listener, site_for
+from barpoint_server.web.site import PageSocket, site_for
 
 log = structlog.get_logger()
 
@@ -30,7 +31,7 @@ _LONGEST_STOP_SECONDS = 20
 async def serve(
     database: Database,
     door: Door,
-    page: Listener,
+    page: PageSocket,
     clock: Clock,
     log_dir: Path,
     metrics: Metrics | None,
@@ -39,10 +40,10 @@ async def serve(
     interruption = Interruption()
     referee = Referee(database, served=True)
     house = HouseBots(referee.lobby, log_dir)
-    seeks = Seeks(referee, clock, HOUSE_BOTS, house.want)
+    seeks = Seeks(referee, clock, MOST_MATCHES, house.want)
     referee.lobby.matchmakers += [house, seeks]
     token = admin_token_for(database.location)
-    reserved = set(HOUSE_BOTS)
+    reserved = set(BUILT_IN_NAMES)
     office = Office(referee, Tournaments(database), reserved)
     server = Server(
         referee, door, admin_token=token, reserved=reserved, seeks=seeks, clock=clock, office=office

@@ -43,8 +43,9 @@ class Desk(Protocol):
 class BotError(InputError):
     """A started bot cannot play. `output` is the end of what it wrote."""
 
-    def __init__(self, message: str, output: list[str]) -> None:
-        super().__init__(message)
+    def __init__(self, what: str, output: list[str], path: Path) -> None:
+        super().__init__(what + (printable(f"; its output is in {path}") if output else ""))
+        self.what = what
         self.output = output
 
 
@@ -214,7 +215,6 @@ class Supervisor:
 
     def _fail(self, what: str, bot_log: BotLog) -> None:
         if not self.failure:
-            output = bot_log.tail()
-            where = f"; its output is in {bot_log.path}" if output else ""
-            self.failure = BotError(printable(f"{self.spec.name} {what}{where}"), output)
+            what = printable(f"{self.spec.name} {what}")
+            self.failure = BotError(what, bot_log.tail(), bot_log.path)
             self.failed.set()

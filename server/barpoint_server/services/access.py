@@ -3,25 +3,22 @@
 import asyncio
 import contextlib
 import hmac
-import os
-import secrets
 import weakref
 from collections import Counter
 from collections.abc import AsyncIterator, Collection
-from pathlib import Path
 from typing import TypeVar
 
 import grpc
 
 from barpoint.v1 import play_pb2
 from barpoint_referee import limits
-from barpoint_referee.errors import InputError, quoted
+from barpoint_referee.errors import quoted
 from barpoint_server.live.lobby import Lobby
 from barpoint_server.live.stream import Stream
 from barpoint_server.live.tickets import Ticket
 from barpoint_server.services.door import Door
 from barpoint_server.services.errors import CallError, Context
-from barpoint_server.store.database import StoreError, file_of
+from barpoint_server.store.database import StoreError
 from barpoint_server.store.entrants import Entrants, Hashes, hash_of
 from barpoint_server.tasks import first_of
 
@@ -41,7 +38,7 @@ class Access:
         lobby: Lobby,
         door: Door,
         admin_token: str,
-        reserved: Collection[str] = (),
+        reserved: Collection[str],
     ) -> None:
         """A `reserved` name is that of a bot that the host starts, so it needs a ticket."""
         self.entrants = entrants
@@ -184,30 +181,3 @@ def bearer_token(context: Context) -> str:
                 raise CallError(_UNAUTHENTICATED, "write the authorization as: Bearer TOKEN")
             return token.strip()
     return ""
-
-
-def admin_token_for(location: str) -> str:
-    """The token that a server of this database asks for."""
-    token = os.environ.get("BARPOINT_ADMIN_TOKEN", "").strip()
-    if not (token.isascii() and token.isprintable()):
-        raise InputError("BARPOINT_ADMIN_TOKEN must be printable ASCII, or no call can carry it")
-    return token or load_admin_token(admin_token_path(location))
-
-
-def admin_token_path(location: str) -> Path:
-    """Beside the database's file, or in the current folder if it has none."""
-    return Path(f"{file_of(location) or 'barpoint'}.admin-token")
-
-
-def load_admin_token(path: Path) -> str:
-    """Read the admin token. The first start writes it, for its owner's eyes only."""
-    try:
-        if path.exists() and (token := path.read_text("utf-8-sig", "replace").strip()):
-            return token
-        token = secrets.token_urlsafe(32)
-        path.touch(0o600)
-        path.chmod(0o600)  # in case it was there, empty
-        path.write_text(token + "\n", "utf-8")
-        return token
-    except OSError as error:
-        raise InputError(f"cannot keep the admin token in {path}: {error.strerror}") from None

@@ -10,7 +10,7 @@ from barpoint_referee import limits
 from barpoint_referee.chance import seeded_secret
 from barpoint_referee.clock import Clock, read_clock
 from barpoint_referee.errors import InputError
-from barpoint_referee.terms import DEFAULT_ILLEGAL_LIMIT, Pairing, Terms
+from barpoint_referee.terms import Pairing, Terms
 from barpoint_referee.variants import make_variant
 from barpoint_server.live.referee import Referee
 from barpoint_server.services.access import Access
@@ -44,8 +44,7 @@ class AdminService(EntrantCalls, TournamentCalls, admin_pb2_grpc.AdminServiceSer
     ) -> admin_pb2.AbortMatchResponse:
         async with statuses(context):
             self._access.check_admin(context)
-            if limits.exceeds(request.reason, limits.COMMENT_BYTES):
-                raise InputError(f"the reason is over {limits.COMMENT_BYTES} bytes long")
+            limits.check_reason(request.reason)
             if live := self._referee.matches.get(request.match_id):
                 self._referee.abort(live, request.reason)
                 await live.stored()
@@ -64,7 +63,7 @@ class AdminService(EntrantCalls, TournamentCalls, admin_pb2_grpc.AdminServiceSer
             make_variant(request.variant, request.rules),
             request.points,
             read_clock(request.clock) if request.clock else self._clock,
-            request.illegal_limit or DEFAULT_ILLEGAL_LIMIT,
+            request.illegal_limit or limits.DEFAULT_ILLEGAL_LIMIT,
             request.random_opening,
         )
         secret = seeded_secret(request.seed, "created") if request.seed else None

@@ -7,7 +7,7 @@ import grpc
 
 from barpoint.v1 import match_pb2, match_pb2_grpc
 from barpoint_referee import limits
-from barpoint_referee.errors import InputError, quoted
+from barpoint_server.cursors import not_a_cursor, read_cursor
 from barpoint_server.services.access import Access, bearer_token
 from barpoint_server.services.errors import CallError, Context, statuses
 from barpoint_server.store.archive import Selection
@@ -35,7 +35,7 @@ class MatchService(match_pb2_grpc.MatchServiceServicer):
                 self._archive.page,
                 Selection(request.bot, request.variant, request.tournament, ending),
                 min(request.page_size or _DEFAULT_PAGE_SIZE, _LARGEST_PAGE_SIZE),
-                read_position(request.page_token, "page token") or None,
+                read_cursor(request.page_token, "page token") or None,
             )
         token = str(page.next_before or "")
         return match_pb2.ListMatchesResponse(matches=page.matches, next_page_token=token)
@@ -68,10 +68,10 @@ class MatchService(match_pb2_grpc.MatchServiceServicer):
     ) -> AsyncIterator[match_pb2.WatchMatchesResponse]:
         async with self._admitted(context) as token:
             self._count_watch(context, token)
-            after = read_position(request.cursor, "cursor")
+            after = read_cursor(request.cursor, "cursor")
             end = await self._watch.read(self._archive.feed_end)
             if after > end:  # it is from another database, and would skip matches in silence
-                raise _not_ours(request.cursor, "cursor")
+                raise not_a_cursor(request.cursor, "cursor")
             if request.from_now and not request.cursor:
                 after = end
                 yield match_pb2.WatchMatchesResponse(cursor=str(after))
@@ -98,14 +98,3 @@ class MatchService(match_pb2_grpc.MatchServiceServicer):
             token = bearer_token(context)
             await self._access.check_watcher(token)
             yield token
-
-
-def read_position(text: str, what: str) -> int:
-    """The number inside a page token or a cursor; 0 for an empty one."""
-    if text and not (text.isascii() and text.isdecimal() and len(text) < 19):
-        raise _not_ours(text, what)
-    return int(text or 0)
-
-
-def _not_ours(text: str, what: str) -> InputError:
-    return InputError(f"{quoted(text)} is not a {what} that this referee gave out")

@@ -6,12 +6,12 @@ from collections.abc import AsyncIterator, Iterable
 import grpc
 
 from barpoint.v1 import admin_pb2
+from barpoint_client.specs import BUILT_IN_NAMES
 from barpoint_referee import limits
 from barpoint_referee.errors import InputError, quoted
 from barpoint_referee.tournament.plan import Plan, read_plan
 from barpoint_server.live.referee import Referee
 from barpoint_server.live.tickets import News, Ticket
-from barpoint_server.runs.house_bots import HOUSE_BOTS
 from barpoint_server.services.access import Access
 from barpoint_server.services.errors import CallError, Context, statuses
 from barpoint_server.store.tournaments import already_running
@@ -86,12 +86,12 @@ async def _relay(news: asyncio.Queue[News], context: Context) -> None:
 
 def _check_not_running(plan: Plan, tickets: Iterable[Ticket]) -> None:
     """Two runners could start different programs under one name."""
-    running = {ticket.bot for ticket in tickets}.intersection(plan.bots).difference(HOUSE_BOTS)
+    running = {ticket.bot for ticket in tickets}.intersection(plan.bots).difference(BUILT_IN_NAMES)
     if running:
         raise already_running(min(running))
 
 
 def _check_names(plan: Plan) -> None:
     for bot in plan.message.bots:
-        if bot.name in HOUSE_BOTS and bot.spec != bot.name:
+        if (name := limits.folded(bot.name)) in BUILT_IN_NAMES and bot.spec != name:
             raise InputError(f"{quoted(bot.name)} is the name of a built-in bot: choose another")

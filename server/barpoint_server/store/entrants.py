@@ -3,7 +3,6 @@
 import hashlib
 import secrets
 import shlex
-import unicodedata
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
@@ -12,6 +11,7 @@ import sqlalchemy as sa
 from barpoint.v1 import admin_pb2
 from barpoint_client.narration import printable
 from barpoint_referee.errors import InputError, quoted
+from barpoint_referee.limits import folded
 from barpoint_referee.tournament.plan import Plan
 from barpoint_server.store.archive import NotFoundError
 from barpoint_server.store.database import Database
@@ -114,11 +114,6 @@ def listing(hashes: Hashes, streams: Counter[str]) -> list[admin_pb2.BotStatus]:
 def hash_of(token: str) -> str:
     """A token is 160 random bits, so it needs neither a salt nor a slow hash."""
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
-
-
-def folded(name: str) -> str:
-    """The same for two names that people would take for one."""
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def _hashes(connection: sa.Connection) -> Hashes:

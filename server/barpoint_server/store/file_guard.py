@@ -1,6 +1,7 @@
 """Noticing that a SQLite file is gone. SQLite itself goes on committing to a file with no name."""
 
 import contextlib
+import math
 import os
 import sqlite3
 import time
@@ -12,10 +13,8 @@ from barpoint_server.store.database import Database, StoreError
 class FileGuard:
     """Watches the files of a SQLite database, and nothing for any other kind."""
 
-    def __init__(self, database: Database, rest_seconds: float = 0) -> None:
-        """After a good look it rests. Whatever is committed meanwhile would still be rescued."""
-        self._rest_seconds = rest_seconds
-        self._look_at = 0.0
+    def __init__(self, database: Database) -> None:
+        self._seen_at = -math.inf
         self._name = database.name
         self._inodes: dict[str, int] = {}
         self._connection: sqlite3.Connection | None = None
@@ -33,17 +32,21 @@ class FileGuard:
             if inode := _inode(file):
                 self._inodes[file] = inode
 
-    def check(self) -> None:
-        """Raise StoreError unless what is committed now will be found under the database's name."""
-        if (now := time.monotonic()) < self._look_at:
+    def check(self, trust_seconds: float = 0) -> None:
+        """Raise StoreError unless what is committed now will be found under the database's name.
+
+        It may trust a recent look, since a later one rescues what was committed meanwhile.
+        """
+        if (now := time.monotonic()) < self._seen_at + trust_seconds:
             return
         for file, inode in self._inodes.items():
             if _inode(file) != inode:
+                self._seen_at = -math.inf
                 self._loss = self._loss or (
                     f"the database {self._name} was deleted, moved or replaced: {self._rescue()}"
                 )
                 raise StoreError(self._loss)
-        self._loss, self._look_at = "", now + self._rest_seconds
+        self._loss, self._seen_at = "", now
 
     def close(self) -> None:
         if self._connection:

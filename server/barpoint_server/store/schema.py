@@ -126,6 +126,7 @@ subtotals = sa.Table(
     sa.Column("tournament", sa.Text, primary_key=True),
     sa.Column("through", sa.BigInteger, nullable=False),  # it has every match up to this number
     sa.Column("body", sa.Text, nullable=False),  # JSON
+    sa.Column("checksum", sa.BigInteger, nullable=False),  # a row that fails it is not used
 )
 
 # The format's number, in the table that Alembic would make for it.

@@ -1,6 +1,7 @@
 """A tournament's results in short, as they are stored. With them, standings read few matches."""
 
 import json
+import zlib
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -8,37 +9,44 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from barpoint_referee.results import MatchResult, SeatResult
-from barpoint_referee.tournament.ledger import NO_SUBTOTALS, Subtotals
+from barpoint_referee.tournament.ledger import Subtotals
 from barpoint_referee.tournament.samples import Sample
 from barpoint_referee.tournament.sprt import PairSums
 from barpoint_referee.tournament.tally import Tally
 from barpoint_server.store import rows, schema
 
 _ROWS_AT_ONCE = 2000
+_table = schema.subtotals
 
 
 class Stored(NamedTuple):
-    subtotals: Subtotals = NO_SUBTOTALS
-    through: int = 0  # they have every match up to this number, and perhaps some later ones
+    subtotals: Subtotals
+    through: int  # they have every match up to this number, and perhaps some later ones
 
 
-def load(connection: sa.Connection, tournament: str) -> Stored:
-    table = schema.subtotals
-    row = connection.execute(sa.select(table).where(table.c.tournament == tournament)).first()
-    if row is None:
-        return Stored()
-    try:
-        return Stored(_read(row.body), row.through)
-    except (ValueError, LookupError, TypeError, AttributeError):  # damaged, so take the long way
-        return Stored()
+def exist(connection: sa.Connection, tournament: str) -> bool:
+    query = sa.select(_table.c.through).where(_table.c.tournament == tournament)
+    return connection.execute(query).first() is not None
 
 
-def save(connection: sa.Connection, tournament: str, stored: Stored) -> None:
-    table = schema.subtotals
-    connection.execute(table.delete().where(table.c.tournament == tournament))
-    body = _write(stored.subtotals)
-    row = {"tournament": tournament, "through": stored.through, "body": body}
-    connection.execute(table.insert(), row)
+def load(connection: sa.Connection, tournament: str) -> Stored | None:
+    """None if there are none, or they are damaged."""
+    row = connection.execute(sa.select(_table).where(_table.c.tournament == tournament)).first()
+    if row is None or row.checksum != _checksum(row.through, row.body):
+        return None
+    return Stored(_read(row.body), row.through)
+
+
+def row_for(tournament: str, stored: Stored) -> dict[str, object]:
+    """It is slow to make, so that is not done while other writers wait."""
+    through, body = stored.through, _write(stored.subtotals)
+    checksum = _checksum(through, body)
+    return {"tournament": tournament, "through": through, "body": body, "checksum": checksum}
+
+
+def save(connection: sa.Connection, row: dict[str, object]) -> None:
+    connection.execute(_table.delete().where(_table.c.tournament == row["tournament"]))
+    connection.execute(_table.insert(), row)
 
 
 def matches_after(
@@ -55,6 +63,10 @@ def matches_after(
     while page := connection.execute(query, {"after": number}).all():
         yield {row[0]: rows.result_from(row[2:]) if row[1] else None for row in page}
         number = page[-1][0]
+
+
+def _checksum(through: int, body: str) -> int:
+    return zlib.crc32(f"{through} {body}".encode())
 
 
 def _write(subtotals: Subtotals) -> str:

@@ -14,7 +14,7 @@ from barpoint_referee import limits
 from barpoint_referee.errors import InputError, quoted
 from barpoint_referee.results import MatchResult
 from barpoint_referee.tournament.changes import check_unchanged
-from barpoint_referee.tournament.ledger import NO_SUBTOTALS, Ledger, Subtotals
+from barpoint_referee.tournament.ledger import NO_SUBTOTALS, Ledger, Subtotals, changes_a_result
 from barpoint_referee.tournament.plan import Plan, read_plan
 from barpoint_referee.tournament.rulings import check_ruling
 from barpoint_referee.tournament.schedule import Round, Tie
@@ -65,16 +65,17 @@ class Tournaments:
         """Store its subtotals, so that a ledger need not read the matches so far."""
         with self._database.reading() as connection:
             ledger, through = _ledger(connection, name)
-        stored = subtotals.Stored(ledger.subtotals(), through)
+        row = subtotals.row_for(name, subtotals.Stored(ledger.subtotals(), through))
         with self._database.writing() as connection:
-            subtotals.save(connection, name, stored)
+            if not changes_a_result(_rulings(connection, name, len(ledger.rulings))):
+                subtotals.save(connection, row)
 
     def is_summed_up_rightly(self, name: str) -> bool:
-        """Whether any stored subtotals agree with a recount of the matches."""
+        """Whether any subtotals that are in use agree with a recount of the matches."""
         with self._database.reading() as connection:
-            record, (short_way, through) = _record_and_subtotals(connection, name)
-            if short_way is NO_SUBTOTALS:
+            if not subtotals.exist(connection, name):
                 return True
+            record, (short_way, through) = _record_and_subtotals(connection, name)
             long_way = NO_SUBTOTALS
             for page in subtotals.matches_after(connection, name, 0):
                 results = _results_for(record, page)
@@ -168,8 +169,8 @@ class Tournaments:
             ruling.at.GetCurrentTime()
             row = {"number": len(record.rulings) + 1, "body": ruling.SerializeToString()}
             connection.execute(schema.rulings.insert().values(tournament=name, **row))
-            was_summed_up = subtotals.load(connection, name).subtotals is not NO_SUBTOTALS
-        if was_summed_up:
+            outdated = changes_a_result([ruling]) and subtotals.exist(connection, name)
+        if outdated:
             with contextlib.suppress(StoreError):  # the ruling is stored, and this only saves time
                 self.sum_up(name)
 
@@ -189,7 +190,9 @@ def _record_and_subtotals(connection: sa.Connection, name: str) -> tuple[Record,
     # In this order, the record has every round and ruling that the subtotals know of.
     stored = subtotals.load(connection, limits.check_label(name, "the name"))
     record = _record(connection, name)
-    return record, stored if stored.subtotals.hold_after(record.rulings) else subtotals.Stored()
+    if stored and stored.subtotals.still_valid(record.rulings):
+        return record, stored
+    return record, subtotals.Stored(NO_SUBTOTALS, 0)
 
 
 def _results_for(record: Record, matches: dict[int, MatchResult | None]) -> dict[int, MatchResult]:

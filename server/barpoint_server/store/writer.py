@@ -10,11 +10,13 @@ import sqlalchemy as sa
 from barpoint.v1 import event_pb2
 from barpoint_referee.results import MatchResult
 from barpoint_server.store import rows
-from barpoint_server.store.database import Database
+from barpoint_server.store.database import Database, StoreError
+from barpoint_server.store.file_guard import FileGuard
 from barpoint_server.store.leases import Lease
 from barpoint_server.store.schema import events, feed, matches
 
 _ROWS_PER_STATEMENT = 300  # older SQLite takes 999 values at most
+_TRUST_FILE_SECONDS = 0.01  # in a run; a server looks at its file after every commit
 
 
 class NewMatch(NamedTuple):
@@ -50,6 +52,8 @@ class Writer:
         self.lease = Lease(database)
         self._database = database
         self._served = served
+        self._guard = FileGuard(database)
+        self._failing = False
         self._numbers: dict[str, int] = {}
         self._connection: sa.Connection | None = None
 
@@ -60,6 +64,25 @@ class Writer:
         them, or another match has their request id. The tables' keys decide that, whatever the
         leases say.
         """
+        if self._failing:
+            self._guard.check()  # a retry must not write into a file that has taken our name
+        self._failing = True
+        try:
+            lost = self._write_what_is_ours(entries)
+        finally:  # the last commit of a run is an empty one, so that always looks
+            self._guard.check(_TRUST_FILE_SECONDS if entries and not self._served else 0)
+        self._failing = False
+        return lost
+
+    def close(self) -> None:
+        """Give up the lease, so that the unfinished matches are free at once. Or it expires."""
+        self._disconnect()
+        if not self._failing:
+            with contextlib.suppress(StoreError):
+                self.lease.release()
+        self._guard.close()
+
+    def _write_what_is_ours(self, entries: Sequence[Entry]) -> set[str]:
         with self._database.explained():
             try:
                 self._write(entries)
@@ -68,11 +91,6 @@ class Writer:
                 self._write(fresh)
                 return lost
         return set()
-
-    def close(self) -> None:
-        """Give up the lease, so that the unfinished matches are free at once."""
-        self._disconnect()
-        self.lease.release()
 
     def _write(self, entries: Sequence[Entry]) -> None:
         try:

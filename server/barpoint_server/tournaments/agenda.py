@@ -1,6 +1,7 @@
 """Which of a tournament's matches are due, wherever they are played."""
 
 import asyncio
+import contextlib
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -30,7 +31,7 @@ Running = TypeVar("Running")
 
 
 class Agenda(ABC, Generic[Running]):
-    """It keeps no state of its own: the ledger of results and rulings says what is due.
+    """The ledger of results and rulings says what is due, so nothing here needs storing.
 
     A subclass takes the matches that are due, holds them in `_running`, and counts their results.
     """
@@ -61,6 +62,8 @@ class Agenda(ABC, Generic[Running]):
         """Direct until cancelled. Raises InputError if another process takes over."""
         while True:
             await self.look_again()
+            with contextlib.suppress(StoreError):  # it only saves time, and is tried again
+                await self._sum_up_if_due()
             wait = _FINISHED_LOOK_AGAIN_SECONDS if self.finished.is_set() else _LOOK_AGAIN_SECONDS
             await first_of(self._outdated.wait(), seconds=wait)
 
@@ -73,7 +76,6 @@ class Agenda(ABC, Generic[Running]):
                     self._outdated.clear()
                     await self._plan_ahead()
                     await self._read_rulings()
-                await self._sum_up_if_due()
             except StoreError:  # whoever commits the matches reports that
                 await asyncio.sleep(_LOOK_AGAIN_SECONDS)
                 self._outdated.set()

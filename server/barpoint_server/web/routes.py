@@ -16,8 +16,8 @@ from barpoint_referee import wire
 from barpoint_referee.errors import unknown
 from barpoint_referee.replay import LogError
 from barpoint_referee.variants import VARIANTS
+from barpoint_server.cursors import read_cursor
 from barpoint_server.formats.jsonl import write_log
-from barpoint_server.services.matches import read_position
 from barpoint_server.store.archive import FINISHED, Archive, Selection
 from barpoint_server.store.database import Database, StoreError
 from barpoint_server.store.scoreboard import Scoreboard
@@ -85,9 +85,9 @@ class Api:
         selection = Selection(
             **{key: query.get(key, "") for key in ("bot", "variant", "tournament", "opponent")},
             ending=endings[ending],
-            round=min(read_position(query.get("round", ""), "round"), 2**31 - 1),
+            round=min(read_cursor(query.get("round", ""), "round"), 2**31 - 1),
         )
-        before = read_position(query.get("before", ""), "page") or None
+        before = read_cursor(query.get("before", ""), "page") or None
         return _json(await self._shared(self._page, selection, before))
 
     async def _match(self, request: Request) -> Response:
@@ -103,7 +103,7 @@ class Api:
     async def _events(self, request: Request) -> Response:
         match_id = await self._shared(self._archive.find, request.path_params["id"])
         after = request.headers.get("last-event-id") or request.query_params.get("after", "")
-        return self._stream(request, self._feeds.match(match_id, read_position(after, "seq")))
+        return self._stream(request, self._feeds.match(match_id, read_cursor(after, "seq")))
 
     async def _live(self, request: Request) -> Response:
         return self._stream(request, self._feeds.live())

@@ -27,7 +27,7 @@ class Site:
 
 
 @dataclass(frozen=True)
-class Listener:
+class PageSocket:
     socket: socket.socket
     address: Address
     tls: bool
@@ -37,7 +37,7 @@ class Listener:
         return f"{'https' if self.tls else 'http'}://{self.address}/"
 
 
-def listen_for_page(web: str | None, door: Door) -> Listener:
+def listen_for_page(web: str | None, door: Door) -> PageSocket:
     """With no address given, any free port will do if the usual one is taken.
 
     On loopback the page has no TLS, since a browser would refuse the certificate there.
@@ -53,9 +53,9 @@ def listen_for_page(web: str | None, door: Door) -> Listener:
     with contextlib.suppress(*() if web else (InputError,)):
         bound = address.bind("--web")
     bound = bound or ANY_LOOPBACK_PORT.bind("--web")
-    return Listener(bound, address._replace(port=bound.getsockname()[1]), tls)
+    return PageSocket(bound, address._replace(port=bound.getsockname()[1]), tls)
 
 
-def site_for(database: str, door: Door, listener: Listener, admin_token: str) -> Site:
+def site_for(database: str, door: Door, listener: PageSocket, admin_token: str) -> Site:
     tls = (door.tls_cert, door.tls_key) if listener.tls else ("", "")
     return Site(database, door.private, admin_token, *tls)

@@ -15,7 +15,7 @@ def sentence(matches, hypotheses=None):
     test = hypotheses and Sprt(hypotheses, "new")
     for match in matches if test else ():
         test.add(match)
-    return conclude(BOTS, tally, Ratings(BOTS, tally.samples).difference(*BOTS), test)
+    return conclude(BOTS, tally, Ratings(BOTS, tally.samples).head_to_head("new"), test)
 
 
 @pytest.mark.parametrize(

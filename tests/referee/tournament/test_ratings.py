@@ -9,6 +9,7 @@ from barpoint.v1 import game_pb2
 from barpoint_referee.tournament.intervals import student_t
 from barpoint_referee.tournament.ratings import UNBOUNDED, Ratings, points_per_game
 from barpoint_referee.tournament.samples import sample_of, samples_of
+from barpoint_referee.tournament.sprt import POINTS, Hypotheses, Sprt
 from tests.support import simulated
 from tests.support.simulated import cubed, draw, elo_of, pairs, results, score_at, single, twice
 
@@ -18,7 +19,7 @@ LEAST = 0.92  # a true 95% falls below this in about one simulation of a hundred
 
 
 def lead(matches):
-    return Ratings(BOTS, samples_of(matches)).difference(*BOTS)
+    return Ratings(BOTS, samples_of(matches)).head_to_head("new")
 
 
 def coverage(estimates_and_truths):
@@ -34,7 +35,8 @@ def test_every_figure_is_finite_and_inside_its_interval(bots, leads):
     points = points_per_game("new", samples)
 
     assert (points is None) == (samples.total() < 2)
-    for estimate in filter(None, [*map(ratings.of, bots), ratings.difference(*BOTS), points]):
+    elo = ratings.head_to_head("new") if bots == BOTS else None
+    for estimate in filter(None, [*map(ratings.of, bots), elo, points]):
         assert all(map(math.isfinite, estimate))
         assert estimate.low < estimate.value < estimate.high
 
@@ -89,7 +91,7 @@ def test_no_shows_and_void_matches_say_nothing_of_strength():
 )
 def test_the_interval_of_a_lead_in_elo_covers_95_percent(odds, samples, most):
     random, truth = Random(1), elo_of((1 + simulated.mean_lead(odds)) / 2)
-    runs = (Ratings(BOTS, draw(random, odds, samples)).difference(*BOTS) for _ in range(RUNS))
+    runs = (Ratings(BOTS, draw(random, odds, samples)).head_to_head("new") for _ in range(RUNS))
     assert LEAST <= coverage((run, truth) for run in runs) <= most
 
 
@@ -149,3 +151,11 @@ def test_the_interval_of_points_a_game_covers_95_percent(odds, samples, most):
 )
 def test_students_t_agrees_with_the_tables(freedom, quantile):
     assert student_t(freedom) == pytest.approx(quantile, rel=0.002)
+
+
+def test_matches_that_were_forfeited_before_any_game_give_no_points_a_game():
+    forfeits = results([1, 1, 1, 1], games=0)
+    test = Sprt(Hypotheses(0, 1, POINTS), "new")
+    for forfeit in forfeits:
+        test.add(forfeit)
+    assert (points_per_game("new", samples_of(forfeits)), test.llr) == (None, 0)

@@ -54,7 +54,7 @@ def test_subtotals_taken_at_any_moments_change_nothing(bots, keys):
             play_one(paper, random)
             if random.random() < 0.1:
                 rule_at_random(paper, random)
-            if not subtotals.hold_after(paper.rulings):
+            if not subtotals.still_valid(paper.rulings):
                 subtotals, summed_up = NO_SUBTOTALS, 0
             later = paper.results[max(0, summed_up - random.randint(0, 3)) :]  # some twice
             short, whole = (

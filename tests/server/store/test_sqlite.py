@@ -123,3 +123,18 @@ def test_a_new_database_keeps_its_dice_secrets_from_other_users(path):
     with Database(str(path), create=True):
         modes = {file.stat().st_mode & 0o777 for file in path.parent.iterdir()}
     assert modes == {0o600}
+
+
+def test_any_writer_notices_by_its_last_commit_that_the_file_is_gone(tmp_path):
+    path = tmp_path / "store.db"
+    with (
+        Database(str(path), create=True, durable=False) as database,
+        contextlib.closing(Writer(database, served=False)) as writer,
+    ):
+        writer.commit([Scribe("m1").start()])
+        path.unlink()
+        with pytest.raises(StoreError, match="was deleted"):
+            writer.commit([])
+    (rescued,) = tmp_path.glob("store.db.rescued-*")
+    with Database(str(rescued)) as database:
+        assert Archive(database).find("m1") == "m1"

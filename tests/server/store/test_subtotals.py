@@ -1,13 +1,12 @@
-import json
-
 import pytest
-import sqlalchemy as sa
 
 from barpoint.v1.tournament_pb2 import Ruling
 from barpoint_referee.tournament.pairing import next_rounds
 from barpoint_referee.tournament.standings import standings
 from barpoint_server.store import schema, subtotals
+from barpoint_server.store.database import Database
 from barpoint_server.store.tournaments import Tournaments
+from barpoint_server.verification import verify_database
 from tests.referee.tournament.paper import plan_of
 from tests.support.cup import add_bots, write_cup
 from tests.support.scribe import Scribe
@@ -54,21 +53,26 @@ def test_a_ruling_on_a_match_that_is_summed_up_counts(database, store, scribes):
     assert (stored(database).subtotals.rulings, wins(store)) == (1, [4, 1])
 
 
-@pytest.mark.parametrize("body", ["", "[]", '{"loose": 1}'])
-def test_subtotals_that_cannot_be_read_are_not_used(database, store, scribes, body):
+@pytest.mark.parametrize("change", [{"body": ""}, {"body": '{"loose": 1}'}, {"through": 6}])
+def test_damaged_subtotals_are_not_used(database, store, scribes, change):
     with database.writing() as connection:
-        connection.execute(schema.subtotals.update().values(body=body))
-    assert wins(store) == [5, 0]
+        connection.execute(schema.subtotals.update().values(change))
+    assert (stored(database), wins(store)) == (None, [5, 0])
 
 
-def test_verify_names_a_tournament_whose_runner_summed_it_up_and_whose_sums_were_changed(shell):
+def test_verify_names_a_tournament_whose_rounds_are_damaged(database, store):
+    store.sum_up("cup")
+    with database.writing() as connection:
+        connection.execute(schema.rounds.update().values(body="{"))
+    assert verify_database(database).miscounted == ["cup"]
+
+
+def test_a_runner_sums_up_and_verify_names_a_tournament_whose_sums_were_changed(shell):
     add_bots(shell, "absent")
     write_cup(shell, {"here": "random", "absent": "remote"}, matches=1100, no_show="1s")
     shell.run("tournament", "run", "cup.toml", "--listen", "127.0.0.1:0")
-    engine = sa.create_engine(f"sqlite:///{shell.folder}/barpoint.db")
-    with engine.begin() as connection:
-        body = json.loads(connection.scalar(sa.select(schema.subtotals.c.body)))
-        body["tallies"][0]["counts"]["here"]["wins"] += 1
-        connection.execute(schema.subtotals.update().values(body=json.dumps(body)))
-    engine.dispose()
+    with Database(str(shell.folder / "barpoint.db")) as database, database.writing() as connection:
+        changed = subtotals.load(connection, "Cup")
+        changed.subtotals.tallies[0].counts["here"]["wins"] += 1
+        subtotals.save(connection, subtotals.row_for("Cup", changed))
     assert "subtotals of 'Cup' do not agree" in shell.run("verify", status=1).stdout

@@ -81,6 +81,13 @@ def test_a_dry_run_tries_the_bots_and_stores_nothing(shell):
     assert not (shell.folder / "barpoint.db").exists()
 
 
+def test_a_dry_run_holds_a_bot_to_the_files_illegal_limit(shell):
+    slips_once = "import itertools\ntries = itertools.count()\n"
+    shell.write("a.py", slips_once + "def choose(prompt):\n    return 0 if next(tries) else 999\n")
+    cup.write_cup(shell, {"a": "a.py", "b": "random"}, illegal_limit=1)
+    assert "a gave an illegal answer" in shell.run(*RUN, "--dry-run", status=2).stderr
+
+
 @pytest.mark.parametrize("served", [False, True], ids=["alone", "on a server"])
 def test_a_withdrawn_bot_is_not_started_again(shell, served):
     shell.write("holder.py", cup.HOLDING_BOT)

@@ -1,4 +1,4 @@
-"""200 spectators. With `pytest -s` it prints its figures, and CROWD_DECISIONS makes it longer."""
+"""200 watchers. With `pytest -s` it prints its figures, and CROWD_DECISIONS makes it longer."""
 
 import contextlib
 import itertools
@@ -29,7 +29,7 @@ def resident_mb(pid):
     return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 1e6
 
 
-def spectator(url, path, reads):
+def watcher(url, path, reads):
     connection = socket.socket()
     if not reads:  # or the kernel would hold megabytes for the server
         connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
@@ -93,7 +93,7 @@ def test_a_crowd_costs_no_bot_its_match_and_memory_stays_flat(host, connect):
 
     with contextlib.ExitStack() as stack:
         reading, stalled = (
-            [stack.enter_context(spectator(host.url, path, reads)) for _ in range(EACH_KIND)]
+            [stack.enter_context(watcher(host.url, path, reads)) for _ in range(EACH_KIND)]
             for reads in (True, False)
         )
         readers = stack.enter_context(contextlib.closing(Readers(reading)))
@@ -109,5 +109,5 @@ def test_a_crowd_costs_no_bot_its_match_and_memory_stays_flat(host, connect):
     print(f"a decision: median {times[len(times) // 2]} ms, longest {times[-1]} ms")
     print(*(f"{name}: {before[name]:.1f} MB, then {after[name]:.1f} MB" for name in pids), sep="\n")
     assert log[-1].match_ended.ending == game_pb2.ENDING_RESIGNED
-    assert unread_mb > 3 * MOST_GROWTH_MB  # so a queue for each spectator would show
+    assert unread_mb > 3 * MOST_GROWTH_MB  # so a queue for each watcher would show
     assert all(after[name] - before[name] < MOST_GROWTH_MB for name in pids)

@@ -6,6 +6,7 @@ from barpoint.v1 import event_pb2, game_pb2, play_pb2
 from barpoint_client.board import MARKS, draw_board
 from barpoint_client.narration import describe, printable
 from barpoint_referee.answers import RESIGN, Refusal, read_text
+from barpoint_referee.dice import write_dice
 from barpoint_referee.prompts import game_from
 from barpoint_referee.variants import make_variant
 from barpoint_referee.variants.base import Actions
@@ -59,7 +60,7 @@ class Human:
 def _question(prompt: play_pb2.Prompt) -> str:
     question = _QUESTIONS[prompt.kind]
     if prompt.dice:
-        question = f"play {prompt.dice[0]}-{prompt.dice[1]}"
+        question = f"play {write_dice(prompt.dice)}"
     if prompt.kind == game_pb2.PROMPT_KIND_ANSWER_CUBE:
         question += f" the double to {2 * prompt.cube}"
     time_left = f", {prompt.time_left_ms // 1000} s" if prompt.time_left_ms else ""

@@ -5,8 +5,8 @@ import sys
 
 from barpoint.v1 import event_pb2, play_pb2
 from barpoint_client.engines import json_lines
-from barpoint_client.engines.pipes import EngineError, Pipes
-from barpoint_client.environment import bot_environment
+from barpoint_client.engines.pipes import LATE_SECONDS, EngineError, Pipes
+from barpoint_client.environment import engine_environment
 from barpoint_client.processes import shell_command, start_up_seconds
 from barpoint_client.program import Bot, Choice, NoAnswerError, Program
 from barpoint_referee.variants import VARIANTS
@@ -15,7 +15,6 @@ from barpoint_referee.version import __version__
 FLUSH_HINT = "an engine must end each line and flush its stdout, as python -u does"
 _HINT_SECONDS = 3.0
 _EXIT_SECONDS = 0.8
-_LATE_SECONDS = 0.25  # past the deadline, so that it is the referee who calls time
 
 
 class CommandProgram(Program):
@@ -35,9 +34,7 @@ class CommandProgram(Program):
         if self._pipes and self._pipes.alive:
             return
         self._discard()
-        environment = bot_environment({})
-        environment.pop("BARPOINT_TOKEN", None)
-        self._pipes = Pipes(shell_command(self._command), environment)
+        self._pipes = Pipes(shell_command(self._command), engine_environment())
         try:
             self.hello = self._greet(self._pipes)
         except BaseException:
@@ -73,7 +70,7 @@ class CommandProgram(Program):
             line = self._pipes.read(prompt.time_left_ms / 1000 or math.inf)
             if line is None:
                 _say(f"no answer within {prompt.time_left_ms} ms: {FLUSH_HINT}")
-                line = self._pipes.read(prompt.clock.lag_ms / 1000 + _LATE_SECONDS)
+                line = self._pipes.read(prompt.clock.lag_ms / 1000 + LATE_SECONDS)
         except EngineError as error:
             _say(str(error))
             self._discard()
@@ -81,7 +78,7 @@ class CommandProgram(Program):
         if line is None:
             self._discard()  # or its late line would answer the next prompt
             raise NoAnswerError
-        answer = json_lines.read_answer(line)
+        answer = json_lines.answer_in(line)
         if answer.HasField("failure"):
             self._discard()
         return answer

@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from barpoint_client.engines.pipes import LONGEST_LINE_BYTES, EngineError
+from barpoint_client.environment import engine_environment
 from barpoint_client.processes import Child, describe_exit, start_up_seconds
 from barpoint_referee.errors import InputError, quoted
 
@@ -98,12 +99,11 @@ def _start(settings: Sequence[str], port: int) -> Child:
         script, log = Path(home, "commands"), Path(home, "output")
         # Without the host, gnubg would listen on every interface.
         script.write_text("\n".join([*settings, f"external {_LOOPBACK}:{port}", ""]))
-        environment = {key: value for key, value in os.environ.items() if key != "BARPOINT_TOKEN"}
         with script.open("rb") as commands, log.open("wb") as output:
             try:
                 child = Child(
                     [program, "--tty", "--quiet", "--no-rc"],
-                    env=environment | {"HOME": home, "LC_ALL": "C"},
+                    env=engine_environment() | {"HOME": home, "LC_ALL": "C"},
                     stdin=commands,
                     stdout=output,
                     stderr=subprocess.STDOUT,

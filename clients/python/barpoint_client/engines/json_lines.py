@@ -35,7 +35,7 @@ def read_hello(line: str) -> play_pb2.Hello:
         raise EngineError(f"the engine's reply to the hello is not a Hello: {error}") from None
 
 
-def read_answer(line: str) -> play_pb2.Answer:
+def answer_in(line: str) -> play_pb2.Answer:
     """An index, an action's text, or an Answer. All else is an action for the referee to refuse."""
     if re.fullmatch("[0-9]{1,9}", line):
         return play_pb2.Answer(index=int(line))

@@ -12,6 +12,7 @@ from barpoint_client.processes import Child, describe_exit
 from barpoint_referee.errors import InputError
 
 LONGEST_LINE_BYTES = 64 * 1024
+LATE_SECONDS = 0.25  # past the deadline, so that it is the referee who calls time
 _UNREAD_LINES = 1024  # past this the engine's writes block, so a flood costs no memory
 _LOOK_AGAIN_SECONDS = 0.1
 

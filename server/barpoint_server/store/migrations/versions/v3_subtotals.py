@@ -13,4 +13,5 @@ def upgrade() -> None:
         sa.Column("tournament", sa.Text, primary_key=True),
         sa.Column("through", sa.BigInteger, nullable=False),
         sa.Column("body", sa.Text, nullable=False),
+        sa.Column("checksum", sa.BigInteger, nullable=False),
     )

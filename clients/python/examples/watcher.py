@@ -1,7 +1,7 @@
 """Follow matches through MatchService, on the generated stubs alone.
 
-    python spectator.py          who plays and who wins, in every match, until interrupted
-    python spectator.py MATCH    each action of one match, until it ends
+    python watcher.py          who plays and who wins, in every match, until interrupted
+    python watcher.py MATCH    each action of one match, until it ends
 
 It reads BARPOINT_SERVER and BARPOINT_CA.
 """

@@ -1,0 +1,44 @@
+"""`legal --batch`."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from barpoint_client.json_form import to_line
+from barpoint_referee.errors import InputError
+from barpoint_server.cli.output import note
+from barpoint_server.formats.jsonl import read_object
+from barpoint_server.formats.text_files import STDIN, numbered_lines, where
+from barpoint_server.puzzles import read_puzzle
+
+
+def answer_batch() -> int:
+    """Answer each JSON line of stdin, and return the exit status. A bad line gets an `error`."""
+    status = 0
+    for number, line in numbered_lines(STDIN):
+        try:
+            answer: Mapping[str, object] = _answer_line(read_object(line))
+        except InputError as error:
+            note(f"barpoint: {where(STDIN, number)}: {error}")
+            answer, status = {"error": str(error)}, 2
+        print(to_line(answer), flush=True)
+    return status
+
+
+def _answer_line(line: dict[str, Any]) -> dict[str, list[str]]:
+    variant, position, rules = line.get("variant"), line.get("position"), line.get("rules") or {}
+    if not (isinstance(variant, str) and isinstance(position, str) and isinstance(rules, dict)):
+        raise InputError("give variant and position as text, and any rules as an object")
+    dice = "" if line.get("dice") is None else line["dice"]
+    dice = "-".join(map(_as_text, dice)) if isinstance(dice, list) else str(dice)
+    listed = read_puzzle(
+        variant, position, dice, {k: _as_text(v) for k, v in rules.items()}
+    ).listing()
+    if "scored" not in position.lower():
+        # A move generator that is tested without that mark need not keep track of it.
+        listed["results"] = [result.replace(" scored", "") for result in listed["results"]]
+    return listed
+
+
+def _as_text(value: object) -> str:
+    """A JSON value as it would be typed. Some writers give every number a decimal point."""
+    return f"{value:g}" if isinstance(value, float) else str(value)
