@@ -18,7 +18,7 @@ class Chance:
         """A secret has SECRET_BYTES, and so fits one block."""
         self.secret = secret
         key = secret.ljust(_BLOCK_BYTES, b"\0")
-        self._inner, self._outer = (hashlib.sha256(key.translate(pad)) for pad in _PADS)
+        self._inner_key, self._outer_key = (key.translate(pad) for pad in _PADS)
 
     def commitment(self) -> str:
         """What is published at the start, to prove later that the secret did not change."""
@@ -48,10 +48,8 @@ class Chance:
 
     def _number(self, label: str) -> int:
         """HMAC-SHA256 of a label, as its two hashes. That is quicker than the hmac module."""
-        inner, outer = self._inner.copy(), self._outer.copy()
-        inner.update(label.encode("ascii"))
-        outer.update(inner.digest())
-        return int.from_bytes(outer.digest(), "big")
+        inner = hashlib.sha256(self._inner_key + label.encode("ascii")).digest()
+        return int.from_bytes(hashlib.sha256(self._outer_key + inner).digest(), "big")
 
 
 def seeded_secret(seed: str, label: str) -> bytes:
