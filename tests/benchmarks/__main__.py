@@ -80,7 +80,7 @@ PARTS = {
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--part", action="append", choices=PARTS, help="only this part; repeatable")
-parser.add_argument("--repeats", type=int, default=3)
+parser.add_argument("--repeats", type=int, default=5)
 options = parser.parse_args()
 print("| Measure | Barpoint | Baseline | Ratio |\n|---|---|---|---|")
 with tempfile.TemporaryDirectory() as folder, contextlib.closing(Shell(Path(folder))) as scratch:
