@@ -14,7 +14,7 @@ from barpoint_server.store.entrants import Entrants
 
 def test_bots_that_come_together_get_in_within_one_turn_of_the_event_loop(tmp_path):
     async def first_admitted(entrants):
-        access = Access(entrants, Lobby(FairTime()), Door(ANY_LOOPBACK_PORT), "", ())
+        access = Access(entrants, Lobby(FairTime()), Door(ANY_LOOPBACK_PORT), "", set)
         hellos = [play_pb2.Hello(name=f"bot-{number}") for number in range(100)]
         callers = [asyncio.create_task(access.admit("", hello)) for hello in hellos]
         admitted, _ = await asyncio.wait(callers, return_when=asyncio.FIRST_COMPLETED)

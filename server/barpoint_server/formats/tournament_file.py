@@ -12,7 +12,6 @@ from barpoint.v1.tournament_pb2 import TournamentPlan
 from barpoint_client.specs import BotSpec, Kind, read_spec
 from barpoint_referee import limits
 from barpoint_referee.errors import InputError, quoted
-from barpoint_referee.limits import folded
 from barpoint_referee.tournament.plan import Plan, PlanError, read_plan, usual_opening
 from barpoint_referee.variants import make_variant
 from barpoint_referee.variants.base import Variant
@@ -159,7 +158,7 @@ def _specs(file: TomlFile, table: str, variant: Variant) -> list[BotSpec]:
         try:
             spec = _spec(_composed(written), value)
             spec.check_variant(variant.name)
-            if specs.setdefault(folded(spec.name), spec) is not spec:
+            if specs.setdefault(spec.name.casefold(), spec) is not spec:
                 raise InputError(f"two bots are named {quoted(spec.name)}")
         except InputError as error:
             raise file.error(str(error), table, written) from None

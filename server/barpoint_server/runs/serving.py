@@ -7,7 +7,6 @@ from pathlib import Path
 
 import structlog
 
-from barpoint_client.specs import BUILT_IN_NAMES
 from barpoint_referee.clock import Clock
 from barpoint_server.admin_token import admin_token_for
 from barpoint_server.live.referee import Referee
@@ -43,8 +42,8 @@ async def serve(
     seeks = Seeks(referee, clock, MOST_MATCHES, house.want)
     referee.lobby.matchmakers += [house, seeks]
     token = admin_token_for(database.location)
-    reserved = set(BUILT_IN_NAMES)
-    office = Office(referee, Tournaments(database), reserved)
+    office = Office(referee, Tournaments(database))
+    reserved = office.reserved_names
     server = Server(
         referee, door, admin_token=token, reserved=reserved, seeks=seeks, clock=clock, office=office
     )

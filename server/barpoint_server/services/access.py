@@ -5,7 +5,7 @@ import contextlib
 import hmac
 import weakref
 from collections import Counter
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator, Callable, Collection
 from typing import TypeVar
 
 import grpc
@@ -38,7 +38,7 @@ class Access:
         lobby: Lobby,
         door: Door,
         admin_token: str,
-        reserved: Collection[str],
+        reserved: Callable[[], set[str]],
     ) -> None:
         """A `reserved` name is that of a bot that the host starts, so it needs a ticket."""
         self.entrants = entrants
@@ -125,18 +125,18 @@ class Access:
         if shown:
             if shown not in self._names:
                 return _BAD_TOKEN
-            if name in self._reserved or name in started_bots:
+            if name in started_bots:
                 return f"the host runs a bot named {quoted(name)}: ask for another name"
         elif not self._door.admits_guests:
             return "every bot needs a token here: ask the host for one, and set BARPOINT_TOKEN"
         elif name in self.hashes:
             return f"the name {quoted(name)} is taken: give its token, or choose another"
-        elif name in self._reserved or name in started_bots:
+        elif name in started_bots:
             return f"the name {quoted(name)} is taken: choose another"
         return None
 
     def _started_bots(self) -> set[str]:
-        return {ticket.bot for ticket in self.tickets.values()}
+        return self._reserved() | {ticket.bot for ticket in self.tickets.values()}
 
     def _cut_unwelcome_streams(self) -> None:
         started_bots = self._started_bots()

@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Callable, Collection
+from collections.abc import AsyncIterator, Callable
 
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
@@ -60,7 +60,7 @@ class Server:
         door: Door,
         *,
         admin_token: str = "",
-        reserved: Collection[str] = (),
+        reserved: Callable[[], set[str]] = set,
         seeks: Seeks | None = None,
         clock: Clock = DEFAULT_CLOCK,
         office: Office | None = None,

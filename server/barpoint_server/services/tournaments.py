@@ -31,7 +31,7 @@ class TournamentCalls:
             office = self._admit(context)
             limits.check_name(request.plan.name, "a tournament")
             plan = read_plan(request.plan)
-            _check_names(plan)
+            _check_names(plan, office.reserved_names())
             await asyncio.to_thread(self._access.entrants.check_entry, plan)
             existed = await asyncio.to_thread(office.store.check, plan)
             if request.validate_only:  # the caller has not started its own bots yet
@@ -91,7 +91,12 @@ def _check_not_running(plan: Plan, tickets: Iterable[Ticket]) -> None:
         raise already_running(min(running))
 
 
-def _check_names(plan: Plan) -> None:
+def _check_names(plan: Plan, reserved: set[str]) -> None:
     for bot in plan.message.bots:
-        if (name := limits.folded(bot.name)) in BUILT_IN_NAMES and bot.spec != name:
+        if bot.name in BUILT_IN_NAMES and bot.spec != bot.name:
             raise InputError(f"{quoted(bot.name)} is the name of a built-in bot: choose another")
+    if taken := plan.remote & reserved:
+        raise InputError(
+            f"{quoted(min(taken))} is a started bot in an unfinished tournament: "
+            "finish that, withdraw the bot from it, or choose another name"
+        )

@@ -4,6 +4,9 @@ import asyncio
 import itertools
 from collections.abc import Callable, Iterator
 
+import grpc
+
+from barpoint_referee.errors import quoted
 from barpoint_server.live.live_match import LiveMatch
 from barpoint_server.live.lobby import Matchmaker
 from barpoint_server.live.referee import Referee
@@ -26,6 +29,7 @@ class Director(Agenda[LiveMatch], Matchmaker):
         self._referee = referee
         self._concurrency = concurrency or float("inf")
         self._absences = Absences(self.plan, referee)
+        self._in_play = False  # as of the last change to the ledger
 
     async def open(self) -> None:
         """Read what has been played. Call it once the unfinished matches are carried on."""
@@ -64,6 +68,12 @@ class Director(Agenda[LiveMatch], Matchmaker):
         due = {bot for _, tie in self._due for bot in tie}
         return [bot for bot in self.plan.bots if bot in due and not self._absences.is_present(bot)]
 
+    def started_bots(self) -> set[str]:
+        """Those that may still have to play."""
+        if not self._in_play:
+            return set()
+        return set(self.plan.bots) - self.plan.remote - self._ledger.withdrawn
+
     def stranded(self) -> list[LiveMatch]:
         """The matches that were carried on, and whose started bot has not come back."""
         return [
@@ -78,7 +88,17 @@ class Director(Agenda[LiveMatch], Matchmaker):
         for live in list(self._running.values()):
             if gone := self._ledger.withdrawn.intersection(live.match.pairing.bots):
                 self._referee.abort(live, f"{min(gone)} was withdrawn")
+        self._in_play = bool(self._running) or not self._ledger.finished
+        self._turn_out_namesakes()
         self._offer_all()
+
+    def _turn_out_namesakes(self) -> None:
+        """A stream that took a started bot's name while that was free must not get its matches."""
+        for bot in self.started_bots():
+            for stream in self._referee.lobby.streams(bot):
+                if not stream.ticket:
+                    details = f"the name {quoted(bot)} is taken: choose another"
+                    stream.close(grpc.StatusCode.UNAUTHENTICATED, details)
 
     def _looked(self) -> None:
         self._call_no_shows()

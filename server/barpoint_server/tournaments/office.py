@@ -5,11 +5,11 @@ import contextlib
 import itertools
 from collections.abc import AsyncIterator, Coroutine
 
-import grpc
 import structlog
 
 from barpoint.v1 import tournament_pb2
-from barpoint_referee.errors import InputError, quoted
+from barpoint_client.specs import BUILT_IN_NAMES
+from barpoint_referee.errors import InputError
 from barpoint_referee.tournament.plan import Plan
 from barpoint_server.live.live_match import LiveMatch
 from barpoint_server.live.referee import Referee
@@ -41,11 +41,9 @@ async def take_charge(
 class Office:
     """A server directs each tournament that it was handed, also after a restart."""
 
-    def __init__(self, referee: Referee, store: Tournaments, reserved: set[str]) -> None:
-        """Started bots' names are added to `reserved`, to hold while their runner is away."""
+    def __init__(self, referee: Referee, store: Tournaments) -> None:
         self.store = store
         self._referee = referee
-        self._reserved = reserved
         self._directors: dict[str, Director] = {}
         self._tasks: set[asyncio.Task[None]] = set()
         self._opening = asyncio.Lock()
@@ -62,13 +60,16 @@ class Office:
                 task.cancel()
             await asyncio.gather(*self._tasks, return_exceptions=True)
 
+    def reserved_names(self) -> set[str]:
+        """Those that only a started bot may have, also while its runner is away."""
+        return set(BUILT_IN_NAMES).union(*(d.started_bots() for d in self._directors.values()))
+
     async def accept(self, plan: Plan) -> None:
         """Start a tournament, or carry on the stored one that has this plan."""
         async with self._opening:
             await asyncio.to_thread(self.store.enter, plan)
             if plan.name not in self._directors:
                 await self._open(plan.name, plan.message.concurrency)
-                await self._directors[plan.name].look_again()
 
     async def rule(self, name: str, ruling: tournament_pb2.Ruling, *, check: bool = True) -> None:
         """Store a ruling. It is in force when this returns, if the tournament runs here."""
@@ -105,18 +106,10 @@ class Office:
 
     async def _open(self, name: str, concurrency: int | None) -> None:
         director = await take_charge(self._referee, self.store, name, concurrency, served=True)
-        self._reserved.update(set(director.plan.bots) - director.plan.remote)
-        self._turn_out_namesakes(director.plan)
         self._directors[name] = director
         self._spawn(self._direct(director))
         self._spawn(self._call_off_stranded(director))
-
-    def _turn_out_namesakes(self, plan: Plan) -> None:
-        """A stream that took a started bot's name while that was free must not get its matches."""
-        for stream in self._referee.lobby.streams():
-            if stream.bot in plan.bots and stream.bot not in plan.remote and not stream.ticket:
-                details = f"the name {quoted(stream.bot)} is taken: choose another"
-                stream.close(grpc.StatusCode.UNAUTHENTICATED, details)
+        await director.look_again()
 
     async def _call_off_stranded(self, director: Director) -> None:
         """A started bot must not lose on time because the host is slow to run it again."""

@@ -17,7 +17,7 @@ _NUMBERS = itertools.count(1)
 @pytest.fixture(scope="module")
 def host(tmp_path_factory):
     with hosting(tmp_path_factory.mktemp("director")) as made:
-        made.tokens = cup.add_bots(made.shell, *(new_name() for _ in range(12)))
+        made.tokens = cup.add_bots(made.shell, *(new_name() for _ in range(13)))
         made.unused = iter(made.tokens)
         yield made
 
@@ -109,6 +109,22 @@ def test_a_token_added_while_a_started_bot_is_away_does_not_play_its_seat(host, 
     code, details = namesake.wait_for(lambda: namesake.status)
     assert (code, "the host runs a bot named" in details) == (grpc.StatusCode.UNAUTHENTICATED, True)
     assert not host.ids(tournament=name)
+
+
+def test_a_started_bots_name_is_held_only_while_its_tournament_needs_it(host, entrant, connect):
+    started, rival = new_name(), entrant()
+    first = create(host, rival.name, started=[started])
+    token = cup.add_bots(host.shell, started)[started]
+    with pytest.raises(grpc.RpcError, match="is a started bot in an unfinished tournament"):
+        create(host, rival.name, started)
+
+    ruling = tournament_pb2.Ruling(withdraw={"bot": rival.name})
+    request = admin_pb2.AddRulingRequest(tournament=first, ruling=ruling)
+    host.admin.AddRuling(request, PATIENCE, **host.as_admin)
+    second = create(host, rival.name, started)
+    cup.first_to_act_resigns(rival, connect(host.address, started, token=token))
+
+    assert standings(host, second)["endings"] == {"resigned": 1}
 
 
 def test_endless_seeks_cannot_starve_a_tournament(host, entrant):
