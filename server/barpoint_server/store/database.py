@@ -11,7 +11,7 @@ from barpoint_referee.errors import InputError, quoted
 from barpoint_server.store import schema
 from barpoint_server.store.backend import Backend
 from barpoint_server.store.postgres import Postgres
-from barpoint_server.store.sqlite import Sqlite, is_sqlite_file
+from barpoint_server.store.sqlite import Sqlite, is_read_only, is_sqlite_file, temporary_copy
 
 _POSTGRES = ("postgresql:", "postgres:")
 
@@ -34,10 +34,18 @@ class Database:
         self.name = self.backend.name
         self.location = self.backend.location  # it may hold a password: show `name` instead
         self.engine = self.backend.engine
+        self._scratch = contextlib.ExitStack()
         try:
-            self._prepare(create)
-        except BaseException:
+            try:
+                self._prepare(create)
+            except StoreError:
+                if create or not (self.path and is_read_only(self.path)):
+                    raise
+                self._read_a_copy(self.path)
+        except BaseException as error:
             self.close()
+            if isinstance(error, StoreError):
+                raise InputError(str(error)) from None
             raise
 
     @classmethod
@@ -59,6 +67,7 @@ class Database:
 
     def close(self) -> None:
         self.engine.dispose()
+        self._scratch.close()
 
     @contextlib.contextmanager
     def reading(self) -> Iterator[sa.Connection]:
@@ -83,17 +92,22 @@ class Database:
             raise StoreError(f"cannot use the database {self.name}: {cause}") from None
 
     def _prepare(self, create: bool) -> None:
-        try:
-            with self.reading() as connection:
-                version = self._version(connection)
-                if version == 0 and not create:
-                    raise _EmptyError(f"{self.name} is empty: play a match first, or check --db")
-                if create:
-                    self.backend.set_up(connection)
-            if version < schema.VERSION:
-                self._bring_up_to_date()
-        except StoreError as error:
-            raise InputError(str(error)) from None
+        with self.reading() as connection:
+            version = self._version(connection)
+            if version == 0 and not create:
+                raise _EmptyError(f"{self.name} is empty: play a match first, or check --db")
+            if create:
+                self.backend.set_up(connection)
+        if version < schema.VERSION:
+            self._bring_up_to_date()
+
+    def _read_a_copy(self, path: Path) -> None:
+        """An archived file cannot be upgraded, nor read at all if its folder is read-only too."""
+        self.engine.dispose()
+        self.backend = copy = self._scratch.enter_context(temporary_copy(path))
+        self.engine = copy.engine
+        self._prepare(create=False)
+        copy.refuse_writes()
 
     def _bring_up_to_date(self) -> None:
         with self.writing() as connection:

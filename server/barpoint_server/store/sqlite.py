@@ -1,8 +1,12 @@
 """A database in a SQLite file."""
 
 import contextlib
+import os
+import shutil
 import sqlite3
+import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -62,6 +66,32 @@ class Sqlite:
 
     def cause(self, error: BaseException | None) -> str:
         return str(error)
+
+    def refuse_writes(self) -> None:
+        self.engine.dispose()
+
+        @sa.event.listens_for(self.engine, "connect")
+        def configure(connection: sqlite3.Connection, _: object) -> None:
+            connection.execute("PRAGMA query_only = ON")
+
+
+def is_read_only(path: Path) -> bool:
+    """Whether a file or its folder cannot be written."""
+    path = path.resolve()
+    return not (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK))
+
+
+@contextlib.contextmanager
+def temporary_copy(path: Path) -> Iterator[Sqlite]:
+    with tempfile.TemporaryDirectory(prefix="barpoint-") as folder:
+        copy, log = Path(folder, "copy.db"), Path(f"{path.resolve()}-wal")
+        try:
+            shutil.copyfile(path, copy)
+            if log.exists():
+                shutil.copyfile(log, f"{copy}-wal")
+        except OSError as error:
+            raise InputError(f"cannot read a copy of {path}: {error.strerror}") from None
+        yield Sqlite(copy, create=False, durable=False)
 
 
 def is_sqlite_file(path: str) -> bool:

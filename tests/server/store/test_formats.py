@@ -1,7 +1,12 @@
 """What each earlier version wrote must stay readable. The records are in tests/fixtures."""
 
+import contextlib
 import json
 import lzma
+import os
+import shutil
+import sqlite3
+from pathlib import Path
 
 import pytest
 
@@ -14,7 +19,7 @@ from barpoint_server.store.database import Database
 from barpoint_server.store.entrants import Entrants
 from barpoint_server.store.tournaments import Tournaments
 from barpoint_server.verification import verify_database, verify_logs
-from tests.support.commands import ROOT
+from tests.support.commands import BARPOINT, ROOT
 
 FIXTURES = ROOT / "tests/fixtures"
 FORMATS = range(1, schema.VERSION + 1)
@@ -75,3 +80,30 @@ def test_each_format_keeps_its_standings_and_its_bots(unpack, number):
     assert_keeps(today, recorded(number, "standings.json"))
     revoked = {bot["name"]: bot["revoked"] for bot in recorded(number, "bots.json")["bots"]}
     assert {name: not token_hash for name, token_hash in hashes.items()} == revoked
+
+
+@pytest.mark.parametrize(
+    ("number", "folder_mode"), [(schema.VERSION - 1, 0o700), (schema.VERSION, 0o500)]
+)
+def test_an_archived_file_is_read_and_never_changed(shell, unpack, number, folder_mode):
+    as_a_user = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    if as_a_user and not shutil.which("setpriv"):
+        pytest.skip("setpriv is not installed, and root may write any file")
+    folder = shell.folder / "archive"
+    folder.mkdir()
+    path = Path(shutil.move(unpack(number, "database"), folder))
+    with contextlib.closing(sqlite3.connect(path)) as connection:
+        connection.execute("PRAGMA journal_mode = WAL")  # as a referee leaves it
+    before = path.read_bytes()
+    path.chmod(0o400)
+    folder.chmod(folder_mode)
+
+    reading, ruling = (
+        shell.start_program(*as_a_user, BARPOINT, "tournament", *command, "--db", path)
+        for command in (("standings", "Cup", "--json"), ("pause", "Cup"))
+    )
+
+    assert reading.wait() == 0, reading.stderr
+    assert_keeps(json.loads(reading.stdout), recorded(number, "standings.json"))
+    assert (ruling.wait(), "readonly database" in ruling.stderr) == (2, True)
+    assert path.read_bytes() == before
