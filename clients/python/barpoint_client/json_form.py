@@ -16,7 +16,7 @@ _ENCODER = json.JSONEncoder(separators=(",", ":"))
 
 
 def to_dict(message: Message) -> dict[str, Any]:
-    """What protobuf's MessageToDict gives for our messages, several times as quickly."""
+    """Protobuf's JSON form of one of our messages, several times as quickly as MessageToDict."""
     fields = {}
     for name, may_be_absent, convert in _fields_of(message.DESCRIPTOR):
         if not may_be_absent or message.HasField(name):
@@ -28,6 +28,12 @@ def to_dict(message: Message) -> dict[str, Any]:
 def to_line(document: object) -> str:
     """JSON on one line, in ASCII, so that no reader can mistake its encoding or its end."""
     return _ENCODER.encode(document)
+
+
+def _time_text(time: Timestamp) -> str:
+    """Always with a fraction, since pandas and strptime expect every row to have one form."""
+    text = time.ToJsonString()
+    return text if time.nanos else f"{text.removesuffix('Z')}.000Z"
 
 
 @cache
@@ -47,7 +53,7 @@ def _converter(field: FieldDescriptor) -> _Convert | None:
 
 def _converter_of_one(field: FieldDescriptor) -> _Convert | None:
     if field.message_type:
-        return Timestamp.ToJsonString if field.message_type is Timestamp.DESCRIPTOR else to_dict
+        return _time_text if field.message_type is Timestamp.DESCRIPTOR else to_dict
     if field.enum_type:
         names = {value.number: value.name for value in field.enum_type.values}
         return lambda number: names.get(number, number)  # a later release may have more
