@@ -96,5 +96,14 @@ def test_a_flooded_log_keeps_only_its_end(tmp_path, monkeypatch):
     log.trim()
     assert log.tail()[-1] == "the end"
     log.close()
-    assert [path.name for path in tmp_path.iterdir()] == ["___a_b.log"]
+    assert list(tmp_path.iterdir()) == [log.path]
     assert log.path.stat().st_size < 2 * 2**20
+
+
+def test_each_bot_has_a_log_of_its_own(tmp_path):
+    names = ["a b", "a_b", "a.b", "a/b", "a_b.2", "\U00020000" * 64, "\U00020000" * 63]
+    logs = [BotLog(tmp_path, name, process) for name in names for process in (1, 2)]
+    assert len(list(tmp_path.iterdir())) == len(logs)
+    assert [log.path.name for log in logs[:2]] == ["a b.log", "a b.2.log"]
+    for log in logs:
+        log.close()

@@ -167,7 +167,7 @@ class Dispatcher(Agenda[_Errand]):
                 self._crashes[seat.bot] += 1
             if self._crashes[seat.bot] == CRASHES_IN_A_ROW:
                 what = f"{seat.bot} crashed {CRASHES_IN_A_ROW} times in a row"
-                raise self._outputs.error(what, self._outputs.tail(seat.bot))
+                raise self._outputs.error_of(seat.bot, what)
 
 
 def failure_of(report: Report, outputs: Outputs) -> BotError:

@@ -55,9 +55,11 @@ class Keeper:
                 break
             except StoreError as error:
                 if not self._failing:
-                    log.error("the run waits until the database can commit", cause=str(error))
+                    log.error("play is paused until the database can commit", cause=str(error))
                 self._failing = True
                 await asyncio.sleep(_RETRY_SECONDS)
+        if self._failing:
+            log.warning("the database commits again, and play goes on")
         self._failing = False
         if lost:
             raise InputError(f"another process has written to match {min(lost)}")

@@ -33,8 +33,10 @@ class Outputs:
             self._logs[bot].file.write(output)
             self._logs[bot].trim()
 
-    def tail(self, bot: str) -> list[str]:
-        return self._logs[bot].tail() if bot in self._logs else []
+    def error_of(self, bot: str, what: str) -> BotError:
+        """With the end of that bot's file, if it has one."""
+        log = self._logs.get(bot)
+        return BotError(what, log.tail(), log.path) if log else self.error(what, [])
 
     def error(self, what: str, output: list[str]) -> BotError:
         return BotError(what, output, self._folder)

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import zlib
 from pathlib import Path
 
 from barpoint_client.narration import printable
@@ -11,6 +12,7 @@ LARGEST_BYTES = 64 * 1024 * 1024
 _KEPT_BYTES = 1024 * 1024
 TAIL_BYTES = 4096
 _TAIL_LINES = 20
+_STEM_CHARACTERS = 48  # of up to 4 bytes, and a file's name has at most 255
 
 
 def check_log_dir(folder: Path) -> None:
@@ -21,7 +23,9 @@ def check_log_dir(folder: Path) -> None:
 
 
 def file_stem(bot: str) -> str:
-    return re.sub(r"[^\w-]", "_", bot)
+    """The bot's name if that suits a file. A changed one gets a code, so that no two bots share."""
+    plain = re.sub(r"[^\w -]", "_", bot[:_STEM_CHARACTERS])
+    return plain if plain == bot else f"{plain}~{zlib.crc32(bot.encode()):08x}"
 
 
 def last_lines(output: bytes) -> list[str]:

@@ -207,6 +207,7 @@ def test_faults_on_the_workers_and_on_the_way_there_are_named(cluster, shell):
     assert "no weights" in broken.stderr
     assert "crasher crashed 5 times in a row" in refusal_of(crasher)
     assert "no idea" in crasher.stderr
+    assert "its output is in barpoint-logs/crasher.log" in crasher.stderr
     assert "install 0.0.0 there" in refusal_of(other_version)
 
 
