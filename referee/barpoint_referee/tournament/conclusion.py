@@ -44,7 +44,7 @@ def _of_rating(first: str, second: str, played: int, elo: Estimate) -> str:
             f"(95% sure that it is between {least:.0f} and {most:.0f})."
         )
     if played < _TOO_FEW or max(-elo.low, elo.high) >= UNBOUNDED:
-        return "That is too few matches to tell which bot is stronger: try --matches 100."
+        return "That is too few matches to tell which bot is stronger: play 100 or more."
     return (
         f"These matches cannot tell which bot is stronger: {first} may be from "
         f"{abs(elo.low):.0f} Elo weaker to {elo.high:.0f} stronger. "

@@ -52,19 +52,22 @@ def calling(admin: Endpoint) -> Iterator[grpc.Channel]:
             raise admin.explain(error) from None
 
 
-def check_can_enter(plan: Plan, db: str, admin: Endpoint | None) -> None:
-    """Raise unless every remote bot has a token, and any stored plan of this name is the same."""
+def check_can_enter(plan: Plan, db: str, admin: Endpoint | None) -> bool:
+    """Raise unless every remote bot has a token, and any stored plan of this name is the same.
+
+    Returns whether one is stored.
+    """
     if admin:
         request = admin_pb2.CreateTournamentRequest(plan=plan.message, validate_only=True)
         with calling(admin) as channel:
             stub = admin_pb2_grpc.AdminServiceStub(channel)
-            stub.CreateTournament(request, CALL_SECONDS, admin.metadata)
-    elif Database.exists(db):
+            return stub.CreateTournament(request, CALL_SECONDS, admin.metadata).existed
+    if Database.exists(db):
         with Database(db, create=True) as database:
             Entrants(database).check_entry(plan)
-            Tournaments(database).check(plan)
-    else:
-        check_tokens(plan.remote, added=())
+            return Tournaments(database).check(plan)
+    check_tokens(plan.remote, added=())
+    return False
 
 
 def add_ruling(

@@ -71,6 +71,8 @@ def _play_and_report(run: LocalRun | ClusterRun, db: str, json: bool) -> int:
         _print_result(_standings(run.agenda.ledger()), run.agenda.seconds, json)
     if signal and plan.name:
         note("Run the same command again to carry on.")
+        if run.agenda and run.agenda.ledger().paused:
+            note("It stays paused until `barpoint tournament resume`.")
     return 128 + signal if signal else 0
 
 
@@ -91,19 +93,31 @@ def run_on_server(
     return 128 + signal if signal else 0
 
 
-def dry_run(plan: Plan, specs: Sequence[BotSpec], log_dir: Path, json: bool) -> None:
+def dry_run(
+    plan: Plan, specs: Sequence[BotSpec], so_far: Document | None, log_dir: Path, json: bool
+) -> None:
+    """`so_far` is the standings, if the tournament has begun."""
     from barpoint_server.runs.rehearsal import rehearse
 
     check_log_dir(log_dir)
     configure_logs(logging.WARNING)
-    forecast = asyncio.run(rehearse(plan, specs, log_dir))
+    withdrawn = {bot["name"] for bot in so_far["bots"] if bot["withdrawn"]} if so_far else set()
+    started = [spec for spec in specs if spec.name not in plan.remote | withdrawn]
+    remaining = so_far["remaining"] if so_far else plan.scheduled
+    forecast = asyncio.run(rehearse(plan, started, remaining, log_dir))
     if json:
-        print_json({"name": plan.name, "rounds": plan.rounds, **forecast._asdict()})
+        size = {"rounds": plan.rounds, "matches": plan.scheduled, "remaining": remaining}
+        print_json({"name": plan.name, **size, **forecast._asdict()})
         return
-    matches = ("at most " if plan.sprt else "") + counted(forecast.matches, "match", "matches")
+    matches = ("at most " if plan.sprt else "") + counted(plan.scheduled, "match", "matches")
     print(f"The file is good: {len(plan.bots)} bots, {counted(plan.rounds, 'round')}, {matches}.")
-    if len(plan.remote) < len(plan.bots):
+    if started:
         print("Each bot that Barpoint starts has played a trial match.")
+    if not remaining:
+        print("It has no match left to play.")
+        return
+    if so_far:
+        print(f"It has begun, and has {counted(remaining, 'match', 'matches')} left to play.")
     proviso = " if the remote bots answer at once" if plan.remote else ""
     print(f"It should take about {standings_text.duration(forecast.seconds)}{proviso}.")
     if forecast.seconds_at_most:

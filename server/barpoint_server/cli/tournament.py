@@ -36,7 +36,7 @@ def run(
     plan, specs = read_tournament_file(file)
 
     from barpoint_server.cli import running
-    from barpoint_server.cli.admin import check_can_enter, find_admin
+    from barpoint_server.cli.admin import check_can_enter, fetch_standings, find_admin
 
     if cluster is not None:
         options.check_cluster_alone(server, listen, tls_cert, tls_key, insecure)
@@ -46,9 +46,10 @@ def run(
     admin = find_admin(db, server, token, ca)
     if admin and (listen or tls_cert or tls_key or insecure):
         raise InputError("with --server, bots connect to that server: leave out --listen and TLS")
-    check_can_enter(plan, db, admin)
+    has_begun = check_can_enter(plan, db, admin)
     if dry_run:
-        running.dry_run(plan, specs, log_dir, json)
+        so_far = fetch_standings(plan.name, db, admin) if has_begun else None
+        running.dry_run(plan, specs, so_far, log_dir, json)
     elif admin:
         raise Exit(running.run_on_server(plan, specs, admin, log_dir, json))
     else:

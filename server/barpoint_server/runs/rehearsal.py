@@ -4,10 +4,11 @@ import asyncio
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
 from barpoint.v1 import game_pb2, tournament_pb2
-from barpoint_client.specs import BotSpec, Kind, read_spec, with_distinct_names
+from barpoint_client.specs import BotSpec, read_spec, with_distinct_names
 from barpoint_referee.errors import InputError
 from barpoint_referee.results import MatchResult
 from barpoint_referee.tournament.plan import Plan, read_plan
@@ -17,39 +18,33 @@ from barpoint_server.store.archive import Archive
 from barpoint_server.store.database import Database
 
 _LONGEST_SECONDS = 20  # for each bot
+_SAMPLE_MATCHES = 20  # for the length of a match, since one can be a tenth of the next
 _REFEREE_SECONDS = 0.001  # for each decision
 _FAULTS = (game_pb2.ENDING_CRASHED, game_pb2.ENDING_ILLEGAL, game_pb2.ENDING_TIMEOUT)
 
 
 class Forecast(NamedTuple):
-    matches: int
     seconds: float  # if the remote bots answer at once
     seconds_at_most: float | None  # if every bot uses all its time; None with no clock
 
 
-async def rehearse(plan: Plan, specs: Sequence[BotSpec], log_dir: Path) -> Forecast:
+async def rehearse(plan: Plan, started: Sequence[BotSpec], matches: int, log_dir: Path) -> Forecast:
     """Each started bot plays `greedy` once. Raises InputError if one cannot, or forfeits."""
-    started = [spec for spec in specs if spec.kind is not Kind.REMOTE]
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        Database(f"{folder}/rehearsal.db", create=True, durable=False) as database,
-    ):
-        typical = await _trial(plan, read_spec("greedy"), log_dir, database)
-        trials = [await _trial(plan, spec, log_dir, database) for spec in started]
-    seats = [trial.seats[0] for trial in trials]
+    sample = await _trial(plan, read_spec("greedy"), _SAMPLE_MATCHES, log_dir)
+    whole = [result for result in sample if result.ending != game_pb2.ENDING_ABORTED] or sample
+    decisions = fmean(sum(seat.decisions for seat in result.seats) for result in whole)
+    seats = [(await _trial(plan, spec, 1, log_dir))[0].seats[0] for spec in started]
     thinking = sum(seat.thinking_ms / 1000 / max(seat.decisions, 1) for seat in seats)
-    decisions = sum(seat.decisions for seat in typical.seats)
-    in_turn = plan.scheduled / _matches_at_once(plan)
+    in_turn = matches / _matches_at_once(plan)
     longest = _longest_match_seconds(plan, decisions)
-    refereeing = plan.scheduled * decisions * _REFEREE_SECONDS  # matches at once share one referee
+    refereeing = matches * decisions * _REFEREE_SECONDS  # matches at once share one referee
     return Forecast(
-        plan.scheduled,
         refereeing + in_turn * decisions * thinking / len(plan.bots),
         longest and refereeing + in_turn * longest,
     )
 
 
-async def _trial(plan: Plan, spec: BotSpec, log_dir: Path, database: Database) -> MatchResult:
+async def _trial(plan: Plan, spec: BotSpec, matches: int, log_dir: Path) -> list[MatchResult]:
     specs = with_distinct_names([spec, read_spec("greedy")])
     message = tournament_pb2.TournamentPlan(
         variant=plan.terms.variant.name,
@@ -59,17 +54,24 @@ async def _trial(plan: Plan, spec: BotSpec, log_dir: Path, database: Database) -
         illegal_limit=plan.terms.illegal_limit,
         random_opening=plan.terms.random_opening,
         bots=[spec.entrant for spec in specs],
+        matches=matches,
         concurrency=1,
+        seed="rehearsal",  # so that one file always gets one forecast
+        trusted=True,
     )
     stop, loop = asyncio.Event(), asyncio.get_running_loop()
     run = LocalRun(read_plan(message), specs, log_dir)
     run.on_open = lambda *_: loop.call_later(_LONGEST_SECONDS, stop.set)
-    await run.play(database, stop)
-    archive = Archive(database)
-    result = archive.results("")[-1]
-    if result.ending in _FAULTS and result.winner == 1:
-        raise InputError(f"in a trial match, {archive.brief(result.match_id).ended.detail}")
-    return result
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Database(f"{folder}/rehearsal.db", create=True, durable=False) as database,
+    ):
+        await run.play(database, stop)
+        archive = Archive(database)
+        results = archive.results("")
+        if (first := results[0]).ending in _FAULTS and first.winner == 1:
+            raise InputError(f"in a trial match, {archive.brief(first.match_id).ended.detail}")
+    return results
 
 
 def _matches_at_once(plan: Plan) -> int:
@@ -81,7 +83,7 @@ def _matches_at_once(plan: Plan) -> int:
     return min(concurrency, one_each if plan.remote else plan.scheduled)
 
 
-def _longest_match_seconds(plan: Plan, decisions: int) -> float | None:
+def _longest_match_seconds(plan: Plan, decisions: float) -> float | None:
     clock, limits = plan.terms.clock, []
     if clock.move_ms:
         limits.append(decisions * clock.move_ms)

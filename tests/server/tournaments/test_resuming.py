@@ -74,6 +74,7 @@ def test_a_dry_run_tries_the_bots_and_stores_nothing(shell):
     forecast = shell.json(*RUN, "--dry-run")
     assert (forecast["rounds"], forecast["matches"]) == (1, 4)
     assert 0 < forecast["seconds"] < forecast["seconds_at_most"]
+    assert shell.json(*RUN, "--dry-run")["seconds_at_most"] == forecast["seconds_at_most"]
 
     shell.write("broken.py", "def choose(prompt):\n    raise ValueError('no idea')\n")
     cup.write_cup(shell, {"a": "broken.py", "b": "random"})
@@ -102,7 +103,9 @@ def test_a_withdrawn_bot_is_not_started_again(shell, served):
     shell.write("holder.py", "raise ValueError('no weights')\n")
     shell.run("tournament", "withdraw", "Cup", "holder")
 
+    forecast = shell.json(*command, "--dry-run")
     standings = shell.json(*command)
 
+    assert forecast["remaining"] <= 1 < forecast["matches"]
     assert standings["status"] == "finished"
     assert cup.column(standings, "losses")["holder"] == 2
