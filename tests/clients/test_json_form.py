@@ -1,7 +1,6 @@
 """Our JSON form must be protobuf's own, for every message of the protocol."""
 
 import importlib
-import json
 import pkgutil
 
 import pytest
@@ -40,6 +39,15 @@ def filled(kind, number, oneof_choice):
     return kind(**fields)
 
 
+def with_fractions(value):
+    """The one way in which our form differs: a time on the whole second has its fraction."""
+    if isinstance(value, dict):
+        return {key: with_fractions(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(with_fractions, value))
+    return "1970-01-01T00:00:00.000Z" if value == "1970-01-01T00:00:00Z" else value
+
+
 @pytest.mark.parametrize("number", [0, 1, 99], ids=["defaults", "known", "unknown enums"])
 def test_every_message_has_protobufs_json_form(number):
     assert len(KINDS) > 40
@@ -48,7 +56,7 @@ def test_every_message_has_protobufs_json_form(number):
             theirs = MessageToDict(
                 message, always_print_fields_with_no_presence=True, preserving_proto_field_name=True
             )
-            assert json.loads(json.dumps(to_dict(message)).replace(".000Z", "Z")) == theirs
+            assert to_dict(message) == with_fractions(theirs)
 
 
 def test_a_time_on_the_whole_second_keeps_its_fraction():

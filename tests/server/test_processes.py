@@ -96,7 +96,7 @@ def test_a_flooded_log_keeps_only_its_end(tmp_path, monkeypatch):
     log.trim()
     assert log.tail()[-1] == "the end"
     log.close()
-    assert list(tmp_path.iterdir()) == [log.path]
+    assert [path.name for path in tmp_path.iterdir()] == ["___a b~75e96e29.log"]
     assert log.path.stat().st_size < 2 * 2**20
 
 

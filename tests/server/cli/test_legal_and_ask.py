@@ -28,7 +28,8 @@ def test_legal_follows_the_rule_options(shell):
     question = ("legal", "acey-deucey", "2 1 | 3", "--dice", "6-5")
 
     assert shell.json(*question) == {"actions": [], "results": []}
-    assert shell.json(*question, "--rule", "bear-off=standard")["results"] == ["- | 3"]
+    for rule in ("bear_off=standard", "bear-off=standard"):
+        assert shell.json(*question, "--rule", rule)["results"] == ["- | 3"]
 
 
 def test_a_position_that_begins_with_a_dash_is_not_taken_for_an_option(shell):
