@@ -47,6 +47,11 @@ class Plan:
     sprt: Hypotheses | None
 
     @property
+    def started(self) -> set[str]:
+        """The bots that Barpoint runs itself."""
+        return set(self.bots) - self.remote
+
+    @property
     def scheduled(self) -> int:
         """How many matches there will be, unless a bot withdraws or a knockout tie is drawn."""
         count = len(self.bots)

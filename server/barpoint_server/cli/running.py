@@ -17,7 +17,7 @@ from barpoint_server.cli.standings_text import Document
 from barpoint_server.cluster.run import ClusterRun
 from barpoint_server.log_setup import configure_logs
 from barpoint_server.runs.bot_log import check_log_dir
-from barpoint_server.runs.handed_over import HandedOver
+from barpoint_server.runs.handed_over import HandedOver, withdrawn_in
 from barpoint_server.runs.local import LocalRun
 from barpoint_server.services.door import Door
 from barpoint_server.store.database import Database
@@ -67,11 +67,14 @@ def _play_and_report(run: LocalRun | ClusterRun, db: str, json: bool) -> int:
             note(f"Carrying on {plan.name!r} from {database.name}.")
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         signal = asyncio.run(_watched(lambda stop: run.play(database, stop), look, specs))
+    paused = False
     if run.agenda:
-        _print_result(_standings(run.agenda.ledger()), run.agenda.seconds, json)
+        ledger = run.agenda.ledger()
+        paused = ledger.paused
+        _print_result(_standings(ledger), run.agenda.seconds, json)
     if signal and plan.name:
         note("Run the same command again to carry on.")
-        if run.agenda and run.agenda.ledger().paused:
+        if paused:
             note("It stays paused until `barpoint tournament resume`.")
     return 128 + signal if signal else 0
 
@@ -101,8 +104,8 @@ def dry_run(
 
     check_log_dir(log_dir)
     configure_logs(logging.WARNING)
-    withdrawn = {bot["name"] for bot in so_far["bots"] if bot["withdrawn"]} if so_far else set()
-    started = [spec for spec in specs if spec.name not in plan.remote | withdrawn]
+    names = plan.started - withdrawn_in(so_far) if so_far else plan.started
+    started = [spec for spec in specs if spec.name in names]
     remaining = so_far["remaining"] if so_far else plan.scheduled
     forecast = asyncio.run(rehearse(plan, started, remaining, log_dir))
     if json:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from barpoint_referee.clock import DEFAULT_CLOCK
+from barpoint_referee.clock import DEFAULT_CLOCK, read_clock
 from barpoint_server.cli import options
 
 
@@ -32,7 +32,6 @@ def serve(
     """Run a referee that bots connect to. It carries on the matches that it left unfinished."""
     import asyncio
 
-    from barpoint_referee.clock import read_clock
     from barpoint_server.log_setup import configure_logs
     from barpoint_server.metrics import exposed
     from barpoint_server.open_files import raise_open_file_limit

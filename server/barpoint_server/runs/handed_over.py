@@ -22,6 +22,10 @@ _CALL_SECONDS = 60
 _LOOK_AGAIN_SECONDS = 0.5
 
 
+def withdrawn_in(standings: dict[str, Any]) -> set[str]:
+    return {bot["name"] for bot in standings["bots"] if bot["withdrawn"]}
+
+
 @dataclass
 class HandedOver:
     plan: Plan
@@ -39,7 +43,7 @@ class HandedOver:
             bots = StartedBots(self.plan, self.specs, desk, self.log_dir)
             try:
                 existed = await self._create(channel, validate_only=True)
-                withdrawn = await self._find_withdrawn(channel) if existed else set()
+                withdrawn = withdrawn_in(await self._fetch_standings(channel)) if existed else set()
                 async with bots.running():
                     await first_of(self._direct(channel, bots, withdrawn), stop.wait())
             except grpc.RpcError as error:
@@ -90,10 +94,6 @@ class HandedOver:
         request = match_pb2.GetStandingsRequest(tournament=self.plan.name)
         reply = await stub.GetStandings(request, metadata=self.admin.metadata)
         return dict(json.loads(reply.json))
-
-    async def _find_withdrawn(self, channel: grpc.aio.Channel) -> set[str]:
-        standings = await self._fetch_standings(channel)
-        return {bot["name"] for bot in standings["bots"] if bot["withdrawn"]}
 
     async def _find_offline(self, channel: grpc.aio.Channel) -> frozenset[str]:
         stub = admin_pb2_grpc.AdminServiceStub(channel)

@@ -25,7 +25,7 @@ async def refereeing(
 ) -> AsyncIterator[tuple[Server, StartedBots]]:
     """A referee that listens for the length of a block, and the bots to start for it."""
     referee = Referee(database, served=False)
-    server = Server(referee, door, reserved=lambda: set(plan.bots) - plan.remote)
+    server = Server(referee, door, reserved=lambda: plan.started)
     bots = StartedBots(plan, specs, server, log_dir)
     async with referee.running(), server.listening(), bots.running():
         try:

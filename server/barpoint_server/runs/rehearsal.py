@@ -53,7 +53,7 @@ async def _trial(plan: Plan, spec: BotSpec, matches: int, log_dir: Path) -> list
         clock=str(plan.terms.clock),
         illegal_limit=plan.terms.illegal_limit,
         random_opening=plan.terms.random_opening,
-        bots=[spec.entrant for spec in specs],
+        bots=[each.entrant for each in specs],
         matches=matches,
         concurrency=1,
         seed="rehearsal",  # so that one file always gets one forecast

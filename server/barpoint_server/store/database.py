@@ -36,16 +36,12 @@ class Database:
         self.engine = self.backend.engine
         self._scratch = contextlib.ExitStack()
         try:
-            try:
-                self._prepare(create)
-            except StoreError:
-                if create or not (self.path and is_read_only(self.path)):
-                    raise
-                self._read_a_copy(self.path)
-        except BaseException as error:
+            self._open(create)
+        except StoreError as error:
             self.close()
-            if isinstance(error, StoreError):
-                raise InputError(str(error)) from None
+            raise InputError(str(error)) from None
+        except BaseException:
+            self.close()
             raise
 
     @classmethod
@@ -90,6 +86,14 @@ class Database:
         except sa.exc.DBAPIError as error:
             cause = " ".join(self.backend.cause(error.orig).split())
             raise StoreError(f"cannot use the database {self.name}: {cause}") from None
+
+    def _open(self, create: bool) -> None:
+        try:
+            self._prepare(create)
+        except StoreError:
+            if create or not (self.path and is_read_only(self.path)):
+                raise
+            self._read_a_copy(self.path)
 
     def _prepare(self, create: bool) -> None:
         with self.reading() as connection:

@@ -29,7 +29,7 @@ class Director(Agenda[LiveMatch], Matchmaker):
         self._referee = referee
         self._concurrency = concurrency or float("inf")
         self._absences = Absences(self.plan, referee)
-        self._in_play = False  # as of the last change to the ledger
+        self._in_play = False  # kept, since every hello asks and the ledger reads every tie
 
     async def open(self) -> None:
         """Read what has been played. Call it once the unfinished matches are carried on."""
@@ -70,9 +70,7 @@ class Director(Agenda[LiveMatch], Matchmaker):
 
     def started_bots(self) -> set[str]:
         """Those that may still have to play."""
-        if not self._in_play:
-            return set()
-        return set(self.plan.bots) - self.plan.remote - self._ledger.withdrawn
+        return self.plan.started - self._ledger.withdrawn if self._in_play else set()
 
     def stranded(self) -> list[LiveMatch]:
         """The matches that were carried on, and whose started bot has not come back."""
