@@ -120,6 +120,13 @@ class SeatClock(NamedTuple):
         since = None if self.running_since is None else now
         return self.stopped(now)._replace(present=present, grace_ms=0, running_since=since)
 
+    def excused(self, since: int, now: int) -> "SeatClock":
+        """An absent seat's clock, if its absence has been the referee's fault `since` then."""
+        if self.running_since is None:
+            return self._replace(grace_ms=RESTART_GRACE_MS)
+        before = self.stopped(max(since, self.running_since))
+        return before._replace(grace_ms=RESTART_GRACE_MS, running_since=now)
+
     def restarted(self) -> "SeatClock":
         """The clock after a restart of the referee: what was not logged is not charged."""
         return self._replace(present=False, grace_ms=RESTART_GRACE_MS, running_since=None)

@@ -11,7 +11,7 @@ from barpoint.v1 import event_pb2, game_pb2, play_pb2
 from barpoint_referee import limits, wire
 from barpoint_referee.answers import RESIGN, Refusal, read_answer
 from barpoint_referee.chance import Chance
-from barpoint_referee.clock import RESTART_GRACE_MS, SeatClock
+from barpoint_referee.clock import SeatClock
 from barpoint_referee.event_writer import EventWriter
 from barpoint_referee.game import Dice, Game, GameResult, Phase, Stakes
 from barpoint_referee.terms import Pairing, Terms, announcement
@@ -150,13 +150,10 @@ class Match:
             self._set_clock(seat, self.clocks[seat].restarted())
         self.events.add(presence=event_pb2.Presence(change=event_pb2.PRESENCE_CHANGE_RESTARTED))
 
-    def excuse(self, seat: int, now: int) -> None:
-        """If a seat has no stream, that is the referee's fault: wait as after a restart."""
-        clock = self.clocks[seat]
-        if not clock.present:
-            self._set_clock(
-                seat, clock.with_presence(False, now)._replace(grace_ms=RESTART_GRACE_MS)
-            )
+    def excuse(self, seat: int, since: int, now: int) -> None:
+        """An outage began at `since`. A seat with no stream pays for none of it, and is awaited."""
+        if not self.clocks[seat].present:
+            self._set_clock(seat, self.clocks[seat].excused(since, now))
 
     def no_show(self, absent: list[int]) -> None:
         """One bot, or both, never came to a match that has not begun."""

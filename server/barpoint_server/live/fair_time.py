@@ -15,6 +15,7 @@ class FairTime:
     """
 
     def __init__(self, seconds: Callable[[], float] = time.monotonic) -> None:
+        self.stalled_at = 0  # the time at which it stood during the last stall
         self._seconds = seconds
         self._ticked_at = seconds()
         self._elapsed = 0.0
@@ -49,4 +50,6 @@ class FairTime:
         seconds = self._seconds()
         step, self._ticked_at = seconds - self._ticked_at, seconds
         self._elapsed += min(step, self._longest_step)
+        if not self._stalled and step > _LONGEST_STEP_SECONDS:
+            self.stalled_at = int(1000 * self._elapsed)
         self._stalled += max(0.0, step - _LONGEST_STEP_SECONDS)

@@ -16,29 +16,32 @@ _NOTICE_MS = 10_000  # a dead stream is noticed within this
 
 
 class Outages:
-    """After an outage, an absent bot's clock waits for it as it does after a restart."""
+    """After an outage, an absent bot's clock waits for it as it does after a restart.
+
+    An outage is known only after streams have dropped, so bots are excused from when it began.
+    """
 
     def __init__(self, lobby: Lobby, time: FairTime, matches: Mapping[str, LiveMatch]) -> None:
         self._lobby = lobby
         self._time = time
         self._matches = matches
-        self._thawed_at: int | None = None
+        self._frozen_at: int | None = None
         self._last_dropped: dict[str, int] = {}  # the last two bots to leave matches, and when
 
     def stalled(self, seconds: float) -> None:
         if seconds >= _FROZEN_SECONDS and not self._lobby.closed:  # ending many streams is slow
             log.warning("the referee was frozen, and no bot is charged", seconds=round(seconds, 1))
-            self._thawed_at = self._time.now()
-            self._excuse_all()
+            self._frozen_at = self._time.stalled_at
+            self._excuse_all(since=self._frozen_at)
 
     def parted(self, stream: Stream) -> None:
         now = self._time.now()
-        if self._thawed_at is not None and now - self._thawed_at <= _NOTICE_MS:
-            self._excuse(stream.seats)
+        if self._frozen_at is not None and now - self._frozen_at <= _NOTICE_MS:
+            self._excuse(stream.seats, since=self._frozen_at)
         elif not stream.ticket and self._is_cut_off(stream, now):
             log.warning("every remote bot has gone at once, and their clocks wait for them")
             self._last_dropped.clear()
-            self._excuse_all()
+            self._excuse_all(since=now - _NOTICE_MS)
 
     def _is_cut_off(self, stream: Stream, now: int) -> bool:
         """Whether this was the last remote stream, and two bots have just left their matches."""
@@ -48,10 +51,10 @@ class Outages:
         recent = sum(now - at <= _NOTICE_MS for at in self._last_dropped.values())
         return recent == 2 and all(other.ticket for other in self._lobby.streams())
 
-    def _excuse_all(self) -> None:
-        self._excuse(seat for live in self._matches.values() for seat in live.seats)
+    def _excuse_all(self, since: int) -> None:
+        self._excuse((seat for live in self._matches.values() for seat in live.seats), since)
 
-    def _excuse(self, seats: Iterable[Seat]) -> None:
+    def _excuse(self, seats: Iterable[Seat], since: int) -> None:
         now = self._time.now()
         for seat in seats:
-            seat.live.match.excuse(seat.number, now)
+            seat.live.match.excuse(seat.number, since, now)

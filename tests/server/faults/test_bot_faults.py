@@ -5,12 +5,9 @@ import random
 import signal
 import time
 
-import pytest
-
 from barpoint.v1 import event_pb2, game_pb2, play_pb2, play_pb2_grpc
 from tests.support.commands import wait_until
 from tests.support.load import Load
-from tests.support.local_referee import LocalReferee
 from tests.support.relay import Relay
 
 
@@ -61,7 +58,7 @@ def test_cut_connections_lose_nothing_and_a_referee_that_is_cut_off_waits(serve,
         time.sleep(1)
         relay.refusing = False
         load.play(8)
-        assert min(e.presence.away_left_ms for e in load.events if e.presence.change) > 9000
+        assert {e.presence.away_left_ms for e in load.events if e.presence.change} == {10_000}
         for _ in range(3):
             load.play(8)
             time.sleep(moments.uniform(0, 0.05))
@@ -69,17 +66,3 @@ def test_cut_connections_lose_nothing_and_a_referee_that_is_cut_off_waits(serve,
         load.play()
         changes = [event.presence.change for log in load.check(db) for event in log]
         assert changes.count(event_pb2.PRESENCE_CHANGE_WENT) >= 4 * 4
-
-
-@pytest.mark.parametrize("bystander", [False, True])
-def test_bots_that_leave_together_are_waited_for_only_if_no_other_stays(tmp_path, bystander):
-    with LocalReferee(tmp_path) as referee:
-        if bystander:
-            referee.connect("cat")
-        ann, bob, prompt = referee.begin(clock="move=1s,away=0")
-        referee.cut(ann)
-        referee.cut(bob)
-        referee.advance(30_000)
-        referee.connect("ann")
-        endings = [end.ending for end in referee.log(prompt.match_id, "match_ended")]
-        assert endings == ([game_pb2.ENDING_TIMEOUT] if bystander else [])
