@@ -5,6 +5,7 @@ import json
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +44,7 @@ class HandedOver:
             bots = StartedBots(self.plan, self.specs, desk, self.log_dir)
             try:
                 existed = await self._create(channel, validate_only=True)
-                withdrawn = withdrawn_in(await self._fetch_standings(channel)) if existed else set()
+                withdrawn = await self._withdrawn(channel) if existed else set()
                 async with bots.running():
                     await first_of(self._direct(channel, bots, withdrawn), stop.wait())
             except grpc.RpcError as error:
@@ -63,7 +64,7 @@ class HandedOver:
     ) -> None:
         await bots.start(withdrawn)
         await self._create(channel, validate_only=False)
-        await bots.play_until(self._follow(channel))
+        await bots.play_until(self._follow(channel), partial(self._withdrawn, channel))
 
     async def _create(self, channel: grpc.aio.Channel, *, validate_only: bool) -> bool:
         """Returns whether the server already had it."""
@@ -94,6 +95,9 @@ class HandedOver:
         request = match_pb2.GetStandingsRequest(tournament=self.plan.name)
         reply = await stub.GetStandings(request, metadata=self.admin.metadata)
         return dict(json.loads(reply.json))
+
+    async def _withdrawn(self, channel: grpc.aio.Channel) -> set[str]:
+        return withdrawn_in(await self._fetch_standings(channel))
 
     async def _find_offline(self, channel: grpc.aio.Channel) -> frozenset[str]:
         stub = admin_pb2_grpc.AdminServiceStub(channel)

@@ -57,8 +57,11 @@ class LocalRun:
 
     async def _direct(self, database: Database, server: Server, bots: StartedBots) -> None:
         plan, referee, store = self.plan, server.referee, Tournaments(database)
-        withdrawn = await asyncio.to_thread(store.withdrawn, plan.name)
-        await bots.start(withdrawn)  # first, so that a bot that cannot start leaves nothing stored
+
+        async def withdrawn() -> set[str]:
+            return await asyncio.to_thread(store.withdrawn, plan.name)
+
+        await bots.start(await withdrawn())  # first, so that one that cannot leaves nothing stored
         concurrency = plan.message.concurrency
         if plan.name:
             await asyncio.to_thread(store.enter, plan)
@@ -69,4 +72,4 @@ class LocalRun:
         self.agenda = director
         self.on_open(director, server)
         async with background(director.run()):
-            await bots.play_until(director.finished.wait())
+            await bots.play_until(director.finished.wait(), withdrawn)

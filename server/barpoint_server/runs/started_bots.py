@@ -2,14 +2,14 @@
 
 import contextlib
 import math
-from collections.abc import AsyncIterator, Awaitable, Collection, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
 from pathlib import Path
 
 from barpoint_client.specs import BotSpec, Kind
 from barpoint_referee.tournament.plan import Plan
 from barpoint_referee.tournament.schedule import Format
 from barpoint_server.runs.supervisor import Desk, Supervisor
-from barpoint_server.tasks import first_of
+from barpoint_server.tasks import background
 
 _SHARED_STREAM_MATCHES = 16  # for a bot that does not think, in a run with no limit
 
@@ -37,11 +37,23 @@ class StartedBots:
         for supervisor in self._supervisors:
             await supervisor.ready()
 
-    async def play_until(self, over: Awaitable[object]) -> None:
-        """Raises BotError if a bot has failed for good by then."""
-        await first_of(over, *(supervisor.failed.wait() for supervisor in self._supervisors))
+    async def play_until(
+        self,
+        over: Awaitable[object],
+        withdrawn: Callable[[], Awaitable[Collection[str]]] | None = None,
+    ) -> None:
+        """Raises BotError if a bot has failed for good by then, and is not among the withdrawn."""
+
+        async def report_failure(supervisor: Supervisor) -> None:
+            await supervisor.failed.wait()
+            if not withdrawn or supervisor.spec.name not in await withdrawn():
+                supervisor.check()
+
+        async with background(*map(report_failure, self._supervisors)):
+            await over
         for supervisor in self._supervisors:
-            supervisor.check()
+            if supervisor.failure:
+                await report_failure(supervisor)
 
     def _matches_at_once(self, spec: BotSpec) -> int:
         """A bot's share of the run's concurrency, so that many bots need few processes each."""

@@ -5,10 +5,29 @@ import signal
 
 import pytest
 
+from barpoint_server.runs.supervisor import CRASHES_IN_A_ROW
 from tests.support import cup
 from tests.support.commands import wait_until
 
 RUN = ("tournament", "run", "cup.toml", "--listen", "127.0.0.1:0")
+
+# Once a file named `deaths` exists, each of its processes adds a letter to it, and dies.
+BREAKING_BOT = """
+import os, threading, time
+
+def die_when_told():
+    while not os.path.exists("deaths"):
+        time.sleep(0.01)
+    with open("deaths", "a") as deaths:
+        deaths.write("x")
+    os._exit(1)
+
+threading.Thread(target=die_when_told, daemon=True).start()
+
+class Bot:
+    def choose(self, prompt):
+        return 0
+"""
 
 
 def run_and_kill(shell, after_events):
@@ -87,6 +106,27 @@ def test_a_dry_run_holds_a_bot_to_the_files_illegal_limit(shell):
     shell.write("a.py", slips_once + "def choose(prompt):\n    return 0 if next(tries) else 999\n")
     cup.write_cup(shell, {"a": "a.py", "b": "random"}, illegal_limit=1)
     assert "a gave an illegal answer" in shell.run(*RUN, "--dry-run", status=2).stderr
+
+
+@pytest.mark.parametrize("served", [False, True], ids=["alone", "on a server"])
+def test_a_bot_that_is_withdrawn_during_a_run_cannot_stop_it_by_crashing(shell, served):
+    shell.write("holder.py", cup.HOLDING_BOT)
+    hold = shell.write("hold", "")
+    shell.write("broken.py", BREAKING_BOT)
+    bots = {"a": "random", "holder": "holder.py", "broken": "broken.py"}
+    cup.write_cup(shell, bots, variant="grasshopper", concurrency=1)
+    command = (*RUN[:3], "--server", shell.serve().address) if served else RUN
+    runner = shell.start(*command, "--json")
+    wait_until((shell.folder / "holding").exists)
+    shell.run("tournament", "withdraw", "Cup", "broken")
+
+    deaths = shell.write("deaths", "")
+    wait_until(lambda: len(deaths.read_text()) >= CRASHES_IN_A_ROW, "it to crash for good")
+    hold.unlink()
+
+    standings = cup.outcome(runner)
+    assert standings["status"] == "finished"
+    assert cup.column(standings, "withdrawn") == {"a": False, "holder": False, "broken": True}
 
 
 @pytest.mark.parametrize("served", [False, True], ids=["alone", "on a server"])
