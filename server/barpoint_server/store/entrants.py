@@ -27,14 +27,14 @@ class Entrants:
 
     def hashes(self) -> Hashes:
         with self._database.reading() as connection:
-            return _hashes(connection)
+            return hashes_in(connection)
 
     def add(self, names: Sequence[str]) -> list[admin_pb2.BotToken]:
         """Give each name a token, or else none of them. A revoked name gets a new one."""
         # Hex, so that no token starts like a flag or a spreadsheet's formula.
         tokens = [admin_pb2.BotToken(name=n, token="bp_" + secrets.token_hex(20)) for n in names]
         with self._database.writing() as connection:
-            stored = _hashes(connection)
+            stored = hashes_in(connection)
             spellings = {folded(name): name for name in stored}
             for name in names:
                 if (spelling := spellings.get(folded(name), name)) != name:
@@ -52,7 +52,7 @@ class Entrants:
     def revoke(self, names: Sequence[str]) -> None:
         """Revoke each name's token, or else none of them. Safe to repeat."""
         with self._database.writing() as connection:
-            stored = _hashes(connection)
+            stored = hashes_in(connection)
             for name in names:
                 if name not in stored:
                     raise NotFoundError(f"no bot {quoted(name)} was added: see barpoint bots list")
@@ -116,5 +116,5 @@ def hash_of(token: str) -> str:
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 
-def _hashes(connection: sa.Connection) -> Hashes:
+def hashes_in(connection: sa.Connection) -> Hashes:
     return {row.name: row.token_hash for row in connection.execute(sa.select(entrants))}

@@ -21,6 +21,7 @@ from barpoint_referee.tournament.schedule import Round, Tie
 from barpoint_server.store import schema, subtotals
 from barpoint_server.store.archive import NotFoundError, results_in
 from barpoint_server.store.database import Database, StoreError
+from barpoint_server.store.entrants import hashes_in
 from barpoint_server.store.leases import Lease
 
 _plans = schema.tournaments
@@ -165,7 +166,10 @@ class Tournaments:
         with self._database.writing() as connection:
             record = _record(connection, name)
             if check:
-                check_ruling(ruling, record.ledger(), results)
+                ledger = record.ledger()
+                check_ruling(ruling, ledger, results)
+                if ruling.HasField("rematch"):
+                    _check_names_are_free(connection, record.plan.started - ledger.withdrawn)
             ruling.at.GetCurrentTime()
             row = {"number": len(record.rulings) + 1, "body": ruling.SerializeToString()}
             connection.execute(schema.rulings.insert().values(tournament=name, **row))
@@ -173,6 +177,16 @@ class Tournaments:
         if outdated:
             with contextlib.suppress(StoreError):  # the ruling is stored, and this only saves time
                 self.sum_up(name)
+
+
+def _check_names_are_free(connection: sa.Connection, started: set[str]) -> None:
+    """A tournament in play holds its started bots' names, which would shut an entrant out."""
+    hashes = hashes_in(connection)
+    if taken := [name for name in started if hashes.get(name)]:
+        raise InputError(
+            f"an entrant now has the name of the started bot {quoted(min(taken))}: "
+            "award the match instead, or revoke that token first"
+        )
 
 
 def _ledger(connection: sa.Connection, name: str) -> tuple[Ledger, int]:

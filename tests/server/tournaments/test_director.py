@@ -17,7 +17,7 @@ _NUMBERS = itertools.count(1)
 @pytest.fixture(scope="module")
 def host(tmp_path_factory):
     with hosting(tmp_path_factory.mktemp("director")) as made:
-        made.tokens = cup.add_bots(made.shell, *(new_name() for _ in range(13)))
+        made.tokens = cup.add_bots(made.shell, *(new_name() for _ in range(14)))
         made.unused = iter(made.tokens)
         yield made
 
@@ -125,6 +125,20 @@ def test_a_started_bots_name_is_held_only_while_its_tournament_needs_it(host, en
     cup.first_to_act_resigns(rival, connect(host.address, started, token=token))
 
     assert standings(host, second)["endings"] == {"resigned": 1}
+
+
+def test_a_rematch_does_not_take_a_started_bots_name_back_from_an_entrant(host, entrant):
+    started, a, b = new_name(), entrant(), entrant()
+    name = create(host, a.name, b.name, started=[started])
+    match_id, _ = cup.first_to_act_resigns(a, b)
+    cup.add_bots(host.shell, started)
+
+    refusal = host.shell.run("tournament", "rematch", name, match_id, status=2).stderr
+
+    assert f"an entrant now has the name of the started bot '{started}'" in refusal
+    host.shell.run("bots", "revoke", started)
+    host.shell.run("tournament", "rematch", name, match_id)
+    assert cup.first_to_act_resigns(a, b)[0] != match_id
 
 
 def test_endless_seeks_cannot_starve_a_tournament(host, entrant):
