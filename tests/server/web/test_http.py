@@ -1,21 +1,27 @@
 """The page's server, with no browser."""
 
+import asyncio
 import contextlib
+import http.client
 import json
 import os
 import signal
 import socket
+import ssl
 from urllib.parse import urlsplit
 
 import pytest
 
 from barpoint_referee.errors import InputError
-from barpoint_server.services.address import Address
+from barpoint_server.runs.page import keep_page
+from barpoint_server.services.address import ANY_LOOPBACK_PORT, Address
 from barpoint_server.services.door import Door
+from barpoint_server.tasks import background
 from barpoint_server.web.documents import whole_match
-from barpoint_server.web.site import listen_for_page
+from barpoint_server.web.site import listen_for_page, site_for
 from tests.server.web.support import Table, fetch, next_message, page_pid, requesting, start_view
-from tests.support.commands import wait_until
+from tests.support.commands import PATIENCE, wait_until
+from tests.support.tls import make_certificate
 
 ROUTES = ["index", "live", "matches", "standings?tournament=x"]
 ROUTES += [f"matches/last{rest}" for rest in ("", "/events", "/log")]
@@ -93,6 +99,36 @@ def test_a_private_page_beyond_loopback_needs_tls(monkeypatch):
     monkeypatch.setattr(Address, "bind", lambda *_: pytest.fail("it made a socket"))
     with pytest.raises(InputError, match="--tls-cert"):
         listen_for_page("0.0.0.0:0", Door(private=True))
+
+
+def test_a_private_page_beyond_loopback_takes_tokens_only_over_tls(host, tmp_path, monkeypatch):
+    bind = Address.bind
+    monkeypatch.setattr(Address, "bind", lambda _, flag: bind(ANY_LOOPBACK_PORT, flag))
+    certificate = make_certificate(tmp_path)
+    door = Door(tls_cert=certificate.cert, tls_key=certificate.key, private=True)
+    listener = listen_for_page("0.0.0.0:0", door)
+    site = site_for(str(host.shell.folder / "barpoint.db"), door, listener, "the-token")
+    address = f"127.0.0.1:{listener.address.port}"
+
+    def status(token):
+        trust = ssl.create_default_context(cafile=certificate.ca)
+        secure = http.client.HTTPSConnection(address, timeout=PATIENCE, context=trust)
+        with contextlib.closing(secure):
+            secure.request("GET", "/api/index", headers={"authorization": f"Bearer {token}"})
+            return secure.getresponse().status
+
+    def visit():
+        assert (status("the-token"), status("another")) == (200, 401)
+        with pytest.raises((ConnectionError, http.client.BadStatusLine)):
+            fetch(f"http://{address}", "/api/index", authorization="Bearer the-token")
+
+    async def serve():
+        async with background(keep_page(site, listener)):
+            await asyncio.to_thread(visit)
+
+    with listener.socket:
+        asyncio.run(serve())
+    assert listener.url.startswith("https://")
 
 
 def test_a_stream_resumes_after_the_last_event_id(host, connect):
