@@ -1,5 +1,7 @@
 """The referee's plain values as the protocol's messages, and back."""
 
+from google.protobuf.timestamp_pb2 import Timestamp
+
 from barpoint.v1 import game_pb2
 from barpoint_referee.clock import Clock
 from barpoint_referee.game import Phase
@@ -18,6 +20,12 @@ def ending_name(ending: game_pb2.Ending.ValueType) -> str:
     """An ending as people and JSON see it, such as `no_show`."""
     known = ending in game_pb2.Ending.values()
     return game_pb2.Ending.Name(ending).removeprefix("ENDING_").lower() if known else "unknown"
+
+
+def time_text(time: Timestamp) -> str:
+    """Always with a fraction, since pandas and strptime expect every row to have one form."""
+    text = time.ToJsonString()
+    return text if time.nanos else f"{text.removesuffix('Z')}.000Z"
 
 
 def position_message(position: Position) -> game_pb2.Position:

@@ -9,6 +9,8 @@ from google.protobuf.descriptor import Descriptor, FieldDescriptor
 from google.protobuf.message import Message
 from google.protobuf.timestamp_pb2 import Timestamp
 
+from barpoint_referee.wire import time_text
+
 _Convert = Callable[[Any], object]
 
 _PLAIN = (FieldDescriptor.TYPE_BOOL, FieldDescriptor.TYPE_STRING, FieldDescriptor.TYPE_UINT32)
@@ -30,12 +32,6 @@ def to_line(document: object) -> str:
     return _ENCODER.encode(document)
 
 
-def _time_text(time: Timestamp) -> str:
-    """Always with a fraction, since pandas and strptime expect every row to have one form."""
-    text = time.ToJsonString()
-    return text if time.nanos else f"{text.removesuffix('Z')}.000Z"
-
-
 @cache
 def _fields_of(kind: Descriptor) -> list[tuple[str, bool, _Convert | None]]:
     return [(field.name, field.has_presence, _converter(field)) for field in kind.fields]
@@ -53,7 +49,7 @@ def _converter(field: FieldDescriptor) -> _Convert | None:
 
 def _converter_of_one(field: FieldDescriptor) -> _Convert | None:
     if field.message_type:
-        return _time_text if field.message_type is Timestamp.DESCRIPTOR else to_dict
+        return time_text if field.message_type is Timestamp.DESCRIPTOR else to_dict
     if field.enum_type:
         names = {value.number: value.name for value in field.enum_type.values}
         return lambda number: names.get(number, number)  # a later release may have more

@@ -14,6 +14,7 @@ from barpoint_referee.tournament.samples import Samples
 from barpoint_referee.tournament.schedule import Format
 from barpoint_referee.tournament.tally import Tally, total_of
 from barpoint_referee.tournament.ties import TieAccount
+from barpoint_referee.wire import time_text
 
 Document = dict[str, Any]
 
@@ -45,7 +46,7 @@ def standings(ledger: Ledger) -> Document:
         "rounds": _rounds(ledger),
         "rulings": [
             {
-                "at": ruling.at.ToJsonString(),
+                "at": time_text(ruling.at),
                 "kind": ruling.WhichOneof("kind"),
                 "text": describe_ruling(ruling),
                 "reason": ruling.reason,

@@ -152,3 +152,9 @@ def test_a_knockout_round_stands_once_the_next_is_paired():
     paper = Paper("abcd", format="knockout").finish()
     with pytest.raises(InputError, match="round 2 is already paired"):
         paper.rule(award={"match_id": "a000"})
+
+
+def test_a_rulings_time_has_a_fraction_even_on_the_second():
+    paper = Paper("ab")
+    paper.rule(pause={}, at={"seconds": 60})
+    assert paper.standings["rulings"][0]["at"] == "1970-01-01T00:01:00.000Z"
