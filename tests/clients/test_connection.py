@@ -99,7 +99,8 @@ def test_a_sought_match_whose_start_was_lost_counts_before_the_seek_is_renewed()
     session = Session(PythonProgram(lambda prompt: 0), seek)
 
     def sought(**frame):
-        return [reply.matches for reply in session.handle(play_pb2.PlayResponse(**frame))]
+        seek = session.read(play_pb2.PlayResponse(**frame))
+        return [seek.matches] if seek else []
 
     assert sought(welcome=play_pb2.Welcome()) == [3]
     assert sought(welcome=play_pb2.Welcome(match_ids=["sought", "assigned"])) == []

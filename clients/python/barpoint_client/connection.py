@@ -4,6 +4,7 @@ The bot thinks on the caller's thread. gRPC's own threads send its answers and k
 connection alive meanwhile.
 """
 
+import contextlib
 import math
 import os
 import queue
@@ -18,7 +19,8 @@ import grpc
 from barpoint.v1 import play_pb2, play_pb2_grpc
 from barpoint_client.channel import WORTH_RETRYING, Endpoint
 from barpoint_client.program import BotSource, Program, PythonProgram
-from barpoint_client.session import Outgoing, Session, log
+from barpoint_client.session import Session, log
+from barpoint_client.sigterm import sigterm_put_off
 from barpoint_referee import limits
 from barpoint_referee.errors import InputError
 from barpoint_referee.variants import make_variant
@@ -86,7 +88,7 @@ def play(
     """Play until the seek is played out, opening a new stream whenever one is cut.
 
     An engine that fails is restarted between streams, unless this process is `supervised` and so
-    about to be replaced.
+    about to be replaced. A supervised bot also hears the referee out before SIGTERM ends it.
     """
     limits.check_range(capacity, "the capacity", 1, limits.CAPACITY)
     if name:  # a token may stand in for it
@@ -99,7 +101,8 @@ def play(
     while True:
         stream = _Stream(endpoint, session, lambda: not (supervised or program.prepared))
         try:
-            stream.play(program.hello, identity)
+            with sigterm_put_off(stream.wind_up) if supervised else contextlib.nullcontext():
+                stream.play(program.hello, identity)
         except grpc.RpcError as error:
             too_late = not stream.welcomed and time.monotonic() > give_up_at
             if too_late or error.code() not in WORTH_RETRYING:
@@ -135,7 +138,9 @@ class _Stream:
         self._endpoint = endpoint
         self._session = session
         self._must_leave = must_leave
-        self._outbox: queue.SimpleQueue[Outgoing | None] = queue.SimpleQueue()
+        self._outbox = queue.SimpleQueue[play_pb2.Answer | play_pb2.Seek | None]()
+        self._thinking = False
+        self._winding_up = False
 
     def play(self, *hello_parts: play_pb2.Hello) -> None:
         hello = play_pb2.Hello()
@@ -146,14 +151,29 @@ class _Stream:
             try:
                 for frame in stub.Play(self._frames(hello), metadata=self._endpoint.metadata):
                     self.welcomed = True
-                    for reply in self._session.handle(frame):
-                        self._outbox.put(reply)
+                    self._reply_to(frame)
                     if self._session.finished:
                         return
                     if self._must_leave():
                         self._outbox.put(None)  # the referee ends the stream once it has read all
             finally:
                 self._outbox.put(None)
+
+    def wind_up(self) -> bool:
+        """Ask for what the bot has yet to hear, and then the end. False if it cannot listen."""
+        self._winding_up = True
+        self._outbox.put(None)
+        return self.welcomed and not self._thinking
+
+    def _reply_to(self, frame: play_pb2.PlayResponse) -> None:
+        if seek := self._session.read(frame):
+            self._outbox.put(seek)
+        for prompt in frame.prompts:
+            self._thinking = True
+            answer = None if self._winding_up else self._session.answer(prompt)
+            self._thinking = False
+            if answer:
+                self._outbox.put(answer)
 
     def _frames(self, hello: play_pb2.Hello) -> Iterator[play_pb2.PlayRequest]:
         """Whatever is ready goes out together, and nothing waits to fill a frame."""

@@ -2,7 +2,6 @@
 
 import copy
 import logging
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from barpoint.v1 import event_pb2, game_pb2, play_pb2
@@ -12,8 +11,6 @@ from barpoint_referee import limits
 from barpoint_referee.errors import InputError
 
 log = logging.getLogger("barpoint")
-
-Outgoing = play_pb2.Answer | play_pb2.Seek
 
 
 @dataclass
@@ -49,8 +46,8 @@ class Session:
         """Whether it sought matches, and has none left to play."""
         return self._seek is not None and not (self._unmet or self._seats or self._awaited)
 
-    def handle(self, frame: play_pb2.PlayResponse) -> Iterator[Outgoing]:
-        """Read a frame. Each reply is yielded as soon as it is ready."""
+    def read(self, frame: play_pb2.PlayResponse) -> play_pb2.Seek | None:
+        """Take in all of a frame but its prompts. Returns a seek, if one is to be sent."""
         if frame.HasField("welcome"):
             self._welcome(frame.welcome)
         for event in frame.events:
@@ -67,10 +64,26 @@ class Session:
             if self._unmet:
                 rest = copy.copy(self._seek)
                 rest.matches = self._unmet
-                yield rest
-        for prompt in frame.prompts:
-            if answer := self._answer(self._seats[prompt.match_id], prompt):
-                yield answer
+                return rest
+        return None
+
+    def answer(self, prompt: play_pb2.Prompt) -> play_pb2.Answer | None:
+        """Have the bot think. None if it gave up without an answer."""
+        seat = self._seats[prompt.match_id]
+        if seat.last_answer and seat.last_answer.seq == prompt.seq:
+            return seat.last_answer  # it was lost with a stream
+        answer = None
+        if seat.bot:
+            try:
+                answer = answer_with(seat.bot.choose(prompt), prompt)
+            except NoAnswerError:
+                return None
+            except Exception as error:
+                seat.fail(error)
+        seat.last_answer = answer or play_pb2.Answer(
+            match_id=prompt.match_id, seq=prompt.seq, failure=seat.failure
+        )
+        return seat.last_answer
 
     def _welcome(self, welcome: play_pb2.Welcome) -> None:
         log.info("connected as %s", printable(welcome.name))
@@ -106,19 +119,3 @@ class Session:
         except Exception as error:
             seat.fail(error)
         return seat
-
-    def _answer(self, seat: _Seat, prompt: play_pb2.Prompt) -> play_pb2.Answer | None:
-        if seat.last_answer and seat.last_answer.seq == prompt.seq:
-            return seat.last_answer  # it was lost with a stream
-        answer = None
-        if seat.bot:
-            try:
-                answer = answer_with(seat.bot.choose(prompt), prompt)
-            except NoAnswerError:
-                return None
-            except Exception as error:
-                seat.fail(error)
-        seat.last_answer = answer or play_pb2.Answer(
-            match_id=prompt.match_id, seq=prompt.seq, failure=seat.failure
-        )
-        return seat.last_answer

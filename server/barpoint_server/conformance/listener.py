@@ -19,6 +19,7 @@ class Call:
     def __init__(self, authorization: str) -> None:
         self.authorization = authorization
         self.received: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()  # None at its end
+        self.hung_up = False
         self._to_send: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
 
     def send(self, frame: play_pb2.PlayResponse) -> None:
@@ -37,7 +38,9 @@ class Call:
         with contextlib.suppress(grpc.RpcError):
             for request in requests:
                 self.received.put(request)
+            self.hung_up = True
         self.received.put(None)
+        self._to_send.put(None)
 
 
 class Listener:
@@ -65,5 +68,6 @@ class Listener:
         if context.add_callback(call.cut):  # frees this thread when the bot goes
             self.calls.put(call)
             yield from call.serve(requests)
-        context.set_code(grpc.StatusCode.UNAVAILABLE)
-        context.set_details("barpoint check cut the stream on purpose")
+        if not call.hung_up:  # which a referee answers with OK
+            context.set_code(grpc.StatusCode.UNAVAILABLE)
+            context.set_details("barpoint check cut the stream on purpose")
