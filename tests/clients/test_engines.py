@@ -13,6 +13,12 @@ SMALL = ("--rule", "checkers=4")
 ECHO = "while read line; do echo 0; done"
 # Misbehaves, as `fault` says, on the first prompt of its first life only.
 ONCE = "read line; echo ok; [ -e tried ] || {{ touch tried; read line; {fault}; }}; " + ECHO
+# In every life: if the referee stalls, a restarted engine gets the same prompt in time.
+LATE_IN_ITS_FIRST_MATCH = (
+    "read line; echo ok; while read -r line; do id=${line#*match_id}; id=${id%%,*}; "
+    '[ -e first ] || echo "$id" > first; '
+    '[ "$id" != "$(cat first)" ] || { read line; echo resign; }; echo 0; done'
+)
 
 
 def match(shell, engine, *options, **expected):
@@ -93,18 +99,20 @@ def test_an_engine_that_breaks_loses_one_match_and_is_restarted(shell, fault, ca
 
 def test_a_late_line_answers_nothing(shell):
     late = ONCE.format(fault="read line; echo resign")  # it would answer the next match's prompt
-    played = match(shell, late, "--matches", 2, "--clock", "move=2s")
+    played = match(shell, late, "--matches", 2, "--clock", "move=1s,lag=1500ms")
     assert played["endings"] == {"timeout": 1, "normal": 1}
     assert "flush" in output(shell)
 
 
 @pytest.mark.parametrize(
-    ("fault", "ending"), [("exit 7", "CRASHED"), ("read line; echo resign", "TIMEOUT")]
+    ("engine", "ending"),
+    [(ONCE.format(fault="exit 7"), "CRASHED"), (LATE_IN_ITS_FIRST_MATCH, "TIMEOUT")],
+    ids=["crashed", "late"],
 )
-def test_on_a_remote_server_the_bridge_restarts_its_own_engine(shell, fault, ending):
+def test_on_a_remote_server_the_bridge_restarts_its_own_engine(shell, engine, ending):
     server = shell.serve("--clock", "move=2s")
     seek = ("--seek", "grasshopper", "--against", "random", "--matches", 2)
-    shell.run("bot", "cmd:" + ONCE.format(fault=fault), "--server", server.address, *seek)
+    shell.run("bot", f"cmd:{engine}", "--server", server.address, *seek)
     endings = [ended["ending"] for ended in of_kind(shell.events(), "match_ended")]
     assert endings == [f"ENDING_{ending}", "ENDING_NORMAL"]
 

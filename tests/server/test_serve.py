@@ -94,7 +94,7 @@ def test_a_second_server_cannot_share_the_port(host, shell):
 
 @pytest.mark.parametrize("service", ["", *SERVICES])
 def test_health_says_that_it_serves(host, service):
-    assert is_serving(host, service)
+    wait_until(lambda: is_serving(host, service))  # one slow commit rightly makes it say no
 
 
 @pytest.mark.parametrize("service", SERVICES)

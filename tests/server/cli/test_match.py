@@ -1,7 +1,7 @@
 import json
 import os
+import re
 import signal
-import socket
 
 from tests.support.commands import wait_until
 from tests.support.played import ODD_NAME, by_match, of_kind
@@ -104,7 +104,7 @@ def test_a_bot_that_raises_or_exits_loses_that_match_and_is_restarted(shell):
 
 def test_a_bot_that_runs_out_of_time_loses_and_plays_on_in_a_new_process(shell):
     shell.write("slow.py", STUCK)
-    options = ["--matches", 2, "--clock", "move=1s"]
+    options = ["--matches", 2, "--clock", "move=2s"]
 
     summary = shell.json("match", "grasshopper", "slow.py", "random", *options)
 
@@ -138,12 +138,10 @@ def test_a_bot_that_cannot_start_counts_no_match(shell):
     assert shell.json("list") == {"matches": []}
 
 
-def test_a_remote_bot_plays_on_the_address_given(shell):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        address = f"127.0.0.1:{probe.getsockname()[1]}"
-    options = ["--matches", 2, "--listen", address, "--json"]
+def test_a_remote_bot_plays_on_the_address_shown(shell):
+    options = ["--matches", 2, "--listen", "127.0.0.1:0", "--json"]
     run = shell.start("match", "grasshopper", "guest=remote", "random", *options)
-    wait_until(lambda: is_listening(address) or run.popen.poll() is not None, "the port")
+    address = wait_until(lambda: re.search(r"remote bots on (\S+)\n", run.stderr))[1]
 
     shell.start("bot", "guest=greedy", "--server", address)
 
@@ -181,9 +179,3 @@ def is_running(pid):
     except ProcessLookupError:
         return False
     return True
-
-
-def is_listening(address):
-    host, port = address.split(":")
-    with socket.socket() as probe:
-        return probe.connect_ex((host, int(port))) == 0

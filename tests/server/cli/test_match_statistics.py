@@ -13,14 +13,15 @@ def logs_by_slot(shell):
 
 
 def test_a_pair_plays_one_opening_from_both_seats(shell):
-    summary = shell.json("match", "grasshopper", "greedy", "random", "--paired", "--matches", 4)
+    summary = shell.json("match", "grasshopper", "greedy", "random", "--paired", "--matches", 6)
 
     logs = logs_by_slot(shell)
     openings = [[a["action"] for a in of_kind("acted", log) if a["by_referee"]] for log in logs]
     assert summary["paired"]
-    assert [log[0]["match_started"]["bots"][0] for log in logs] == ["greedy", "random"] * 2
+    assert [log[0]["match_started"]["bots"][0] for log in logs] == ["greedy", "random"] * 3
     assert len(openings[0]) == 4
-    assert openings[0] == openings[1] != openings[2] == openings[3]
+    assert openings[::2] == openings[1::2]
+    assert len(set(map(tuple, openings))) > 1  # two pairs have one opening 1 time in 3,000
 
 
 @pytest.mark.parametrize("variant", ["backgammon", "acey-deucey"])

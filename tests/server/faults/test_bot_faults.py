@@ -4,6 +4,7 @@ import queue
 import random
 import signal
 import time
+from datetime import UTC, datetime
 
 from barpoint.v1 import event_pb2, game_pb2, play_pb2, play_pb2_grpc
 from tests.support.commands import wait_until
@@ -15,7 +16,9 @@ def test_a_bot_that_is_killed_frozen_or_deaf_costs_only_itself(serve, shell, db)
     host = serve()
 
     def logged(event):
-        return {line["bot"] for line in host.log() if line["event"] == event}
+        """When it happened to each bot."""
+        lines = (line for line in host.log() if line["event"] == event)
+        return {line["bot"]: datetime.fromisoformat(line["timestamp"]) for line in lines}
 
     killed, frozen = (
         shell.start("bot", "random", "--server", host.address, "--name", name)
@@ -24,13 +27,13 @@ def test_a_bot_that_is_killed_frozen_or_deaf_costs_only_itself(serve, shell, db)
     outbox = queue.SimpleQueue()
     outbox.put(play_pb2.PlayRequest(hello=play_pb2.Hello(name="deaf", events=True)))
     never_read = play_pb2_grpc.PlayServiceStub(host.channel).Play(iter(outbox.get, None))
-    wait_until(lambda: logged("bot connected") == {"killed", "frozen", "deaf"})
+    wait_until(lambda: logged("bot connected").keys() == {"killed", "frozen", "deaf"})
     with Load(host.address, pace=0.2) as load:
         for bot in (killed, frozen):
             bot.popen.send_signal(signal.SIGSTOP)
-        frozen_at = time.monotonic()
+        frozen_at = datetime.now(UTC)
         matches = {
-            name: host.create([name, "random"], clock="move=2s,away=100ms").match_id
+            name: host.create([name, "random"], clock="move=4s,away=100ms").match_id
             for name in ("killed", "frozen", "deaf")
         }
         next(e for e in host.watch(matches["killed"]) if e.HasField("game_started"))
@@ -39,8 +42,8 @@ def test_a_bot_that_is_killed_frozen_or_deaf_costs_only_itself(serve, shell, db)
             ended = list(host.watch(match_id))[-1].match_ended
             assert (ended.ending, ended.detail.split()[0]) == (game_pb2.ENDING_TIMEOUT, name)
         wait_until(lambda: time.sleep(0.1) or "frozen" in logged("bot disconnected"))
-        assert time.monotonic() - frozen_at < 10
-        assert logged("bot disconnected") == {"killed", "frozen"}
+        assert (logged("bot disconnected")["frozen"] - frozen_at).total_seconds() < 10
+        assert logged("bot disconnected").keys() == {"killed", "frozen"}
         load.play(2)
         load.check(db)
     never_read.cancel()

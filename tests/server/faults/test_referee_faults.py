@@ -45,7 +45,7 @@ def test_kills_at_random_moments_and_a_stop_lose_nothing(serve, db):
 
 
 def test_a_freeze_longer_than_the_clock_costs_no_bot_its_match_or_its_time_away(serve, db, connect):
-    host = serve("--clock", "move=1s")
+    host = serve("--clock", "move=1s,lag=1s")
     with Load(host.address) as load, Relay(host.address) as relay:
         match_id = host.create(["ann", "bob"], clock="move=10s,away=100ms").match_id
         load.play()

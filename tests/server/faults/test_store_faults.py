@@ -9,7 +9,7 @@ import time
 import pytest
 
 from barpoint_server.live.fair_time import FairTime
-from tests.support.commands import PATIENCE
+from tests.support.commands import PATIENCE, wait_until
 from tests.support.load import Load, wait_for_health
 from tests.support.local_referee import LocalReferee, round_trip
 
@@ -31,6 +31,10 @@ def locked(host, db):
     with contextlib.closing(sqlite3.connect(db, timeout=PATIENCE)) as other:
         other.execute("BEGIN IMMEDIATE")
         yield
+
+
+def causes_of_pauses(host):
+    return [line["cause"] for line in host.log() if line["event"] == PAUSED]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux has prlimit")
@@ -83,8 +87,9 @@ def test_a_deleted_database_pauses_play_and_is_rescued(serve, db):
         for file in db.parent.glob("barpoint.db*"):
             file.unlink()
         wait_for_health(host.address, "NOT_SERVING")
+        cause, *_ = wait_until(lambda: [c for c in causes_of_pauses(host) if "rescued-" in c])
         (rescued,) = db.parent.glob("barpoint.db.rescued-*")
-        assert str(rescued) in host.process.logged(PAUSED)["cause"]
+        assert str(rescued) in cause
         assert rescued.stat().st_mode & 0o777 == 0o600
         host.process.popen.terminate()
         assert host.process.wait() == 0

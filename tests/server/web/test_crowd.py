@@ -82,6 +82,7 @@ def test_a_crowd_costs_no_bot_its_match_and_memory_stays_flat(host, connect):
     def choose(prompt):
         number = next(decisions)
         if number in (WARM_UP, WARM_UP + DECISIONS):
+            readers.catch_up(prompt.seq)
             samples.append(
                 (
                     {name: resident_mb(pid) for name, pid in pids.items()},
