@@ -201,7 +201,8 @@ class Referee:
             "match ended", match=match.id, result=describe_end(match.pairing.bots, match.ended)
         )
         for seat in live.seats:
-            if seat.ticket:
+            # Retiring kills a process. At the end of a run each is asked to exit instead.
+            if seat.ticket and not self.lobby.closed:
                 seat.ticket.match_ended(seat, live.result)
         self.lobby.match_left(live)
         for listener in list(self.end_listeners):
