@@ -30,10 +30,10 @@ class Forecast(NamedTuple):
 
 async def rehearse(plan: Plan, started: Sequence[BotSpec], matches: int, log_dir: Path) -> Forecast:
     """Each started bot plays `greedy` once. Raises InputError if one cannot, or forfeits."""
+    seats = [(await _trial(plan, spec, 1, log_dir))[0].seats[0] for spec in started]
     sample = await _trial(plan, read_spec("greedy"), _SAMPLE_MATCHES, log_dir)
     whole = [result for result in sample if result.ending != game_pb2.ENDING_ABORTED] or sample
     decisions = fmean(sum(seat.decisions for seat in result.seats) for result in whole)
-    seats = [(await _trial(plan, spec, 1, log_dir))[0].seats[0] for spec in started]
     thinking = sum(seat.thinking_ms / 1000 / max(seat.decisions, 1) for seat in seats)
     in_turn = matches / _matches_at_once(plan)
     longest = _longest_match_seconds(plan, decisions)
