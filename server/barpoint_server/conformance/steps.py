@@ -115,6 +115,7 @@ def _unknown_fields(trial: Trial) -> str:
 
 
 def _clock(trial: Trial) -> str:
+    _play_on(_any_table(trial))  # a new process, such as a JVM's, is slow over its first answer
     slowest = max(
         _play_on(trial.table(moments.middle(variant), clock=_SHORT_CLOCK)).slowest_ms
         for variant in trial.variants
