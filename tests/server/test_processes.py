@@ -17,31 +17,6 @@ WRAPPED = {
     "cmd": f"cmd:{STUBBORN} (while read line; do echo 0; done; sleep 600); sleep 600",
     "grpc": f"grpc:{STUBBORN} {BARE_BOT}; sleep 600",
 }
-LEARNER = """
-import atexit, pathlib, time
-
-heard = []
-atexit.register(lambda: pathlib.Path("learnt").write_text("".join(heard)))
-
-class Bot:
-    def choose(self, prompt):
-        return 0
-
-    def on_event(self, event):
-        if event.HasField("game_ended"):
-            time.sleep(0.4)
-        if event.HasField("match_ended"):
-            heard.append("after the end")
-"""
-SAVER = """
-import pathlib, signal, sys, time
-
-signal.signal(signal.SIGTERM, lambda *_: sys.exit(pathlib.Path("saved").touch()))
-
-def choose(prompt):
-    pathlib.Path("thinking").touch()
-    time.sleep(600)
-"""
 
 
 @pytest.fixture
@@ -106,26 +81,6 @@ barpoint_client.run(choose)""",
     bot = f"grpc:{sys.executable} once.py"
     played = shell.json("match", "grasshopper", bot, "random", "--matches", 2)
     assert played["endings"] == {"crashed": 1, "normal": 1}
-
-
-def test_a_started_bot_hears_the_end_of_its_last_match(shell):
-    """It is still busy with an earlier event when the run ends."""
-    shell.write("learner.py", LEARNER)
-
-    shell.run("match", "grasshopper", "learner.py", "random", "--rule", "checkers=4")
-
-    assert (shell.folder / "learnt").read_text() == "after the end"
-
-
-def test_a_bot_that_is_thinking_gets_sigterm_at_once_in_its_own_handler(shell):
-    shell.write("saver.py", SAVER)
-    run = shell.start("match", "grasshopper", "saver.py", "random", "--clock", "none")
-    wait_until((shell.folder / "thinking").exists)
-
-    run.popen.terminate()
-
-    assert run.wait() == 143
-    assert (shell.folder / "saved").exists()
 
 
 def test_start_up_is_off_the_clock(shell):

@@ -27,7 +27,11 @@ class StartedBots:
         async with contextlib.AsyncExitStack() as stack:
             for supervisor in self._supervisors:
                 await stack.enter_async_context(supervisor.running())
-            yield
+            try:
+                yield
+            finally:
+                for supervisor in self._supervisors:  # all at once, since each may take seconds
+                    supervisor.stop()
 
     async def start(self, withdrawn: Collection[str] = ()) -> None:
         """Start all but the withdrawn, and wait for each process's hello. Raises BotError."""

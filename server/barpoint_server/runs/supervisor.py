@@ -25,7 +25,7 @@ log = structlog.get_logger()
 
 CRASHES_IN_A_ROW = 5
 _SLOW_START_SECONDS = 6
-_EXIT_SECONDS = 2.0
+_EXIT_SECONDS = 3.0
 _TRIM_SECONDS = 0.25
 
 
@@ -83,6 +83,7 @@ class Supervisor:
         self._slots: list[_Slot] = []
         self._tasks: list[asyncio.Task[None]] = []
         self._crashes = 0
+        self._stopping = False
 
     @property
     def processes(self) -> int:
@@ -113,11 +114,17 @@ class Supervisor:
             async with background(every(_TRIM_SECONDS, self._trim_logs)):
                 yield
         finally:
-            for task in self._tasks:
-                task.cancel()
+            self.stop()
             await asyncio.gather(*self._tasks, return_exceptions=True)
             for slot in reversed(self._slots):
                 slot.log.close()
+
+    def stop(self) -> None:
+        """Ask every process to exit, without waiting for any."""
+        if not self._stopping:  # to cancel twice would cut their time short
+            self._stopping = True
+            for task in self._tasks:
+                task.cancel()
 
     def _trim_logs(self) -> None:
         for slot in self._slots:

@@ -14,7 +14,7 @@ from barpoint_referee.version import __version__
 
 FLUSH_HINT = "an engine must end each line and flush its stdout, as python -u does"
 _HINT_SECONDS = 3.0
-_EXIT_SECONDS = 1.5  # within the 2 s that a supervisor allows
+_EXIT_SECONDS = 1.5  # within the 3 s that a supervisor allows
 
 
 class CommandProgram(Program):
