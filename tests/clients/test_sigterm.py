@@ -39,20 +39,14 @@ class Bot:
 FORKER = """
 import multiprocessing, signal, time
 
-def ponder(began):
-    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGALRM])  # so that a delay would be for good
-    began.set()
-    while True:
-        time.sleep(0.01)
-
 class Bot:
     def __init__(self):
-        began = multiprocessing.Event()
-        helper = multiprocessing.get_context("fork").Process(target=ponder, args=[began])
-        helper.start()
-        began.wait()
-        helper.terminate()
-        helper.join()
+        for _ in range(10):
+            helper = multiprocessing.get_context("fork").Process(target=time.sleep, args=[600])
+            helper.start()
+            helper.terminate()
+            helper.join()
+            assert helper.exitcode == -signal.SIGTERM
 
     def choose(self, prompt):
         return 0

@@ -20,7 +20,7 @@ from barpoint.v1 import play_pb2, play_pb2_grpc
 from barpoint_client.channel import WORTH_RETRYING, Endpoint
 from barpoint_client.program import BotSource, Program, PythonProgram
 from barpoint_client.session import Session, log
-from barpoint_client.sigterm import sigterm_put_off
+from barpoint_client.sigterm import SigtermPutOff
 from barpoint_referee import limits
 from barpoint_referee.errors import InputError
 from barpoint_referee.variants import make_variant
@@ -101,7 +101,7 @@ def play(
     while True:
         stream = _Stream(endpoint, session, lambda: not (supervised or program.prepared))
         try:
-            with sigterm_put_off(stream.wind_up) if supervised else contextlib.nullcontext():
+            with SigtermPutOff(stream.wind_up) if supervised else contextlib.nullcontext():
                 stream.play(program.hello, identity)
         except grpc.RpcError as error:
             too_late = not stream.welcomed and time.monotonic() > give_up_at

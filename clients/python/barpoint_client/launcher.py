@@ -3,7 +3,6 @@
 import contextlib
 import logging
 import os
-import signal
 import sys
 import time
 import traceback
@@ -15,6 +14,7 @@ from barpoint_client.connection import play
 from barpoint_client.environment import bot_environment
 from barpoint_client.processes import Child, describe_exit
 from barpoint_client.session import log
+from barpoint_client.sigterm import exit_on_sigterm
 from barpoint_client.specs import BUILT_IN_NAMES, BotSpec, Kind
 from barpoint_referee import limits
 from barpoint_referee.errors import InputError
@@ -62,8 +62,7 @@ def play_here(
     supervised: bool = False,
 ) -> None:
     logging.basicConfig(format="%(message)s", level=logging.WARNING if supervised else logging.INFO)
-    # Exit in good order when asked to, so that the bot's own clean-up runs.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    exit_on_sigterm()
     try:
         program = spec.load()
     except BotFileError as error:

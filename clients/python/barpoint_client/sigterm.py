@@ -1,43 +1,72 @@
-"""Finishing a piece of work before SIGTERM takes effect."""
+"""How a bot's process takes SIGTERM."""
 
-import contextlib
 import os
 import signal
-from collections.abc import Callable, Iterator
+import sys
+from collections.abc import Callable
 
-_LONGEST_SECONDS = 1  # which leaves time to clean up before a supervisor kills
+_LONGEST_WAIT_SECONDS = 1  # which leaves time to clean up before a supervisor kills
 
 
-@contextlib.contextmanager
-def sigterm_put_off(wind_up: Callable[[], bool]) -> Iterator[None]:
-    """SIGTERM calls `wind_up`. If that is true, the signal waits a little for the block to end.
+def exit_on_sigterm() -> None:
+    """Exit in good order when asked to, so that the bot's own clean-up runs."""
+    signal.signal(signal.SIGTERM, _exit)
+    if hasattr(os, "register_at_fork"):
+        # Python loses a signal that reaches a handler just after a fork, and a Pool then hangs.
+        os.register_at_fork(before=_block, after_in_parent=_unblock, after_in_child=_disinherit)
+
+
+class SigtermPutOff:
+    """In this block, SIGTERM calls `wind_up`, and if that is true waits a little for the end.
 
     It then goes to the handler that was there before, which may be a bot's own.
     """
-    usual, pid = signal.getsignal(signal.SIGTERM), os.getpid()
-    owed = False
 
-    def put_off(*_: object) -> None:
-        nonlocal owed
-        signal.signal(signal.SIGTERM, usual)
-        if os.getpid() == pid and wind_up():  # a forked child has this handler, but not the block
-            owed = True
-            signal.signal(signal.SIGALRM, deliver)
-            signal.alarm(_LONGEST_SECONDS)
+    def __init__(self, wind_up: Callable[[], bool]) -> None:
+        self.usual = signal.getsignal(signal.SIGTERM)
+        self._wind_up = wind_up
+        self._owed = False
+
+    def __enter__(self) -> None:
+        signal.signal(signal.SIGTERM, self)
+
+    def __exit__(self, *_: object) -> None:
+        if isinstance(signal.getsignal(signal.SIGTERM), SigtermPutOff):  # not a newer handler
+            signal.signal(signal.SIGTERM, self.usual)
+        self._deliver()
+
+    def __call__(self, *_: object) -> None:
+        signal.signal(signal.SIGTERM, self.usual)
+        if self._wind_up():
+            self._owed = True
+            signal.signal(signal.SIGALRM, self._deliver)
+            signal.alarm(_LONGEST_WAIT_SECONDS)
         else:
             signal.raise_signal(signal.SIGTERM)
 
-    def deliver(*_: object) -> None:
-        nonlocal owed
-        if owed:
-            owed = False
+    def _deliver(self, *_: object) -> None:
+        if self._owed:
+            self._owed = False
             signal.alarm(0)
             signal.raise_signal(signal.SIGTERM)
 
-    signal.signal(signal.SIGTERM, put_off)
-    try:
-        yield
-    finally:
-        if signal.getsignal(signal.SIGTERM) is put_off:
-            signal.signal(signal.SIGTERM, usual)
-        deliver()
+
+def _exit(number: int, _: object) -> None:
+    sys.exit(128 + number)
+
+
+def _block() -> None:
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+
+
+def _unblock() -> None:
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
+
+
+def _disinherit() -> None:
+    """A process that the bot forks takes SIGTERM as it would without Barpoint."""
+    handler = signal.getsignal(signal.SIGTERM)
+    if isinstance(handler, SigtermPutOff):
+        handler = handler.usual
+    signal.signal(signal.SIGTERM, signal.SIG_DFL if handler is _exit else handler)
+    _unblock()
