@@ -1,4 +1,4 @@
-"""Child processes that cannot outlive this one. All of the SDK that is POSIX-only is here.
+"""Child processes that cannot outlive this one.
 
 Each child joins a process group of its own, led by a tiny shell that waits for a pipe from this
 process to close and then kills the group. The pipe closes however this process ends, SIGKILL
