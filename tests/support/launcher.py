@@ -5,6 +5,7 @@ still a process of its own, with its own folder, environment, files, signals and
 """
 
 import atexit
+import contextlib
 import functools
 import gc
 import importlib
@@ -15,6 +16,7 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 
 _IMPORTS = (
     *("barpoint_server.cli", "barpoint_server.cli.running", "barpoint_server.runs.serving"),
@@ -51,10 +53,8 @@ class Forked:
 
     def send_signal(self, number):
         if self.poll() is None:
-            try:  # noqa: SIM105
+            with contextlib.suppress(ProcessLookupError):
                 os.kill(self.pid, number)
-            except ProcessLookupError:
-                pass
 
     def terminate(self):
         self.send_signal(signal.SIGTERM)
@@ -73,10 +73,23 @@ def _launcher():
     return ours
 
 
+def _build_the_commands_once():
+    """Typer would inspect every command's signature at each start."""
+    import typer.main
+
+    from barpoint_referee.errors import InputError
+    from barpoint_server.cli import app
+
+    typer.main.get_command = functools.cache(typer.main.get_command)
+    with contextlib.suppress(InputError):  # by then Typer has loaded what checks arguments
+        app(["legal"], standalone_mode=False)
+
+
 def _serve():
     """Returns only in a process that is to be a command."""
     for module in _IMPORTS:
         importlib.import_module(module)
+    _build_the_commands_once()
     gc.freeze()  # or each command would copy every page to look for cycles
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     with socket.fromfd(0, socket.AF_UNIX, socket.SOCK_SEQPACKET) as requests:
@@ -101,6 +114,15 @@ def _serve():
     return json.loads(request)
 
 
+def _exit_without_clearing_memory(status):
+    """As multiprocessing ends a fork. To free each object would first copy its page."""
+    threading._shutdown()
+    atexit._run_exitfuncs()
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(status)
+
+
 if __name__ == "__main__":
     sys.argv, folder, env = _serve()
     os.chdir(folder)
@@ -111,4 +133,7 @@ if __name__ == "__main__":
     sys.stdout = open(1, "w", closefd=False)  # noqa: SIM115
     sys.stderr = open(2, "w", buffering=1, closefd=False)  # noqa: SIM115
     signal.signal(signal.SIGINT, signal.default_int_handler)
-    importlib.import_module("barpoint_server.cli").main()
+    try:
+        importlib.import_module("barpoint_server.cli").main()
+    except SystemExit as stop:
+        _exit_without_clearing_memory(stop.code)

@@ -7,12 +7,14 @@ import pytest
 
 from tests.support.commands import ROOT
 
+QUICK_JVM = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]  # a short life repays no compiling
+
 # The toolchain, the program that it builds, and what runs that.
 SAMPLES = {
     "go": ("go", "bot", []),
     "typescript": ("npm", "dist/bot.js", ["node"]),
     "rust": ("cargo", "target/debug/bot", []),
-    "java": ("mvn", "target/bot.jar", ["java", "-jar"]),
+    "java": ("mvn", "target/bot.jar", ["java", *QUICK_JVM, "-jar"]),
 }
 
 

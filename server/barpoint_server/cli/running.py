@@ -1,7 +1,6 @@
 """Playing a plan from the command line, and printing how it went."""
 
 import asyncio
-import gc
 import logging
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
@@ -15,6 +14,7 @@ from barpoint_server.cli import standings_text
 from barpoint_server.cli.output import note, print_json
 from barpoint_server.cli.standings_text import Document
 from barpoint_server.cluster.run import ClusterRun
+from barpoint_server.collector import collect_seldom
 from barpoint_server.log_setup import configure_logs
 from barpoint_server.runs.bot_log import check_log_dir
 from barpoint_server.runs.handed_over import HandedOver, withdrawn_in
@@ -24,9 +24,6 @@ from barpoint_server.store.database import Database
 from barpoint_server.store.entrants import Entrants
 from barpoint_server.store.tournaments import Tournaments
 from barpoint_server.tasks import Interruption, background
-
-# Each wave of decisions makes and frees thousands, so Python's usual 700 collects in vain.
-_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 def run_here(
@@ -65,7 +62,7 @@ def _play_and_report(run: LocalRun | ClusterRun, db: str, json: bool) -> int:
             Entrants(database).check_entry(plan)
         if plan.name and Tournaments(database).check(plan):
             note(f"Carrying on {plan.name!r} from {database.name}.")
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        collect_seldom()
         signal = asyncio.run(_watched(lambda stop: run.play(database, stop), look, specs))
     paused = False
     if run.agenda:

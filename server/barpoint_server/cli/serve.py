@@ -32,6 +32,7 @@ def serve(
     """Run a referee that bots connect to. It carries on the matches that it left unfinished."""
     import asyncio
 
+    from barpoint_server.collector import spare_the_imports
     from barpoint_server.log_setup import configure_logs
     from barpoint_server.metrics import exposed
     from barpoint_server.open_files import raise_open_file_limit
@@ -51,5 +52,6 @@ def serve(
     page = listen_for_page(web, door)
     configure_logs()
     raise_open_file_limit()
+    spare_the_imports()
     with page.socket, exposed(scrape_at) as figures, Database(db, create=True) as database:
         asyncio.run(serving.serve(database, door, page, sought_clock, log_dir, figures))

@@ -16,6 +16,7 @@ from barpoint_referee.terms import pairing_from, terms_from
 from barpoint_referee.tournament.plan import Plan, read_plan
 from barpoint_server.cluster.batch import Batch, Report, file_digests
 from barpoint_server.cluster.outputs import collect_outputs
+from barpoint_server.collector import collect_seldom
 from barpoint_server.live.live_match import LiveMatch
 from barpoint_server.live.lobby import Matchmaker
 from barpoint_server.live.referee import Referee
@@ -95,6 +96,7 @@ def _check_files(batch: Batch) -> None:
 
 def main(scratch: Path) -> None:
     configure_logs(logging.WARNING)
+    collect_seldom()
     batch: Batch = pickle.loads((scratch / "batch").read_bytes())
     report, log_dir = Report(), scratch / "logs"
     with contextlib.suppress(OSError):  # without a shared folder, the worker's own serves
