@@ -12,14 +12,15 @@ _Serial = sa.BigInteger().with_variant(sa.Integer, "sqlite")
 # Ordered by bytes, whatever the server's language, so that ids with one start are neighbours.
 _Id = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 
-# The truth. Each body is an Event in protobuf's binary form.
+# The truth. Each body is an Event in protobuf's binary form. Rows are appended: to keep them in
+# the key's order (WITHOUT ROWID) would have each commit rewrite a page or more for every match.
+# An upgraded file does keep that order: it is only slower, and a copy would take gigabytes.
 events = sa.Table(
     "events",
     metadata,
     sa.Column("match", sa.BigInteger, primary_key=True),
     sa.Column("seq", sa.Integer, primary_key=True),
     sa.Column("body", sa.LargeBinary, nullable=False),
-    sqlite_with_rowid=False,
 )
 
 matches = sa.Table(

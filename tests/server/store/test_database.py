@@ -33,14 +33,13 @@ def assert_has_the_schema(connection):
 
 
 def description(connection):
-    """What Alembic does not compare: keys, collations, and how rows are stored and numbered."""
+    """What Alembic does not compare: keys, collations, and how rows are numbered."""
     found = sa.MetaData()
     found.reflect(connection)
     return {
         name: (
             {c.name: (repr(c.type), c.nullable, c.autoincrement) for c in table.columns},
             table.primary_key.columns.keys(),
-            dict(table.dialect_kwargs),
         )
         for name, table in found.tables.items()
     }

@@ -18,8 +18,10 @@ from barpoint_server.store.archive import Archive, Selection
 from barpoint_server.store.database import Database
 from barpoint_server.store.entrants import Entrants
 from barpoint_server.store.tournaments import Tournaments
+from barpoint_server.store.writer import Writer
 from barpoint_server.verification import verify_database, verify_logs
 from tests.support.commands import BARPOINT, ROOT
+from tests.support.scribe import Scribe, stored_bodies
 
 FIXTURES = ROOT / "tests/fixtures"
 FORMATS = range(1, schema.VERSION + 1)
@@ -70,6 +72,21 @@ def test_each_format_opens_and_verifies_with_the_log_that_it_exported(unpack, nu
     assert endings >= {
         f"ENDING_{e}" for e in ("TIMEOUT", "ILLEGAL", "RESIGNED", "CRASHED", "ABORTED")
     }
+
+
+@pytest.mark.parametrize("number", FORMATS)
+def test_each_format_takes_new_matches(unpack, number):
+    scribe = Scribe("new")
+    entries = [scribe.start(), scribe.move(), scribe.resign()]
+    with (
+        Database(unpack(number, "database"), create=True) as database,
+        contextlib.closing(Writer(database, served=False)) as writer,
+    ):
+        for entry in entries:
+            assert writer.commit([entry]) == set()
+        written = [body for entry in entries for body in entry.bodies]
+        assert stored_bodies(Archive(database), "new") == written
+        assert verify_database(database).faults == []
 
 
 @pytest.mark.parametrize("number", FORMATS[1:])

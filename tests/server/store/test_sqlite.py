@@ -138,3 +138,19 @@ def test_any_writer_notices_by_its_last_commit_that_the_file_is_gone(tmp_path):
     (rescued,) = tmp_path.glob("store.db.rescued-*")
     with Database(str(rescued)) as database:
         assert Archive(database).find("m1") == "m1"
+
+
+def test_a_commit_of_many_matches_writes_far_fewer_pages_than_matches(path):
+    scribes = [Scribe(f"m{number}", variant="backgammon") for number in range(200)]
+    with (
+        Database(str(path), create=True, durable=False) as database,
+        contextlib.closing(Writer(database, served=False)) as writer,
+        contextlib.closing(sqlite3.connect(path)) as other,
+    ):
+        writer.commit([scribe.start() for scribe in scribes])
+        for _ in range(20):
+            writer.commit([scribe.move() for scribe in scribes])
+        other.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        writer.commit([scribe.move() for scribe in scribes])
+        _, pages, _ = other.execute("PRAGMA wal_checkpoint").fetchone()
+    assert 0 < pages < len(scribes) / 2
