@@ -14,7 +14,7 @@ _Id = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 
 # The truth. Each body is an Event in protobuf's binary form. Rows are appended: to keep them in
 # the key's order (WITHOUT ROWID) would have each commit rewrite a page or more for every match.
-# An upgraded file does keep that order: it is only slower, and a copy would take gigabytes.
+# An upgraded file does keep that order: it is only slower, and a copy needs much free space.
 events = sa.Table(
     "events",
     metadata,
