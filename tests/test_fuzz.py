@@ -14,20 +14,20 @@ from hypothesis import strategies as st
 
 from barpoint.v1 import play_pb2
 from barpoint_client.channel import Endpoint
-from barpoint_client.json_form import to_dict
-from barpoint_referee.chance import Chance
-from barpoint_referee.clock import read_clock, read_duration
-from barpoint_referee.dice import read_dice
 from barpoint_referee.errors import ActionError, InputError
-from barpoint_referee.replay import replay
-from barpoint_referee.variants import VARIANTS, make_variant
-from barpoint_server.formats.jsonl import read_logs
-from barpoint_server.formats.mat import write_mat
-from barpoint_server.formats.roster import read_roster
-from barpoint_server.formats.scenes import scenes, write_text
-from barpoint_server.formats.tournament_file import read_tournament_file
-from barpoint_server.verification import verify_logs
-from tests.referee.table import Table
+from barpoint_referee.match.chance import Chance
+from barpoint_referee.match.clock import read_clock, read_duration
+from barpoint_referee.match.replay import replay
+from barpoint_referee.rules.dice import read_dice
+from barpoint_referee.rules.variants import VARIANTS, make_variant
+from barpoint_referee.text.json_form import to_dict
+from barpoint_server.files.jsonl import read_logs
+from barpoint_server.files.mat import write_mat
+from barpoint_server.files.roster import read_roster
+from barpoint_server.files.scenes import scenes, write_text
+from barpoint_server.files.tournament_file import read_tournament_file
+from barpoint_server.verify.verdict import verify_logs
+from tests.referee.match.driver import Table
 from tests.support.commands import PATIENCE
 from tests.support.local_referee import LocalReferee
 

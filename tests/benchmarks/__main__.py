@@ -6,7 +6,7 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from barpoint_referee.variants import VARIANTS
+from barpoint_referee.rules.variants import VARIANTS
 from tests.benchmarks import echo, flood, footprint, matches, rules
 from tests.support.commands import Shell
 

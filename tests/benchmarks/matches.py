@@ -9,7 +9,7 @@ import time
 from functools import cached_property
 
 from barpoint.v1.event_pb2 import Event
-from barpoint_referee.variants import VARIANTS
+from barpoint_referee.rules.variants import VARIANTS
 from tests.support.commands import BARPOINT, clean_environment
 
 # Not the shell's `read`, which takes a system call for each byte of a prompt.

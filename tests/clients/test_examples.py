@@ -9,7 +9,7 @@ import pytest
 
 from barpoint.v1.game_pb2 import ENDING_NORMAL, Result
 from barpoint_client import State
-from barpoint_referee.variants import VARIANTS
+from barpoint_referee.rules.variants import VARIANTS
 from tests.support.commands import ROOT, wait_until
 
 EXAMPLES = ROOT / "clients/python/examples"

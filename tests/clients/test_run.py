@@ -7,7 +7,7 @@ import pytest
 from barpoint.v1.game_pb2 import ENDING_CRASHED, ENDING_ILLEGAL, ENDING_NORMAL, ENDING_RESIGNED
 from barpoint_client import InputError, RefereeError, State, connection, run
 from barpoint_referee import limits
-from barpoint_referee.variants import VARIANTS
+from barpoint_referee.rules.variants import VARIANTS
 
 
 def resign(prompt):

@@ -7,7 +7,7 @@ import pytest
 
 from barpoint.v1 import game_pb2, play_pb2
 from barpoint_client import State
-from barpoint_referee import wire
+from barpoint_referee.match import wire
 from tests.support.commands import ROOT
 
 SAGE_BOT = ROOT / "clients/python/examples/sage_bot.py"

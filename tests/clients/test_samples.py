@@ -2,7 +2,7 @@
 
 import pytest
 
-from barpoint_referee.variants import VARIANTS
+from barpoint_referee.rules.variants import VARIANTS
 from tests.support.samples import SAMPLES, sample_spec
 
 

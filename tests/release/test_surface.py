@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from barpoint_referee.variants import VARIANTS
+from barpoint_referee.rules.variants import VARIANTS
 from tests.release.released import finished, shells
 from tests.support import cup
 from tests.support.commands import PATIENCE, wait_until

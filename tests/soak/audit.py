@@ -4,8 +4,8 @@ import json
 from collections import Counter
 
 from barpoint.v1 import game_pb2
-from barpoint_server.store.archive import Archive, Selection
 from barpoint_server.store.database import Database
+from barpoint_server.store.reader import MatchReader, Selection
 from tests.soak.crowd import fingerprint
 from tests.soak.gauges import cost_of
 
@@ -15,7 +15,7 @@ OVERLOAD = ("the referee is overloaded", "the clocks keep up again")
 
 def running_matches(shell):
     with Database(str(shell.folder / "barpoint.db")) as database:
-        return set(Archive(database).ids(Selection(ending=0)))
+        return set(MatchReader(database).ids(Selection(ending=0)))
 
 
 def audit(shell, crowd, report):
@@ -23,9 +23,9 @@ def audit(shell, crowd, report):
     path = shell.folder / "barpoint.db"
     unmatched, endings, refusals = dict(crowd.seen), Counter(), 0
     with Database(str(path)) as database:
-        archive = Archive(database)
-        for match_id in archive.ids(Selection()):
-            events = archive.load(match_id).events
+        reader = MatchReader(database)
+        for match_id in reader.ids(Selection()):
+            events = reader.load(match_id).events
             endings[game_pb2.Ending.Name(events[-1].match_ended.ending)] += 1
             for event in events:
                 refusals += event.HasField("refused")

@@ -11,8 +11,8 @@ import grpc
 
 from barpoint.v1 import play_pb2, play_pb2_grpc
 from barpoint_client.channel import Endpoint
-from barpoint_referee.variants import VARIANTS
-from barpoint_server.tasks import background
+from barpoint_referee.rules.variants import VARIANTS
+from barpoint_server.support.tasks import background
 
 _PATIENCE = 600  # seconds before a wait fails
 _ENDLESS = 2**31

@@ -4,13 +4,13 @@ import itertools
 import random
 
 from barpoint.v1 import play_pb2, tournament_pb2
-from barpoint_referee.chance import SECRET_BYTES, Chance
-from barpoint_referee.match import Match
-from barpoint_referee.terms import Pairing, Terms, announcement
+from barpoint_referee.match.chance import SECRET_BYTES, Chance
+from barpoint_referee.match.machine import Match
+from barpoint_referee.match.terms import Lineup, Terms, announcement
+from barpoint_referee.rules.variants import make_variant
 from barpoint_referee.tournament.ledger import Ledger
 from barpoint_referee.tournament.pairing import next_rounds
 from barpoint_referee.tournament.plan import read_plan
-from barpoint_referee.variants import make_variant
 from barpoint_server.live.live_match import LiveMatch
 from barpoint_server.store.database import Database
 from barpoint_server.store.tournaments import Tournaments
@@ -31,16 +31,16 @@ def write_history(path, matches):
     regulars = [f"bot-{number}" for number in range(10)]
     with Database(str(path), create=True, durable=False) as database:
         store, writer = Tournaments(database), Writer(database, served=False)
-        unfinished = [_entry(grasshopper, Pairing(("bot-0", "gone")), chance, ends=False)]
+        unfinished = [_entry(grasshopper, Lineup(("bot-0", "gone")), chance, ends=False)]
         unfinished += [
-            _entry(grasshopper, Pairing(("gone", "bot-0")), chance, ends=False)
+            _entry(grasshopper, Lineup(("gone", "bot-0")), chance, ends=False)
             for _ in range(RARE - 1)
         ]
         writer.commit(unfinished)
         fixtures = itertools.chain(
             _tournament(database, writer, "small", "backgammon", ["bot-0", "rare"], RARE),
             _tournament(database, writer, "big", "grasshopper", regulars, matches // 50),
-            itertools.repeat((grasshopper, Pairing(("bot-0", "bot-1")))),
+            itertools.repeat((grasshopper, Lineup(("bot-0", "bot-1")))),
         )
         entries = (_entry(*each, chance) for each in itertools.islice(fixtures, matches - RARE))
         firsts = []
@@ -66,14 +66,14 @@ def _tournament(database, writer, name, variant, bots, matches_a_tie):
     ledger = Ledger(plan, rounds, [])
     for tie in ledger.ties:
         for due in ledger.due(tie):
-            yield plan.terms, Pairing(due.bots, name, due.round, due.slot, due.pair)
+            yield plan.terms, Lineup(due.bots, name, due.round, due.slot, due.pair)
 
 
-def _entry(terms, pairing, chance, *, ends=True):
+def _entry(terms, lineup, chance, *, ends=True):
     """A match in which a seat resigns after one or two actions."""
     secret = chance.randbytes(SECRET_BYTES)
-    match = Match(chance.randbytes(6).hex(), terms, pairing, Chance(secret))
-    live = LiveMatch(match, lambda _: None, new=NewMatch(announcement(terms, pairing, ""), secret))
+    match = Match(chance.randbytes(6).hex(), terms, lineup, Chance(secret))
+    live = LiveMatch(match, lambda _: None, new=NewMatch(announcement(terms, lineup, ""), secret))
     match.arrive(0, 0)
     match.arrive(1, 0)
     for choice in [{"index": 0}] * chance.randint(1, 2) + [{"action": "resign"}] * ends:

@@ -11,11 +11,11 @@ import grpc
 
 from barpoint.v1 import admin_pb2, admin_pb2_grpc, tournament_pb2
 from barpoint_client.channel import Endpoint
-from barpoint_server.store.archive import Archive
 from barpoint_server.store.database import Database
 from barpoint_server.store.leases import EXPIRY_SECONDS
+from barpoint_server.store.reader import MatchReader
 from barpoint_server.store.tournaments import Tournaments
-from barpoint_server.tasks import background
+from barpoint_server.support.tasks import background
 from tests.soak.audit import OVERLOAD, audit, check_server_log
 from tests.soak.crowd import Crowd, until
 from tests.soak.kills import kept_address
@@ -127,7 +127,7 @@ class _Host:
 
     def __init__(self, shell, crowd, database):
         self._shell, self._crowd = shell, crowd
-        self._store, self._archive = Tournaments(database), Archive(database)
+        self._store, self._archive = Tournaments(database), MatchReader(database)
         self._names = []
         self._counted = {}  # the result that first counted in each tournament, round and slot
         self._changed = set()

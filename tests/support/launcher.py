@@ -22,12 +22,16 @@ from pathlib import Path
 from types import SimpleNamespace
 
 _IMPORTS = (
-    *("barpoint_server.cli", "barpoint_server.cli.running", "barpoint_server.runs.serving"),
-    *("barpoint_server.cli.sources", "barpoint_server.cli.admin", "barpoint_server.cli.progress"),
-    *("barpoint_server.formats.tournament_file", "barpoint_referee.tournament.standings"),
-    *("barpoint_server.puzzles", "sqlalchemy.dialects.sqlite", "barpoint_server.verification"),
+    *("barpoint_server.cli", "barpoint_server.cli.running", "barpoint_server.serve"),
+    *(
+        "barpoint_server.cli.sources",
+        "barpoint_server.cli.admin",
+        "barpoint_server.cli.display.progress",
+    ),
+    *("barpoint_server.files.tournament_file", "barpoint_referee.tournament.standings"),
+    *("barpoint_server.check.ask", "sqlalchemy.dialects.sqlite", "barpoint_server.verify.verdict"),
     *("barpoint_server.cli.verdicts", "barpoint_server.web.offline", "barpoint_client.__main__"),
-    *("barpoint_server.formats.roster", "charset_normalizer", "rustworkx"),
+    *("barpoint_server.files.roster", "charset_normalizer", "rustworkx"),
 )
 _BOT = [sys.executable, "-P", "-m", "barpoint_client"]
 

@@ -8,9 +8,9 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from barpoint.v1 import game_pb2, play_pb2, play_pb2_grpc
 from barpoint_client.channel import Endpoint
-from barpoint_server.store.archive import Archive, Selection
 from barpoint_server.store.database import Database
-from barpoint_server.verification import verify_stored
+from barpoint_server.store.reader import MatchReader, Selection
+from barpoint_server.verify.verdict import verify_stored
 from tests.support.commands import PATIENCE, wait_until
 from tests.support.host import new_name
 
@@ -67,10 +67,10 @@ class Load:
         """
         events, prompts = list(self.events), list(self.prompts)
         with Database(str(location)) as database:
-            archive = Archive(database)
-            ids = list(archive.ids(Selection()))
-            assert verify_stored(archive, ids).faults == []
-            logs = {match_id: archive.load(match_id).events for match_id in ids}
+            reader = MatchReader(database)
+            ids = list(reader.ids(Selection()))
+            assert verify_stored(reader, ids).faults == []
+            logs = {match_id: reader.load(match_id).events for match_id in ids}
         assert events
         assert prompts
         for event in events:

@@ -11,19 +11,19 @@ import structlog
 
 from barpoint.v1 import play_pb2
 from barpoint.v1.tournament_pb2 import Ruling, TournamentPlan
-from barpoint_referee.chance import Chance, seeded_secret
-from barpoint_referee.clock import DEFAULT_CLOCK, read_clock
-from barpoint_referee.terms import Pairing, Terms
+from barpoint_referee.match.chance import Chance, seeded_secret
+from barpoint_referee.match.clock import DEFAULT_CLOCK, read_clock
+from barpoint_referee.match.terms import Lineup, Terms
+from barpoint_referee.rules.variants import make_variant
 from barpoint_referee.tournament.plan import read_plan
-from barpoint_referee.variants import make_variant
 from barpoint_server.live.referee import Referee
 from barpoint_server.live.seeks import Seeks
-from barpoint_server.services.door import Door
-from barpoint_server.services.server import Server
+from barpoint_server.rpc.server import Server
+from barpoint_server.scheduling.claimer import Claimer
+from barpoint_server.scheduling.served import ServedTournaments
 from barpoint_server.store.database import Database
 from barpoint_server.store.tournaments import Tournaments
-from barpoint_server.tournaments.office import Office
-from barpoint_server.tournaments.takeover import Takeover
+from barpoint_server.support.listening import ListenConfig
 from tests.support.commands import PATIENCE, wait_until
 from tests.support.raw_bot import RawBot
 
@@ -131,7 +131,7 @@ class LocalReferee:
         terms = Terms(variant, clock=read_clock(clock), **terms)
 
         def create():
-            live = self.core.create(terms, Pairing((first, second)), SEAT_0_STARTS)
+            live = self.core.create(terms, Lineup((first, second)), SEAT_0_STARTS)
             self.core.seat_when_ready(live)
             return live.match.id
 
@@ -157,7 +157,7 @@ class LocalReferee:
     def log(self, match_id, kind=None):
         """A match's stored events, or the bodies of those of one kind."""
         self.settle()
-        events = self.core.archive.load(match_id).events
+        events = self.core.reader.load(match_id).events
         return [getattr(e, kind) for e in events if e.HasField(kind)] if kind else list(events)
 
     @contextlib.contextmanager
@@ -189,9 +189,9 @@ class LocalReferee:
         self.core = Referee(self.database, served=True, time=self.time)
         seeks = Seeks(self.core, DEFAULT_CLOCK, (), lambda _: None) if self._takes_seeks else None
         self.core.lobby.matchmakers += [seeks] if seeks else []
-        self.office = Office(self.core, Tournaments(self.database))
-        self._takeover = Takeover(self.core, self.office)
-        self.server = Server(self.core, Door(), seeks=seeks)
+        self.office = ServedTournaments(self.core, Tournaments(self.database))
+        self._takeover = Claimer(self.core, self.office)
+        self.server = Server(self.core, ListenConfig(), seeks=seeks)
         self.address = str(self.server.address)
         async with self.core.running(), self.office.running(), self.server.listening():
             self._listening.set()

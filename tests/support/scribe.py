@@ -1,11 +1,11 @@
 """Real matches as entries for the store, without a server."""
 
 from barpoint.v1 import play_pb2
-from barpoint_referee.chance import Chance
-from barpoint_referee.clock import read_clock
-from barpoint_referee.match import Match
-from barpoint_referee.terms import Pairing, Terms, announcement
-from barpoint_referee.variants import make_variant
+from barpoint_referee.match.chance import Chance
+from barpoint_referee.match.clock import read_clock
+from barpoint_referee.match.machine import Match
+from barpoint_referee.match.terms import Lineup, Terms, announcement
+from barpoint_referee.rules.variants import make_variant
 from barpoint_server.live.live_match import LiveMatch
 from barpoint_server.store.claims import Claims
 from barpoint_server.store.writer import NewMatch
@@ -21,9 +21,9 @@ class Scribe:
     ):
         """`place` is its tournament, round and slot."""
         terms = Terms(make_variant(variant), clock=read_clock("none"))
-        pairing = Pairing(bots, **place)
-        self.match = Match(match_id, terms, pairing, Chance(SECRET))
-        new = NewMatch(announcement(terms, pairing, ""), SECRET, request_id)
+        lineup = Lineup(bots, **place)
+        self.match = Match(match_id, terms, lineup, Chance(SECRET))
+        new = NewMatch(announcement(terms, lineup, ""), SECRET, request_id)
         self.live = LiveMatch(self.match, lambda _: None, new=new)
 
     def start(self):

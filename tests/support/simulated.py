@@ -5,8 +5,8 @@ from collections import Counter
 from itertools import count
 
 from barpoint.v1 import game_pb2
-from barpoint_referee.results import MatchResult, SeatResult
-from barpoint_referee.tournament.samples import sample_of
+from barpoint_referee.match.results import MatchResult, SeatResult
+from barpoint_referee.stats.samples import sample_of
 
 _ids = count()
 

@@ -23,7 +23,7 @@ from barpoint_client.session import Session, log
 from barpoint_client.sigterm import SigtermPutOff
 from barpoint_referee import limits
 from barpoint_referee.errors import InputError
-from barpoint_referee.variants import make_variant
+from barpoint_referee.rules.variants import make_variant
 
 INSTANCE_PREFIX = "BARPOINT_INSTANCE_PREFIX"
 """The variable by which the processes of one `barpoint bot` know each other's streams."""

@@ -19,7 +19,6 @@ from typing import Self
 
 from barpoint.v1 import event_pb2, play_pb2
 from barpoint_client.engines.pipes import seconds_past_due
-from barpoint_client.narration import printable
 from barpoint_client.processes import Child, describe_exit, start_up_seconds
 from barpoint_client.program import Bot, Choice, NoAnswerError, Program
 from barpoint_client.session import Session, log
@@ -27,6 +26,7 @@ from barpoint_client.sigterm import exit_from_handler
 from barpoint_client.specs import BotSpec
 from barpoint_client.warm_up import is_warm_up
 from barpoint_referee.errors import InputError
+from barpoint_referee.text.narration import printable
 
 THINK = "--think"
 

@@ -12,8 +12,8 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from typing import IO
 
-from barpoint_referee.clock import read_duration
 from barpoint_referee.errors import InputError
+from barpoint_referee.match.clock import read_duration
 
 _DEFAULT_START_UP = "30s"
 CAN_PASS_SOCKETS = _HAS_GROUPS = os.name == "posix"

@@ -11,7 +11,7 @@ from typing import Any, Protocol, cast
 from barpoint.v1 import event_pb2, play_pb2
 from barpoint_referee import limits
 from barpoint_referee.errors import InputError, unknown
-from barpoint_referee.variants import make_variant
+from barpoint_referee.rules.variants import make_variant
 
 Choice = int | str | tuple[int | str, str] | play_pb2.Answer
 """An action's index or text, alone or with a comment."""

@@ -1,8 +1,8 @@
 """Noticing that two repeatable bots play the same game again, which proves nothing new."""
 
 from barpoint.v1 import event_pb2, play_pb2
-from barpoint_client.narration import PLAYED_OUT
-from barpoint_referee.variants import VARIANTS
+from barpoint_referee.rules.variants import VARIANTS
+from barpoint_referee.text.narration import PLAYED_OUT
 
 _GAMES_REMEMBERED = 1000  # such bots repeat themselves within a few
 

@@ -5,12 +5,12 @@ import logging
 from dataclasses import dataclass
 
 from barpoint.v1 import event_pb2, game_pb2, play_pb2
-from barpoint_client.narration import describe_end, printable
 from barpoint_client.program import Bot, NoAnswerError, Program, answer_with, tell
 from barpoint_client.repeats import Repeats
 from barpoint_client.warm_up import WarmUp, is_warm_up
 from barpoint_referee import limits
 from barpoint_referee.errors import InputError
+from barpoint_referee.text.narration import describe_end, printable
 
 log = logging.getLogger("barpoint")
 

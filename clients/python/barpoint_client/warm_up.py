@@ -7,7 +7,7 @@ would otherwise be cold, and lose, in every match.
 import logging
 
 from barpoint.v1 import game_pb2, play_pb2
-from barpoint_referee.variants import VARIANTS
+from barpoint_referee.rules.variants import VARIANTS
 
 log = logging.getLogger("barpoint")
 

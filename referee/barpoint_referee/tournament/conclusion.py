@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Container
 
-from barpoint_referee.tournament.intervals import UNBOUNDED, Estimate
+from barpoint_referee.stats.intervals import UNBOUNDED, Estimate
+from barpoint_referee.stats.sprt import WINS, Sprt
 from barpoint_referee.tournament.plan import Plan, usual_opening
-from barpoint_referee.tournament.sprt import WINS, Sprt
 from barpoint_referee.tournament.tally import Tally
 
 _TOO_FEW = 10

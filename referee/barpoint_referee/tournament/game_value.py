@@ -1,9 +1,9 @@
 """The most that one game can be worth."""
 
-from barpoint_referee.game import Cube, Stakes
-from barpoint_referee.position import BAR, OFF, Position, Side
-from barpoint_referee.terms import Terms
-from barpoint_referee.variants.backgammon import may_double
+from barpoint_referee.match.terms import Terms
+from barpoint_referee.rules.game import Cube, Stakes
+from barpoint_referee.rules.position import BAR, OFF, Position, Side
+from barpoint_referee.rules.variants.backgammon import may_double
 
 
 def most_points(terms: Terms) -> int:

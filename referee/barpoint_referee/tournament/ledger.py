@@ -7,12 +7,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from barpoint.v1 import game_pb2, tournament_pb2
-from barpoint_referee import wire
-from barpoint_referee.clock import read_clock
-from barpoint_referee.results import MatchResult
+from barpoint_referee.match import wire
+from barpoint_referee.match.clock import read_clock
+from barpoint_referee.match.results import MatchResult
+from barpoint_referee.stats.sprt import PairSums, Sprt
 from barpoint_referee.tournament.plan import Plan, read_no_show
 from barpoint_referee.tournament.schedule import Fixture, Format, Round
-from barpoint_referee.tournament.sprt import PairSums, Sprt
 from barpoint_referee.tournament.tally import Tally
 from barpoint_referee.tournament.ties import DECIDERS, TieAccount
 

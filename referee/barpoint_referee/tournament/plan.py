@@ -7,13 +7,13 @@ from typing import TypeVar
 
 from barpoint.v1 import tournament_pb2
 from barpoint_referee import limits
-from barpoint_referee.clock import DEFAULT_CLOCK, read_clock, read_duration
 from barpoint_referee.errors import InputError, quoted, unknown
-from barpoint_referee.terms import Terms
+from barpoint_referee.match.clock import DEFAULT_CLOCK, read_clock, read_duration
+from barpoint_referee.match.terms import Terms
+from barpoint_referee.rules.variant import Variant
+from barpoint_referee.rules.variants import make_variant
+from barpoint_referee.stats.sprt import Hypotheses, read_hypotheses
 from barpoint_referee.tournament.schedule import Format
-from barpoint_referee.tournament.sprt import Hypotheses, read_hypotheses
-from barpoint_referee.variants import make_variant
-from barpoint_referee.variants.base import Variant
 
 REMOTE = "remote"
 NEVER = "never"

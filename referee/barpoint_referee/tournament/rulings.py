@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from barpoint.v1 import tournament_pb2
 from barpoint_referee import limits
-from barpoint_referee.clock import read_clock
 from barpoint_referee.errors import InputError, quoted
-from barpoint_referee.results import MatchResult
+from barpoint_referee.match.clock import read_clock
+from barpoint_referee.match.results import MatchResult
 from barpoint_referee.tournament.ledger import Ledger
 from barpoint_referee.tournament.plan import read_no_show
 from barpoint_referee.tournament.schedule import Format

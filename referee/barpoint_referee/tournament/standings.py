@@ -3,19 +3,20 @@
 from collections import Counter, defaultdict
 from typing import Any
 
-from barpoint_referee.tournament import conclusion, sprt
+from barpoint_referee.match.wire import time_text
+from barpoint_referee.stats import sprt
+from barpoint_referee.stats.intervals import Estimate
+from barpoint_referee.stats.ratings import Ratings, points_per_game
+from barpoint_referee.stats.samples import Samples
+from barpoint_referee.tournament import conclusion
 from barpoint_referee.tournament.game_value import most_points
-from barpoint_referee.tournament.intervals import Estimate
 from barpoint_referee.tournament.ledger import Ledger
 from barpoint_referee.tournament.pairing import bracket
 from barpoint_referee.tournament.ranking import ranks
-from barpoint_referee.tournament.ratings import Ratings, points_per_game
 from barpoint_referee.tournament.rulings import describe_ruling
-from barpoint_referee.tournament.samples import Samples
 from barpoint_referee.tournament.schedule import Format
 from barpoint_referee.tournament.tally import Tally, total_of
 from barpoint_referee.tournament.ties import TieAccount
-from barpoint_referee.wire import time_text
 
 Document = dict[str, Any]
 _Scores = dict[TieAccount, list[float]]

@@ -5,9 +5,9 @@ from collections.abc import Collection, Container, Iterable
 from dataclasses import dataclass, field
 
 from barpoint.v1 import game_pb2
-from barpoint_referee import wire
-from barpoint_referee.results import MatchResult
-from barpoint_referee.tournament.samples import Samples, samples_of, was_played
+from barpoint_referee.match import wire
+from barpoint_referee.match.results import MatchResult
+from barpoint_referee.stats.samples import Samples, samples_of, was_played
 
 _FAULTS = {
     game_pb2.ENDING_TIMEOUT: "timeouts",

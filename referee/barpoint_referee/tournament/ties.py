@@ -4,8 +4,8 @@ from collections.abc import Collection, Container
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from barpoint_referee.results import MatchResult
-from barpoint_referee.tournament.samples import score_of
+from barpoint_referee.match.results import MatchResult
+from barpoint_referee.stats.samples import score_of
 from barpoint_referee.tournament.schedule import Tie
 from barpoint_referee.tournament.tally import Tally, tally_of, total_of
 

@@ -103,7 +103,7 @@ def _run(arguments: list[str]) -> int:
 def _outside_errors() -> tuple[type[Exception], ...]:
     """Faults of a server, a database or a log. Their modules are slow to import."""
     from barpoint_client.channel import RefereeError
-    from barpoint_referee.replay import LogError
+    from barpoint_referee.match.replay import LogError
     from barpoint_server.store.database import StoreError
 
     return RefereeError, StoreError, LogError
@@ -117,7 +117,7 @@ def _usage_error(error: typer.TyperException) -> str:
 
 
 def _report(message: str, *details: str) -> int:
-    from barpoint_client.narration import printable
+    from barpoint_referee.text.narration import printable
 
     print(f"barpoint: {printable(message)}", *details, sep="\n", file=sys.stderr)
     return 2

@@ -11,12 +11,11 @@ import grpc
 from barpoint.v1 import admin_pb2, admin_pb2_grpc, match_pb2, match_pb2_grpc, tournament_pb2
 from barpoint_client.channel import Endpoint
 from barpoint_referee.tournament.plan import Plan
-from barpoint_server.admin_token import admin_token_path
 from barpoint_server.cli.options import DEFAULT_DB, server_to_ask
-from barpoint_server.services.address import Address
 from barpoint_server.store.database import Database
-from barpoint_server.store.entrants import Entrants, check_tokens
+from barpoint_server.store.tokens import Tokens, admin_token_path, check_tokens
 from barpoint_server.store.tournaments import Tournaments
+from barpoint_server.support.listening import Address
 
 CALL_SECONDS = 60
 
@@ -64,7 +63,7 @@ def check_can_enter(plan: Plan, db: str, admin: Endpoint | None) -> bool:
             return stub.CreateTournament(request, CALL_SECONDS, admin.metadata).existed
     if Database.exists(db):
         with Database(db, create=True) as database:
-            Entrants(database).check_entry(plan)
+            Tokens(database).check_entry(plan)
             return Tournaments(database).check(plan)
     check_tokens(plan.remote, added=())
     return False

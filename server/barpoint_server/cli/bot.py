@@ -31,8 +31,8 @@ def bot(
     """Connect a bot to a referee. Without --seek it stays, and plays what the host assigns."""
     from barpoint_client.channel import Endpoint
     from barpoint_client.connection import make_seek
-    from barpoint_client.launcher import connect_bot
     from barpoint_client.specs import read_bot
+    from barpoint_server.bots.connect import connect_bot
 
     if seek is None and (against or matches is not None):
         raise InputError("--against and --matches go with --seek VARIANT")

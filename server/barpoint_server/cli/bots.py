@@ -30,9 +30,10 @@ def add(
     json: Json = False,
 ) -> None:
     """Give each bot a token, and print it this once. If one name is refused, none is added."""
-    from barpoint_server.cli import admin, entrants, output
-    from barpoint_server.entrant_names import check_new_names
-    from barpoint_server.formats.roster import read_roster
+    from barpoint_server.cli import admin, entrants
+    from barpoint_server.cli.display import output
+    from barpoint_server.files.roster import read_roster
+    from barpoint_server.store.tokens import check_new_names
 
     if bool(names) == bool(roster):
         raise InputError("give either the bots' names, or a roster with --from")
@@ -58,7 +59,8 @@ def list_bots(
     json: Json = False,
 ) -> None:
     """List the bots that were added, and show which are online."""
-    from barpoint_server.cli import admin, entrants, output
+    from barpoint_server.cli import admin, entrants
+    from barpoint_server.cli.display import output
 
     bots = entrants.fetch(*admin.locate(db, server, token, ca))
     if json:
@@ -87,9 +89,10 @@ def revoke(
     json: Json = False,
 ) -> None:
     """Revoke each bot's token, and cut its streams. Nobody else can take its name."""
-    from barpoint_client.narration import printable
     from barpoint_referee.limits import check_name, namesake
-    from barpoint_server.cli import admin, entrants, output
+    from barpoint_referee.text.narration import printable
+    from barpoint_server.cli import admin, entrants
+    from barpoint_server.cli.display import output
 
     given, location = list(map(check_name, names)), admin.locate(db, server, token, ca)
     added = [bot.name for bot in entrants.fetch(*location)]
@@ -102,6 +105,6 @@ def revoke(
 
 
 def _print_table(header: Sequence[str], rows: Sequence[Sequence[object]], align: str) -> None:
-    from barpoint_server.cli.output import table
+    from barpoint_server.cli.display.output import table
 
     print(*table(header, rows, align), sep="\n")

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Exit, Option
 
-from barpoint_referee.clock import DEFAULT_CLOCK, read_clock
-from barpoint_referee.variants import make_variant
+from barpoint_referee.match.clock import DEFAULT_CLOCK, read_clock
+from barpoint_referee.rules.variants import make_variant
 from barpoint_server.cli import options
 
 if TYPE_CHECKING:
-    from barpoint_server.conformance.checking import Finding
+    from barpoint_server.check.checking import Finding
 
 
 def check(
@@ -26,8 +26,8 @@ def check(
 ) -> None:
     """Test that a bot copes with all that a referee may do."""
     from barpoint_client.specs import read_bot
-    from barpoint_server.cli.output import print_json
-    from barpoint_server.conformance.checking import Status, check_bot
+    from barpoint_server.check.checking import Status, check_bot
+    from barpoint_server.cli.display.output import print_json
 
     spec = read_bot(bot)
     only = None if variant is None else make_variant(variant).name
@@ -47,7 +47,7 @@ def check(
 
 
 def _show(finding: "Finding") -> None:
-    from barpoint_client.narration import printable
+    from barpoint_referee.text.narration import printable
 
     status = finding.status.upper() if finding.advice else finding.status
     lines = [f"{status:<7}  {finding.name:<15}  {printable(finding.detail)}"]

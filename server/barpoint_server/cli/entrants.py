@@ -7,7 +7,7 @@ from barpoint.v1.admin_pb2_grpc import AdminServiceStub
 from barpoint_client.channel import Endpoint
 from barpoint_server.cli.admin import CALL_SECONDS, calling
 from barpoint_server.store.database import Database
-from barpoint_server.store.entrants import Entrants, listing
+from barpoint_server.store.tokens import Tokens, listing
 
 
 def add(names: list[str], db: str, admin: Endpoint | None) -> Sequence[admin_pb2.BotToken]:
@@ -16,7 +16,7 @@ def add(names: list[str], db: str, admin: Endpoint | None) -> Sequence[admin_pb2
         with calling(admin) as channel:
             return AdminServiceStub(channel).AddBots(request, CALL_SECONDS, admin.metadata).bots
     with Database(db, create=True) as database:
-        return Entrants(database).add(names)
+        return Tokens(database).add(names)
 
 
 def fetch(db: str, admin: Endpoint | None) -> Sequence[admin_pb2.BotStatus]:
@@ -25,7 +25,7 @@ def fetch(db: str, admin: Endpoint | None) -> Sequence[admin_pb2.BotStatus]:
         with calling(admin) as channel:
             return AdminServiceStub(channel).ListBots(request, CALL_SECONDS, admin.metadata).bots
     with Database(db) as database:
-        entrants = Entrants(database)
+        entrants = Tokens(database)
         return listing(entrants.hashes(), entrants.streams())
 
 
@@ -36,4 +36,4 @@ def revoke(names: list[str], db: str, admin: Endpoint | None) -> None:
             AdminServiceStub(channel).RevokeBots(request, CALL_SECONDS, admin.metadata)
     else:
         with Database(db) as database:
-            Entrants(database).revoke(names)
+            Tokens(database).revoke(names)

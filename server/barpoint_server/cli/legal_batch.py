@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from barpoint_client.json_form import to_line
 from barpoint_referee.errors import InputError
-from barpoint_server.cli.output import note
-from barpoint_server.formats.jsonl import read_object
-from barpoint_server.formats.text_files import STDIN, numbered_lines, where
-from barpoint_server.puzzles import read_puzzle
+from barpoint_referee.text.json_form import to_line
+from barpoint_server.check.ask import read_puzzle
+from barpoint_server.cli.display.output import note
+from barpoint_server.files.jsonl import read_object
+from barpoint_server.files.text_files import STDIN, numbered_lines, where
 
 
 def answer_batch() -> int:

@@ -28,11 +28,11 @@ def replay(
     json: options.Json = False,
 ) -> None:
     """Step forward and back through a match. Into a pipe, print it with its boards."""
-    from barpoint_client.json_form import to_dict
-    from barpoint_server.cli import terminal
-    from barpoint_server.cli.output import print_json
+    from barpoint_referee.text.json_form import to_dict
+    from barpoint_server.cli.display import terminal
+    from barpoint_server.cli.display.output import print_json
     from barpoint_server.cli.sources import load_log, locate_logs
-    from barpoint_server.formats.scenes import scenes, write_text
+    from barpoint_server.files.scenes import scenes, write_text
 
     events = load_log(match, locate_logs(db, server, token, ca), in_file)
     if seq and seq > len(events):
@@ -58,16 +58,11 @@ def verify(
 ) -> None:
     """Check logs against the rules, the clocks and the dice. Exits 1 if any is wrong."""
     from barpoint_server.cli import verdicts
-    from barpoint_server.cli.sources import (
-        Location,
-        locate_logs,
-        names_a_file,
-        open_source,
-    )
-    from barpoint_server.formats.jsonl import read_logs
-    from barpoint_server.store.archive import Archive, Selection
+    from barpoint_server.cli.sources import Location, locate_logs, names_a_file, open_source
+    from barpoint_server.files.jsonl import read_logs
     from barpoint_server.store.database import Database, names_a_database
-    from barpoint_server.verification import verify_database, verify_logs, verify_stored
+    from barpoint_server.store.reader import MatchReader, Selection
+    from barpoint_server.verify.verdict import verify_database, verify_logs, verify_stored
 
     location, only_logs = locate_logs(db, server, token, ca), True
     if file and names_a_database(file):
@@ -87,8 +82,8 @@ def verify(
             if file is None:
                 verdict = verify_database(database)
             else:
-                archive = Archive(database)
-                verdict = verify_stored(archive, [archive.find(file)])
+                reader = MatchReader(database)
+                verdict = verify_stored(reader, [reader.find(file)])
     if json:
         verdicts.print_as_json(verdict)
     else:
@@ -115,8 +110,8 @@ def export(
     """Write one match to stdout, or all of them, oldest first."""
     from barpoint.v1.event_pb2 import Event
     from barpoint_server.cli.sources import locate_logs, open_source
-    from barpoint_server.formats import jsonl, mat, scenes
-    from barpoint_server.store.archive import Selection
+    from barpoint_server.files import jsonl, mat, scenes
+    from barpoint_server.store.reader import Selection
     from barpoint_server.web import offline
 
     writers: dict[str, Callable[[list[Event]], Iterable[str]]] = {

@@ -60,10 +60,10 @@ def match(
     """Play matches between two bots, and say which is stronger."""
     from barpoint.v1.tournament_pb2 import TournamentPlan
     from barpoint_client.specs import Kind, read_bot, with_distinct_names
-    from barpoint_referee.clock import Clock
-    from barpoint_referee.terms import Terms
+    from barpoint_referee.match.clock import Clock
+    from barpoint_referee.match.terms import Terms
+    from barpoint_referee.rules.variants import make_variant
     from barpoint_referee.tournament import plan as plans
-    from barpoint_referee.variants import make_variant
 
     made = make_variant(variant, options.read_rules(rule))
     specs = with_distinct_names([read_bot(first), read_bot(second)])

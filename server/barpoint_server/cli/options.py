@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from barpoint_referee.errors import InputError, quoted
-from barpoint_referee.variants import VARIANTS
+from barpoint_referee.rules.variants import VARIANTS
 
 if TYPE_CHECKING:
-    from barpoint_server.services.door import Door
+    from barpoint_server.support.listening import ListenConfig
 
 DEFAULT_DB = "barpoint.db"
 DEFAULT_LOG_DIR = Path("barpoint-logs")
@@ -94,14 +94,15 @@ def server_to_ask(db: str | None, server: str | None) -> str | None:
 
 def door_for_run(
     has_remote_bots: bool, listen: str | None, tls_cert: str, tls_key: str, insecure: bool
-) -> "Door":
+) -> "ListenConfig":
     """A run that nobody needs to find takes any free port."""
     from barpoint_client.channel import DEFAULT_SERVER
-    from barpoint_server.services.address import ANY_LOOPBACK_PORT, Address
-    from barpoint_server.services.door import Door
+    from barpoint_server.support.listening import ANY_LOOPBACK_PORT, Address, ListenConfig
 
     listen = listen or (DEFAULT_SERVER if has_remote_bots else None)
-    return Door(Address.read(listen) if listen else ANY_LOOPBACK_PORT, tls_cert, tls_key, insecure)
+    return ListenConfig(
+        Address.read(listen) if listen else ANY_LOOPBACK_PORT, tls_cert, tls_key, insecure
+    )
 
 
 def check_cluster_alone(*other_flags: object) -> None:

@@ -28,9 +28,9 @@ def legal(
     json: options.Json = False,
 ) -> None:
     """List the legal actions in a position. Each comes with the position after it."""
-    from barpoint_server import puzzles
+    from barpoint_server.check import ask as puzzles
+    from barpoint_server.cli.display.output import note, print_json
     from barpoint_server.cli.legal_batch import answer_batch
-    from barpoint_server.cli.output import note, print_json
 
     if batch:
         if variant or dice or rule:
@@ -68,10 +68,10 @@ def ask(
     json: options.Json = False,
 ) -> None:
     """Put one position to a bot. A Python bot runs in this process, so a debugger works."""
-    from barpoint_client.narration import printable
     from barpoint_client.specs import read_bot
-    from barpoint_server import puzzles
-    from barpoint_server.cli.output import print_json
+    from barpoint_referee.text.narration import printable
+    from barpoint_server.check import ask as puzzles
+    from barpoint_server.cli.display.output import print_json
 
     spec = read_bot(bot)
     if match is not None and seq is not None and not (variant or dice or rule):

@@ -135,11 +135,11 @@ def _rule(
     **kind: Any,
 ) -> None:
     from barpoint.v1 import tournament_pb2
-    from barpoint_client.json_form import to_dict
-    from barpoint_client.narration import printable
+    from barpoint_referee.text.json_form import to_dict
+    from barpoint_referee.text.narration import printable
     from barpoint_referee.tournament.rulings import describe_ruling
     from barpoint_server.cli.admin import add_ruling, locate
-    from barpoint_server.cli.output import print_json
+    from barpoint_server.cli.display.output import print_json
 
     ruling = tournament_pb2.Ruling(reason=reason, **kind)
     ruling = add_ruling(name, ruling, *locate(*where))

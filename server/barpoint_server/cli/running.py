@@ -8,31 +8,31 @@ from pathlib import Path
 
 from barpoint.v1 import tournament_pb2
 from barpoint_client.channel import Endpoint, RefereeError
-from barpoint_client.narration import counted
 from barpoint_client.specs import BotSpec, Kind
 from barpoint_referee.errors import InputError
+from barpoint_referee.text.narration import counted
 from barpoint_referee.tournament.ledger import Ledger
 from barpoint_referee.tournament.plan import Plan
-from barpoint_server.cli import standings_text
+from barpoint_server.bots.output import check_log_dir
+from barpoint_server.bots.supervisor import BotError
 from barpoint_server.cli.admin import add_ruling
-from barpoint_server.cli.output import note, print_json
-from barpoint_server.cli.standings_text import Document
-from barpoint_server.cluster.run import ClusterRun
-from barpoint_server.collector import collect_seldom
-from barpoint_server.log_setup import configure_logs
-from barpoint_server.runs.bot_log import check_log_dir
-from barpoint_server.runs.handed_over import HandedOver, withdrawn_in
+from barpoint_server.cli.display import standings as standings_text
+from barpoint_server.cli.display.output import note, print_json
+from barpoint_server.cli.display.standings import Document
+from barpoint_server.runs.in_batches import BatchRun
 from barpoint_server.runs.local import LocalRun
-from barpoint_server.runs.supervisor import BotError
-from barpoint_server.services.door import Door
+from barpoint_server.runs.on_server import ServerRun, withdrawn_in
 from barpoint_server.store.database import Database, StoreError
-from barpoint_server.store.entrants import Entrants
+from barpoint_server.store.tokens import Tokens
 from barpoint_server.store.tournaments import Tournaments
-from barpoint_server.tasks import Interruption, background
+from barpoint_server.support.listening import ListenConfig
+from barpoint_server.support.log_setup import configure_logs
+from barpoint_server.support.process import collect_seldom
+from barpoint_server.support.tasks import Interruption, background
 
 
 def run_here(
-    plan: Plan, specs: Sequence[BotSpec], door: Door, db: str, log_dir: Path, json: bool
+    plan: Plan, specs: Sequence[BotSpec], door: ListenConfig, db: str, log_dir: Path, json: bool
 ) -> int:
     """Referee it in this process. Returns the exit status."""
     door.check()
@@ -50,10 +50,10 @@ def run_on_cluster(
 ) -> int:
     """Have Dask's workers referee it. Returns the exit status."""
     check_log_dir(log_dir)
-    return _play_and_report(ClusterRun(plan, specs, log_dir, address), db, json)
+    return _play_and_report(BatchRun(plan, specs, log_dir, address), db, json)
 
 
-def _play_and_report(run: LocalRun | ClusterRun, db: str, json: bool) -> int:
+def _play_and_report(run: LocalRun | BatchRun, db: str, json: bool) -> int:
     plan, specs = run.plan, run.specs
 
     async def look() -> Document | None:
@@ -64,7 +64,7 @@ def _play_and_report(run: LocalRun | ClusterRun, db: str, json: bool) -> int:
 
     with Database(db, create=True, durable=False) as database:
         if isinstance(run, LocalRun) and not run.door.admits_guests:
-            Entrants(database).check_entry(plan)
+            Tokens(database).check_entry(plan)
         if plan.name and Tournaments(database).check(plan):
             note(f"Carrying on {plan.name!r} from {database.name}.")
         collect_seldom()
@@ -86,7 +86,7 @@ def run_on_server(
     plan: Plan, specs: Sequence[BotSpec], admin: Endpoint, log_dir: Path, json: bool
 ) -> int:
     check_log_dir(log_dir)
-    run = HandedOver(plan, specs, log_dir, admin)
+    run = ServerRun(plan, specs, log_dir, admin)
 
     async def look() -> Document | None:
         return run.standings and {**run.standings, "absent": list(run.absent)}
@@ -104,7 +104,7 @@ def dry_run(
     plan: Plan, specs: Sequence[BotSpec], so_far: Document | None, log_dir: Path, json: bool
 ) -> None:
     """`so_far` is the standings, if the tournament has begun."""
-    from barpoint_server.runs.rehearsal import rehearse
+    from barpoint_server.runs.dry_run import rehearse
 
     check_log_dir(log_dir)
     configure_logs(logging.WARNING)
@@ -152,7 +152,7 @@ async def _watched(
     specs: Sequence[BotSpec],
 ) -> int:
     """Play with its progress shown. Returns the number of the signal that stopped it, or 0."""
-    from barpoint_server.cli.progress import show_progress
+    from barpoint_server.cli.display.progress import show_progress
 
     configure_logs(logging.WARNING)
     interruption = Interruption()
@@ -164,7 +164,7 @@ async def _watched(
 
 
 def _standings(ledger: Ledger) -> Document:
-    from barpoint_referee.tournament.standings import standings  # NumPy is slow to import
+    from barpoint_referee.tournament.standings import standings
 
     return standings(ledger)
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from barpoint_referee.clock import DEFAULT_CLOCK, read_clock
+from barpoint_referee.match.clock import DEFAULT_CLOCK, read_clock
 from barpoint_server.cli import options
 
 
@@ -32,18 +32,18 @@ def serve(
     """Run a referee that bots connect to. It carries on the matches that it left unfinished."""
     import asyncio
 
-    from barpoint_server.collector import spare_the_imports
-    from barpoint_server.log_setup import configure_logs
-    from barpoint_server.metrics import exposed
-    from barpoint_server.open_files import raise_open_file_limit
-    from barpoint_server.runs import serving
-    from barpoint_server.runs.bot_log import check_log_dir
-    from barpoint_server.services.address import Address
-    from barpoint_server.services.door import Door
+    from barpoint_server import serve as serving
+    from barpoint_server.bots.output import check_log_dir
+    from barpoint_server.live.metrics import exposed
     from barpoint_server.store.database import Database
-    from barpoint_server.web.site import listen_for_page
+    from barpoint_server.support.listening import Address, ListenConfig
+    from barpoint_server.support.log_setup import configure_logs
+    from barpoint_server.support.process import raise_open_file_limit, spare_the_imports
+    from barpoint_server.web.process import listen_for_page
 
-    door = Door(Address.read(listen), tls_cert, tls_key, insecure, private, streams_per_bot or 0)
+    door = ListenConfig(
+        Address.read(listen), tls_cert, tls_key, insecure, private, streams_per_bot or 0
+    )
     sought_clock = read_clock(clock)
     # Before the database is opened, so that a refusal leaves no new file.
     door.check()

@@ -14,18 +14,18 @@ import typer
 
 from barpoint.v1 import event_pb2, tournament_pb2
 from barpoint_client.specs import read_spec
+from barpoint_referee.rules.variants import VARIANTS
 from barpoint_referee.tournament.plan import read_plan
-from barpoint_referee.variants import VARIANTS
-from barpoint_server.cli import terminal
+from barpoint_server.cli.display import terminal
 from barpoint_server.cli.options import DEFAULT_DB
 from barpoint_server.cli.sources import follow_log
-from barpoint_server.formats.scenes import scenes
-from barpoint_server.log_setup import configure_logs
+from barpoint_server.files.scenes import scenes
 from barpoint_server.runs.local import LocalRun
-from barpoint_server.store.archive import Archive
+from barpoint_server.scheduling.local import LocalScheduler
 from barpoint_server.store.database import Database
-from barpoint_server.tasks import Interruption, first_of
-from barpoint_server.tournaments.director import Director
+from barpoint_server.store.reader import MatchReader
+from barpoint_server.support.log_setup import configure_logs
+from barpoint_server.support.tasks import Interruption, first_of
 
 _SECONDS_PER_MOVE = 0.05  # on a terminal, since bots move too fast to follow
 _MOVES_PER_PRINTED_BOARD = 25
@@ -65,10 +65,10 @@ async def _play(variant: str, database: Database, log_dir: Path) -> str:
     drawings: list[asyncio.Task[None]] = []
 
     def draw(match_id: str) -> None:
-        events = follow_log(Archive(database), match_id, stopped)
+        events = follow_log(MatchReader(database), match_id, stopped)
         drawings.append(asyncio.create_task(asyncio.to_thread(_show, events)))
 
-    def follow(director: Director, _: object) -> None:
+    def follow(director: LocalScheduler, _: object) -> None:
         director.on_start = lambda live: live.when_stored(lambda: draw(live.match.id))
 
     run = LocalRun(plan, specs, log_dir, on_open=follow)

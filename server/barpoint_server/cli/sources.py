@@ -14,19 +14,14 @@ import grpc
 from barpoint.v1 import event_pb2, match_pb2, match_pb2_grpc
 from barpoint_client.channel import Endpoint, worth_retrying
 from barpoint_referee.errors import InputError, quoted
-from barpoint_referee.privacy import make_public
+from barpoint_referee.match.privacy import make_public
+from barpoint_server.cli.display.output import note
 from barpoint_server.cli.options import DEFAULT_DB, server_to_ask
-from barpoint_server.cli.output import note
-from barpoint_server.formats.jsonl import read_logs
-from barpoint_server.formats.text_files import STDIN
-from barpoint_server.store.archive import (
-    LAST,
-    AmbiguousIdError,
-    Archive,
-    Selection,
-)
+from barpoint_server.files.jsonl import read_logs
+from barpoint_server.files.text_files import STDIN
 from barpoint_server.store.database import Database, names_a_database
-from barpoint_server.store.watch import BEAT_SECONDS
+from barpoint_server.store.log_follower import BEAT_SECONDS
+from barpoint_server.store.reader import LAST, AmbiguousIdError, MatchReader, Selection
 
 T = TypeVar("T")
 _CALL_SECONDS = 30
@@ -84,7 +79,7 @@ def open_source(location: Location) -> Iterator[Source]:
     if not location.server:
         location.say_what_is_read()
         with Database(location.db) as database:
-            yield _DatabaseSource(Archive(database))
+            yield _DatabaseSource(MatchReader(database))
         return
     endpoint = Endpoint.find(location.server, location.token, location.ca)
     with endpoint.channel() as channel:
@@ -112,12 +107,12 @@ def load_log(source: str, location: Location, match: str | None = None) -> list[
 
 
 def follow_log(
-    archive: Archive, match_id: str, stopped: threading.Event
+    reader: MatchReader, match_id: str, stopped: threading.Event
 ) -> Iterator[event_pb2.Event]:
     """A stored match's events as they come, until it ends or `stopped` is set."""
     after, ended = 0, False
     while not (ended or stopped.is_set()):
-        events, ended = archive.public_events(match_id, after)
+        events, ended = reader.public_events(match_id, after)
         after += len(events)
         yield from itertools.takewhile(lambda _: not stopped.is_set(), events)
         stopped.wait(0 if events else BEAT_SECONDS)
@@ -145,8 +140,8 @@ def _log_in_file(path: str, match: str) -> list[event_pb2.Event]:
 
 
 class _DatabaseSource:
-    def __init__(self, archive: Archive) -> None:
-        self._archive = archive
+    def __init__(self, reader: MatchReader) -> None:
+        self._archive = reader
 
     def newest(self, selection: Selection, limit: int) -> list[match_pb2.Match]:
         page = self._archive.page(selection, min(limit, _PAGE))

@@ -31,7 +31,7 @@ def run(
     json: options.Json = False,
 ) -> None:
     """Play a tournament. Running the same file again carries it on."""
-    from barpoint_server.formats.tournament_file import read_tournament_file
+    from barpoint_server.files.tournament_file import read_tournament_file
 
     plan, specs = read_tournament_file(file)
 
@@ -69,9 +69,9 @@ def standings(
 ) -> None:
     """Show the standings, the ratings and the host's rulings."""
     from barpoint_server.cli.admin import fetch_standings, locate
-    from barpoint_server.cli.output import print_json
-    from barpoint_server.cli.standings_text import report
-    from barpoint_server.formats.standings_csv import write_standings
+    from barpoint_server.cli.display.output import print_json
+    from barpoint_server.cli.display.standings import report
+    from barpoint_server.files.standings_csv import write_standings
 
     if csv and json:
         raise InputError("choose one of --csv and --json")

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from barpoint_client.narration import counted, printable
 from barpoint_referee.errors import quoted
-from barpoint_server.cli.output import print_json
-from barpoint_server.verification import Verdict
+from barpoint_referee.text.narration import counted, printable
+from barpoint_server.cli.display.output import print_json
+from barpoint_server.verify.verdict import Verdict
 
 
 def print_as_json(verdict: Verdict) -> None:

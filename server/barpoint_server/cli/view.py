@@ -12,13 +12,13 @@ def view(
     db: options.Db = options.DEFAULT_DB,
 ) -> None:
     """Offer the web page for a database, also while another process writes to it."""
-    from barpoint_server.admin_token import admin_token_for
-    from barpoint_server.services.door import Door
     from barpoint_server.store.database import Database
+    from barpoint_server.store.tokens import admin_token_for
+    from barpoint_server.support.listening import ListenConfig
     from barpoint_server.web.app import serve_page
-    from barpoint_server.web.site import listen_for_page, site_for
+    from barpoint_server.web.process import listen_for_page, site_for
 
-    door = Door(tls_cert=tls_cert, tls_key=tls_key, insecure=insecure, private=private)
+    door = ListenConfig(tls_cert=tls_cert, tls_key=tls_key, insecure=insecure, private=private)
     door.check()
     with Database(db) as database:
         token = admin_token_for(database.location) if private else ""

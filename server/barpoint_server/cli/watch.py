@@ -20,12 +20,12 @@ def list_matches(
     json: options.Json = False,
 ) -> None:
     """List matches, newest first."""
-    from barpoint_client.json_form import to_dict
-    from barpoint_client.narration import describe_end
-    from barpoint_referee.variants import make_variant
-    from barpoint_server.cli.output import note, print_json, table
+    from barpoint_referee.rules.variants import make_variant
+    from barpoint_referee.text.json_form import to_dict
+    from barpoint_referee.text.narration import describe_end
+    from barpoint_server.cli.display.output import note, print_json, table
     from barpoint_server.cli.sources import locate, open_source
-    from barpoint_server.store.archive import Selection
+    from barpoint_server.store.reader import Selection
 
     variant = variant and make_variant(variant).name
     with open_source(locate(db, server, token, ca)) as source:
@@ -62,11 +62,11 @@ def watch(
     json: Annotated[bool, Option("--json", help="Print each event as a line of JSON.")] = False,
 ) -> None:
     """Follow a match as it is played. Without one, show each match's start and end."""
-    from barpoint_client.json_form import to_dict, to_line
-    from barpoint_client.narration import describe
-    from barpoint_server.cli import terminal
+    from barpoint_referee.text.json_form import to_dict, to_line
+    from barpoint_referee.text.narration import describe
+    from barpoint_server.cli.display import terminal
     from barpoint_server.cli.sources import locate, open_source
-    from barpoint_server.formats.scenes import scenes, write_text
+    from barpoint_server.files.scenes import scenes, write_text
 
     with open_source(locate(db, server, token, ca)) as source:
         if match is None:

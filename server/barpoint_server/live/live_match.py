@@ -8,15 +8,15 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from barpoint.v1 import event_pb2
-from barpoint_referee.match import Match
-from barpoint_referee.privacy import crashed_seat, make_public
-from barpoint_referee.prompts import Prompter
-from barpoint_referee.results import MatchResult, result_of
+from barpoint_referee.match.machine import Match
+from barpoint_referee.match.privacy import crashed_seat, make_public
+from barpoint_referee.match.prompts import Prompter
+from barpoint_referee.match.results import MatchResult, result_of
 from barpoint_server.store.writer import Entry, NewMatch
 
 if TYPE_CHECKING:
+    from barpoint_server.live.processes import StartedProcess
     from barpoint_server.live.stream import Stream
-    from barpoint_server.live.tickets import Ticket
 
 
 class Seat:
@@ -25,11 +25,11 @@ class Seat:
     def __init__(self, live: LiveMatch, number: int) -> None:
         self.live = live
         self.number = number
-        self.bot = live.match.pairing.bots[number]
+        self.bot = live.match.lineup.bots[number]
         self.prompter = Prompter(live.match, number)
         self.stream: Stream | None = None
         self.instance = ""  # of the last stream that had it
-        self.ticket: Ticket | None = None  # a started bot's seat stays with its process
+        self.ticket: StartedProcess | None = None  # a started bot's seat stays with its process
         self.sent_seq = 0  # how far into the log the stream has been told
         self.prompted_seq = 0  # of the last prompt that the stream was sent
         self.owes_answer = False

@@ -10,7 +10,7 @@ import structlog
 
 from barpoint.v1 import game_pb2, play_pb2
 from barpoint_referee.limits import EVENTS_READ_IN_A_MS, folded
-from barpoint_referee.variants import VARIANTS
+from barpoint_referee.rules.variants import VARIANTS
 from barpoint_referee.version import __version__
 from barpoint_server.live.fair_time import FairTime
 from barpoint_server.live.live_match import LiveMatch, Seat
@@ -169,7 +169,7 @@ class Lobby:
 
     def is_needed(self, bot: str) -> bool:
         """Whether the host has a match for this bot, against one that is here."""
-        waiting = (seat.live.match.pairing.bots for seat in self._unseated.get(bot, ()))
+        waiting = (seat.live.match.lineup.bots for seat in self._unseated.get(bot, ()))
         if any(all(name in self._streams for name in bots) for bots in waiting):
             return True
         return any(matchmaker.needs(bot) for matchmaker in self.matchmakers)
@@ -222,7 +222,7 @@ class Lobby:
             match = seat.live.match
             if not match.game_number and not match.ended:
                 variant = match.terms.variant.name
-                first, second = (self.room(name, variant) for name in match.pairing.bots)
+                first, second = (self.room(name, variant) for name in match.lineup.bots)
                 if first and second:
                     self.seat(seat.live, first, second)
 

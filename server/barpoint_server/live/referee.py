@@ -9,28 +9,27 @@ import grpc
 import structlog
 
 from barpoint.v1 import game_pb2, play_pb2
-from barpoint_client.narration import describe_end
 from barpoint_referee import limits
-from barpoint_referee.answers import Refusal
-from barpoint_referee.chance import SECRET_BYTES, Chance
-from barpoint_referee.match import Match
-from barpoint_referee.replay import LogError, replay
-from barpoint_referee.terms import Pairing, Terms, announcement
-from barpoint_server.live.fair_time import TICK_SECONDS, FairTime
+from barpoint_referee.match.answers import Refusal
+from barpoint_referee.match.chance import SECRET_BYTES, Chance
+from barpoint_referee.match.machine import Match
+from barpoint_referee.match.replay import LogError, replay
+from barpoint_referee.match.terms import Lineup, Terms, announcement
+from barpoint_referee.text.narration import describe_end
+from barpoint_server.live.fair_time import TICK_SECONDS, FairTime, Overload
 from barpoint_server.live.journal import LOOK_SECONDS, Journal
 from barpoint_server.live.live_match import LiveMatch
 from barpoint_server.live.lobby import Lobby
 from barpoint_server.live.outages import Outages
-from barpoint_server.live.overload import Overload
+from barpoint_server.live.processes import StartedProcess
 from barpoint_server.live.stream import Stream
-from barpoint_server.live.tickets import Ticket
 from barpoint_server.live.warm_ups import WarmUps
-from barpoint_server.store.archive import Archive
 from barpoint_server.store.claims import Claims
 from barpoint_server.store.database import Database
 from barpoint_server.store.leases import RENEW_SECONDS
+from barpoint_server.store.reader import MatchReader
 from barpoint_server.store.writer import NewMatch, Writer
-from barpoint_server.tasks import background, every
+from barpoint_server.support.tasks import background, every
 
 log = structlog.get_logger()
 
@@ -47,7 +46,7 @@ class Referee:
         """A `served` referee's matches are carried on by the next `serve`."""
         self.time = time or FairTime()
         self.database = database
-        self.archive = Archive(database)
+        self.reader = MatchReader(database)
         self.lobby = Lobby(self.time)
         self.matches: dict[str, LiveMatch] = {}
         outages = Outages(self.lobby, self.time, self.matches)
@@ -108,7 +107,7 @@ class Referee:
     def create(
         self,
         terms: Terms,
-        pairing: Pairing,
+        lineup: Lineup,
         secret: bytes | None = None,
         request_id: str = "",
         *,
@@ -117,11 +116,11 @@ class Referee:
         """Announce a match. The caller has the lobby seat it."""
         match_id = "".join(secrets.choice(_ID_LETTERS) for _ in range(12))
         chance = Chance(secret or secrets.token_bytes(SECRET_BYTES), seed_secret)
-        new = NewMatch(announcement(terms, pairing, ""), chance.secret, request_id, seed_secret)
-        live = LiveMatch(Match(match_id, terms, pairing, chance), self.journal.add, new=new)
+        new = NewMatch(announcement(terms, lineup, ""), chance.secret, request_id, seed_secret)
+        live = LiveMatch(Match(match_id, terms, lineup, chance), self.journal.add, new=new)
         self._open(live)
         live.record()
-        log.info("match started", match=match_id, variant=terms.variant.name, bots=pairing.bots)
+        log.info("match started", match=match_id, variant=terms.variant.name, bots=lineup.bots)
         return live
 
     def seat_when_ready(self, live: LiveMatch) -> None:
@@ -131,7 +130,7 @@ class Referee:
 
     def matches_of(self, tournament: str) -> list[LiveMatch]:
         return [
-            live for live in self.matches.values() if live.match.pairing.tournament == tournament
+            live for live in self.matches.values() if live.match.lineup.tournament == tournament
         ]
 
     async def carry_on(self, tournament: str) -> None:
@@ -150,7 +149,7 @@ class Referee:
 
     async def _load(self, match_id: str) -> LiveMatch | None:
         def load() -> LiveMatch | None:
-            stored = self.archive.load(match_id)
+            stored = self.reader.load(match_id)
             match = replay(stored.events, stored.secret, stored.seed_secret)
             return None if match.ended else LiveMatch(match, self.journal.add, stored=stored.events)
 
@@ -167,12 +166,12 @@ class Referee:
     def answer(self, stream: Stream, answer: play_pb2.Answer, now: int) -> None:
         """Take an answer that was read at `now`, from any of its bot's streams."""
         live = self.matches.get(answer.match_id)
-        if live is None or stream.bot not in live.match.pairing.bots:
+        if live is None or stream.bot not in live.match.lineup.bots:
             if not self.warm_ups.take_answer(stream, answer):
                 stream.reject(_rejection(answer, _NOT_SEATED if live else _NOT_RUNNING))
                 stream.waste()
             return
-        seat = live.seats[live.match.pairing.bots.index(stream.bot)]
+        seat = live.seats[live.match.lineup.bots.index(stream.bot)]
         refusal = live.match.answer(seat.number, answer, now, live.stalled_ms(self.time.lost))
         if live.record():
             seat.owes_answer = False
@@ -187,7 +186,7 @@ class Referee:
             live.match.abort(reason)
             live.record()
 
-    def withdraw_ticket(self, ticket: Ticket, crash: str | None) -> None:
+    def withdraw_ticket(self, ticket: StartedProcess, crash: str | None) -> None:
         """A started bot's process is gone. If it crashed, it loses the matches that it held."""
         ticket.retired = True
         for seat in list(ticket.seats):
@@ -257,9 +256,7 @@ class Referee:
         assert live.result is not None
         assert match.ended is not None
         del self.matches[match.id]
-        log.info(
-            "match ended", match=match.id, result=describe_end(match.pairing.bots, match.ended)
-        )
+        log.info("match ended", match=match.id, result=describe_end(match.lineup.bots, match.ended))
         self.warm_ups.match_ended(live)
         for seat in live.seats:
             # Retiring kills a process. At the end of a run each is asked to exit instead.

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 from barpoint.v1 import play_pb2
 from barpoint_referee import limits
-from barpoint_referee.clock import Clock
 from barpoint_referee.errors import InputError, quoted
-from barpoint_referee.terms import Pairing, Terms
-from barpoint_referee.variants import make_variant
+from barpoint_referee.match.clock import Clock
+from barpoint_referee.match.terms import Lineup, Terms
+from barpoint_referee.rules.variants import make_variant
 from barpoint_server.live.lobby import Matchmaker
 from barpoint_server.live.referee import Referee
 from barpoint_server.live.stream import Stream
@@ -125,10 +125,10 @@ class Seeks(Matchmaker):
         first, second = (seek, other) if seek.turn <= other.turn else (other, seek)
         opening = max(seek.random_opening, other.random_opening)
         terms = Terms(make_variant(seek.variant), clock=self._clock, random_opening=opening)
-        pairing = Pairing(
+        lineup = Lineup(
             (first.stream.bot, second.stream.bot), seek_ids=(first.request_id, second.request_id)
         )
-        self._referee.lobby.seat(self._referee.create(terms, pairing), first.stream, second.stream)
+        self._referee.lobby.seat(self._referee.create(terms, lineup), first.stream, second.stream)
         first.lead += 1
         second.lead -= 1
         first.last, second.last = 1, -1

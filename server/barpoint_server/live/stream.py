@@ -1,9 +1,4 @@
-"""One bot's stream, as the referee sees it: what it holds, and what it has yet to be told.
-
-Nothing is queued but rejections and notices. Each frame is built, when the stream is ready to take
-one, from how far each of its seats has been told. So a match never waits for a stream, and a
-stream that stops reading holds no more than its capacity.
-"""
+"""One bot's stream."""
 
 import asyncio
 import time
@@ -13,11 +8,12 @@ from typing import NamedTuple
 import grpc
 
 from barpoint.v1 import play_pb2
-from barpoint_referee.encoding import field
-from barpoint_referee.errors import InputError
-from barpoint_server.live.hello import check_hello, variants_of
+from barpoint_referee import limits
+from barpoint_referee.errors import InputError, unknown
+from barpoint_referee.match.encoding import field
+from barpoint_referee.rules.variants import VARIANTS
 from barpoint_server.live.live_match import Seat
-from barpoint_server.live.tickets import Ticket
+from barpoint_server.live.processes import StartedProcess
 
 _FULL_FRAME_BYTES = 1024 * 1024  # one more prompt on top is still far below a receiver's 4 MiB
 _REJECTIONS_PER_FRAME = 256
@@ -40,7 +36,9 @@ class StreamEnd(NamedTuple):
 
 
 class Stream:
-    def __init__(self, bot: str, hello: play_pb2.Hello, ticket: Ticket | None = None) -> None:
+    def __init__(
+        self, bot: str, hello: play_pb2.Hello, ticket: StartedProcess | None = None
+    ) -> None:
         """Raises InputError if the hello is past a limit."""
         check_hello(hello)
         self.bot = bot
@@ -188,3 +186,27 @@ class Stream:
         seat.prompted_seq, seat.owes_answer = decision.seq, True
         self._wasted -= _WASTE_PER_PROMPT
         frame += field(_PROMPTS, seat.prompter.encode(self._detail, now))
+
+
+MOST_VARIANTS = 256
+
+
+def check_hello(hello: play_pb2.Hello) -> None:
+    """Raise InputError unless it keeps to the limits, and has a variant that is played here."""
+    limits.check_label(hello.instance, "the instance")
+    limits.check_label(hello.version, "the version")
+    limits.check_range(hello.capacity or 1, "the capacity", 1, limits.CAPACITY)
+    if hello.detail not in play_pb2.Detail.values():
+        raise InputError(f"there is no detail {hello.detail}")
+    if len(hello.variants) > MOST_VARIANTS:
+        raise InputError(f"a hello may list {MOST_VARIANTS} variants, not {len(hello.variants):,}")
+    for name in hello.variants:
+        limits.check_label(name, "a variant's name")
+    if not variants_of(hello):
+        raise unknown("variant", hello.variants[0], VARIANTS)
+
+
+def variants_of(hello: play_pb2.Hello) -> list[str]:
+    """Unknown ones are let pass, so that a bot for a later referee can play on this one."""
+    named = dict.fromkeys(name.strip().lower() for name in hello.variants or VARIANTS)
+    return [name for name in named if name in VARIANTS]

@@ -12,15 +12,15 @@ import structlog
 
 from barpoint.v1 import game_pb2, play_pb2
 from barpoint_client.processes import start_up_seconds
-from barpoint_referee.chance import SECRET_BYTES, Chance
-from barpoint_referee.match import Match
-from barpoint_referee.terms import Pairing, Terms
-from barpoint_referee.variants import make_variant
+from barpoint_referee.match.chance import SECRET_BYTES, Chance
+from barpoint_referee.match.machine import Match
+from barpoint_referee.match.terms import Lineup, Terms
+from barpoint_referee.rules.variants import make_variant
 from barpoint_server.live.fair_time import FairTime
 from barpoint_server.live.live_match import LiveMatch, Seat
 from barpoint_server.live.lobby import Lobby
+from barpoint_server.live.processes import StartedProcess
 from barpoint_server.live.stream import Stream
-from barpoint_server.live.tickets import Ticket
 
 log = structlog.get_logger()
 
@@ -101,7 +101,7 @@ class WarmUps:
         bots = bot, "nobody" if bot != "nobody" else "no one"
         while True:
             chance = Chance(secrets.token_bytes(SECRET_BYTES))
-            match = Match(f"{WARM_UP}-{secrets.token_hex(4)}", terms, Pairing(bots), chance)
+            match = Match(f"{WARM_UP}-{secrets.token_hex(4)}", terms, Lineup(bots), chance)
             for number in (0, 1):
                 match.arrive(number, self._time.now())
             if match.decision and match.decision.seat == 0:
@@ -136,11 +136,11 @@ def warn_of_cold_start(bot: str) -> None:
     )
 
 
-def _code(ticket: Ticket) -> Code:
+def _code(ticket: StartedProcess) -> Code:
     return ticket.bot, ticket.digest
 
 
-def _was_cold(ticket: Ticket, seat: Seat) -> bool:
+def _was_cold(ticket: StartedProcess, seat: Seat) -> bool:
     """Whether a process had yet to make a play. With a cube, it may have declined to double."""
     match = seat.live.match
     has_cube = match.terms.variant.rules.get("cube") == "on"

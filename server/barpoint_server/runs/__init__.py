@@ -1,1 +1,1 @@
-"""Running things: started bots, series of matches, and the long-lived server."""
+"""Playing a plan to its end: in this process, on a server, or in batches on workers."""

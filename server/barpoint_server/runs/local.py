@@ -8,20 +8,20 @@ from pathlib import Path
 
 from barpoint_client.specs import BotSpec
 from barpoint_referee.tournament.plan import Plan
+from barpoint_server.bots.started_bots import StartedBots
 from barpoint_server.live.referee import Referee
-from barpoint_server.open_files import raise_open_file_limit
-from barpoint_server.runs.started_bots import StartedBots
-from barpoint_server.services.door import Door
-from barpoint_server.services.server import Server
+from barpoint_server.rpc.server import Server
+from barpoint_server.scheduling.local import LocalScheduler, take_charge
 from barpoint_server.store.database import Database
 from barpoint_server.store.tournaments import Record, Tournaments
-from barpoint_server.tasks import background, first_of
-from barpoint_server.tournaments.director import Director, take_charge
+from barpoint_server.support.listening import ListenConfig
+from barpoint_server.support.process import raise_open_file_limit
+from barpoint_server.support.tasks import background, first_of
 
 
 @contextlib.asynccontextmanager
 async def refereeing(
-    plan: Plan, specs: Sequence[BotSpec], database: Database, door: Door, log_dir: Path
+    plan: Plan, specs: Sequence[BotSpec], database: Database, door: ListenConfig, log_dir: Path
 ) -> AsyncIterator[tuple[Server, StartedBots]]:
     """A referee that listens for the length of a block, and the bots to start for it."""
     raise_open_file_limit()
@@ -44,9 +44,9 @@ class LocalRun:
     plan: Plan
     specs: Sequence[BotSpec]
     log_dir: Path
-    door: Door = field(default_factory=Door)
-    on_open: Callable[[Director, Server], object] = lambda *_: None
-    agenda: Director | None = None  # once it has begun
+    door: ListenConfig = field(default_factory=ListenConfig)
+    on_open: Callable[[LocalScheduler, Server], object] = lambda *_: None
+    agenda: LocalScheduler | None = None  # once it has begun
 
     async def play(self, database: Database, stop: asyncio.Event) -> None:
         """Play until it is over or `stop` is set. Raises InputError if it cannot go on.
@@ -67,7 +67,7 @@ class LocalRun:
             await asyncio.to_thread(store.enter, plan)
             director = await take_charge(referee, store, plan.name, served=False)
         else:
-            director = Director(referee, Record(plan), None)
+            director = LocalScheduler(referee, Record(plan), None)
         self.on_open(director, server)
         async with background(director.run()):
             await director.begun.wait()

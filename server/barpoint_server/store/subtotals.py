@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from barpoint_referee.results import MatchResult, SeatResult
+from barpoint_referee.match.results import MatchResult, SeatResult
+from barpoint_referee.stats.samples import Sample
+from barpoint_referee.stats.sprt import PairSums
 from barpoint_referee.tournament.ledger import Subtotals
-from barpoint_referee.tournament.samples import Sample
-from barpoint_referee.tournament.sprt import PairSums
 from barpoint_referee.tournament.tally import Tally
-from barpoint_server.store import rows, schema
+from barpoint_server.store import schema
 
 _ROWS_AT_ONCE = 2000
 _table = schema.subtotals
@@ -55,13 +55,13 @@ def matches_after(
     """Pages of a tournament's matches by number, each with its result if it has ended."""
     matches = schema.matches
     query = (
-        sa.select(matches.c.number, matches.c.end_seq, *rows.RESULT_COLUMNS)
+        sa.select(matches.c.number, matches.c.end_seq, *schema.RESULT_COLUMNS)
         .where(matches.c.tournament == tournament, matches.c.number > sa.bindparam("after"))
         .order_by(matches.c.number)
         .limit(_ROWS_AT_ONCE)
     )
     while page := connection.execute(query, {"after": number}).all():
-        yield {row[0]: rows.result_from(row[2:]) if row[1] else None for row in page}
+        yield {row[0]: schema.result_from(row[2:]) if row[1] else None for row in page}
         number = page[-1][0]
 
 

@@ -13,16 +13,16 @@ import sqlalchemy as sa
 from barpoint.v1 import tournament_pb2
 from barpoint_referee import limits
 from barpoint_referee.errors import InputError, quoted
-from barpoint_referee.results import MatchResult
+from barpoint_referee.match.results import MatchResult
 from barpoint_referee.tournament.changes import check_unchanged, new_code
 from barpoint_referee.tournament.ledger import NO_SUBTOTALS, Ledger, Subtotals, changes_a_result
 from barpoint_referee.tournament.plan import Plan, check_distinct_names, read_plan
 from barpoint_referee.tournament.rulings import check_ruling
 from barpoint_referee.tournament.schedule import Format, Round, Tie
 from barpoint_server.store import schema, subtotals
-from barpoint_server.store.archive import NotFoundError, results_in
 from barpoint_server.store.database import Database, StoreError
-from barpoint_server.store.entrants import hashes_in
+from barpoint_server.store.reader import NotFoundError, results_in
+from barpoint_server.store.tokens import hashes_in
 
 _plans = schema.tournaments
 

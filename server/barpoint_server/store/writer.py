@@ -8,8 +8,8 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from barpoint.v1 import event_pb2
-from barpoint_referee.results import MatchResult
-from barpoint_server.store import rows
+from barpoint_referee.match.results import MatchResult
+from barpoint_server.store import schema
 from barpoint_server.store.database import Database, StoreError
 from barpoint_server.store.file_guard import FileGuard
 from barpoint_server.store.leases import Lease
@@ -121,7 +121,7 @@ class Writer:
     def _number(self, connection: sa.Connection, entry: Entry) -> int:
         if entry.new:
             values = {
-                **rows.start_values(entry.new.started),
+                **schema.start_values(entry.new.started),
                 "id": entry.match_id,
                 "secret": entry.new.secret,
                 "seed_secret": entry.new.seed_secret or None,
@@ -168,7 +168,7 @@ class Writer:
                 news.append({"match": number, "seq": 1})
             if entry.result:
                 news.append({"match": number, "seq": entry.last_seq})
-                ends.append({"which": number, **rows.end_values(entry.result, entry.last_seq)})
+                ends.append({"which": number, **schema.end_values(entry.result, entry.last_seq)})
         if ends:
             connection.execute(_END_MATCH, ends)
         if news:

@@ -5,6 +5,6 @@ import socket
 import sys
 
 from barpoint_server.web.app import serve_page
-from barpoint_server.web.site import Site
+from barpoint_server.web.process import WebConfig
 
-serve_page(Site(**json.load(sys.stdin)), socket.socket(fileno=int(sys.argv[1])))
+serve_page(WebConfig(**json.load(sys.stdin)), socket.socket(fileno=int(sys.argv[1])))

@@ -15,12 +15,12 @@ from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
 
 from barpoint_referee.errors import InputError
-from barpoint_referee.replay import LogError
-from barpoint_server.store.archive import NotFoundError
+from barpoint_referee.match.replay import LogError
 from barpoint_server.store.database import Database, StoreError
-from barpoint_server.store.entrants import Entrants, hash_of
+from barpoint_server.store.reader import NotFoundError
+from barpoint_server.store.tokens import Tokens, hash_of
+from barpoint_server.web.process import WebConfig
 from barpoint_server.web.routes import Api
-from barpoint_server.web.site import Site
 
 MOST_CONNECTIONS = 1000
 _STATUSES = {NotFoundError: 404, InputError: 400, StoreError: 503, LogError: 500}
@@ -37,19 +37,19 @@ _HEADERS = [
 ]
 
 
-def serve_page(site: Site, listener: socket.socket) -> None:
+def serve_page(site: WebConfig, listener: socket.socket) -> None:
     """Serve until interrupted."""
     with Database(site.database) as database:
-        may_watch = partial(_may_watch, Entrants(database), site.admin_token)
+        may_watch = partial(_may_watch, Tokens(database), site.admin_token)
         with contextlib.closing(Api(database, may_watch if site.private else None)) as api:
             uvicorn.Server(_config(api, site)).run([listener])
 
 
-def _may_watch(entrants: Entrants, admin_token: str, token: str) -> bool:
+def _may_watch(entrants: Tokens, admin_token: str, token: str) -> bool:
     return hash_of(token) in (*entrants.hashes().values(), hash_of(admin_token))
 
 
-def _config(api: Api, site: Site) -> uvicorn.Config:
+def _config(api: Api, site: WebConfig) -> uvicorn.Config:
     mimetypes.add_type("text/javascript", ".js")  # some systems' tables have it wrong
     page = Mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
     handlers = dict.fromkeys((*_STATUSES, HTTPException), _explain)

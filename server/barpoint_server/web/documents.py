@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from barpoint.v1 import event_pb2, match_pb2
-from barpoint_client.json_form import to_dict
-from barpoint_client.narration import describe, describe_end
-from barpoint_referee import wire
-from barpoint_referee.privacy import make_public
-from barpoint_referee.replay import LogError, replay
-from barpoint_referee.terms import terms_from
-from barpoint_referee.timestamps import check_timestamps
-from barpoint_referee.variants import VARIANTS
-from barpoint_server.store.archive import Archive, Selection
+from barpoint_referee.match import wire
+from barpoint_referee.match.privacy import make_public
+from barpoint_referee.match.replay import LogError, replay
+from barpoint_referee.match.terms import terms_from
+from barpoint_referee.match.timestamps import check_timestamps
+from barpoint_referee.rules.variants import VARIANTS
+from barpoint_referee.text.json_form import to_dict
+from barpoint_referee.text.narration import describe, describe_end
+from barpoint_server.store.reader import MatchReader, Selection
 
 Document = dict[str, Any]
 
@@ -30,10 +30,10 @@ def summary(match: match_pb2.Match) -> Document:
 
 
 def events_for_anyone(
-    archive: Archive, match_id: str, after: int = 0, limit: int | None = None
+    reader: MatchReader, match_id: str, after: int = 0, limit: int | None = None
 ) -> tuple[list[event_pb2.Event], bool]:
-    """As `Archive.public_events`, and without a bot's private text."""
-    events, ended = archive.public_events(match_id, after, limit)
+    """As `MatchReader.public_events`, and without a bot's private text."""
+    events, ended = reader.public_events(match_id, after, limit)
     if events:
         make_public(events[-1].match_ended)
     return events, ended
@@ -68,9 +68,9 @@ def whole_match(events: Sequence[event_pb2.Event]) -> Document:
     return {**document, "entries": entries(events, started)}
 
 
-def turn(archive: Archive, match_id: str) -> Document | None:
+def turn(reader: MatchReader, match_id: str) -> Document | None:
     """Who is to act in a running match, and since when. Only the rules can say."""
-    events, _ = archive.public_events(match_id, 0)
+    events, _ = reader.public_events(match_id, 0)
     try:
         match = replay(events)
     except LogError:
@@ -86,13 +86,13 @@ def turn(archive: Archive, match_id: str) -> Document | None:
     }
 
 
-def live(archive: Archive) -> Document:
+def live(reader: MatchReader) -> Document:
     """The newest running matches, and a number that changes whenever one starts or ends."""
-    version = archive.feed_end()
-    page = archive.page(Selection(ending=0), LIVE_BOARDS)
+    version = reader.feed_end()
+    page = reader.page(Selection(ending=0), LIVE_BOARDS)
     boards = []
     for match in page.matches:
-        recent = archive.latest_events(match.match_id, _EVENTS_BACK)
+        recent = reader.latest_events(match.match_id, _EVENTS_BACK)
         for event in recent:  # it may have ended since the list was read
             make_public(event.match_ended)
         boards.append({**summary(match), "recent": [to_dict(event) for event in recent]})

@@ -7,10 +7,10 @@ import time
 from collections.abc import AsyncIterator, Callable, Hashable
 
 from barpoint.v1 import event_pb2
-from barpoint_client.json_form import to_line
-from barpoint_server.store.archive import Archive
-from barpoint_server.store.scoreboard import Scoreboard
-from barpoint_server.store.watch import Watch
+from barpoint_referee.text.json_form import to_line
+from barpoint_server.store.log_follower import LogFollower
+from barpoint_server.store.reader import MatchReader
+from barpoint_server.store.standings_cache import StandingsCache
 from barpoint_server.web import documents
 
 _EVENTS_PER_MESSAGE = 100
@@ -21,11 +21,11 @@ QUIET = ""  # yielded when there is nothing to send
 
 
 class Feeds:
-    def __init__(self, archive: Archive, scoreboard: Scoreboard) -> None:
-        self.watch = Watch(archive)
-        self._archive = archive
+    def __init__(self, reader: MatchReader, scoreboard: StandingsCache) -> None:
+        self.watch = LogFollower(reader)
+        self._archive = reader
         self._scoreboard = scoreboard
-        self._started = functools.lru_cache(256)(lambda match_id: archive.brief(match_id).started)
+        self._started = functools.lru_cache(256)(lambda match_id: reader.brief(match_id).started)
         # Watchers at different places in one log would each pay to write the same entries.
         self._entry = functools.lru_cache(_ENTRIES_KEPT)(self._write_entry)
 

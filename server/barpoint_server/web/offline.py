@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from barpoint.v1 import event_pb2
-from barpoint_client.json_form import to_line
+from barpoint_referee.text.json_form import to_line
 from barpoint_server.web.documents import whole_match
 
 _STATIC = Path(__file__).with_name("static")

@@ -11,16 +11,15 @@ from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 
 from barpoint.v1 import game_pb2
-from barpoint_client.json_form import to_line
-from barpoint_referee import wire
 from barpoint_referee.errors import unknown
-from barpoint_referee.replay import LogError
-from barpoint_referee.variants import VARIANTS
-from barpoint_server.cursors import read_cursor
-from barpoint_server.formats.jsonl import write_log
-from barpoint_server.store.archive import FINISHED, Archive, Selection
+from barpoint_referee.match import wire
+from barpoint_referee.match.replay import LogError
+from barpoint_referee.rules.variants import VARIANTS
+from barpoint_referee.text.json_form import to_line
+from barpoint_server.files.jsonl import write_log
 from barpoint_server.store.database import Database, StoreError
-from barpoint_server.store.scoreboard import Scoreboard
+from barpoint_server.store.reader import FINISHED, MatchReader, Selection, read_cursor
+from barpoint_server.store.standings_cache import StandingsCache
 from barpoint_server.web import documents
 from barpoint_server.web.feeds import Feeds
 
@@ -34,8 +33,8 @@ _ENDINGS = {wire.ending_name(e): e for e in game_pb2.Ending.values() if e}
 
 class Api:
     def __init__(self, database: Database, may_watch: MayWatch | None) -> None:
-        self._archive = Archive(database)
-        self._scoreboard = Scoreboard(database)
+        self._archive = MatchReader(database)
+        self._scoreboard = StandingsCache(database)
         self._feeds = Feeds(self._archive, self._scoreboard)
         self._shared = self._feeds.watch.shared
         self._may_watch = may_watch

@@ -2,7 +2,7 @@
 
 from barpoint.v1 import game_pb2
 from barpoint.v1.tournament_pb2 import Entrant, Ruling, TournamentPlan
-from barpoint_referee.results import MatchResult, SeatResult
+from barpoint_referee.match.results import MatchResult, SeatResult
 from barpoint_referee.tournament.ledger import Ledger
 from barpoint_referee.tournament.pairing import next_rounds
 from barpoint_referee.tournament.plan import read_plan

@@ -1,9 +1,9 @@
 import pytest
 
 from barpoint.v1 import game_pb2
+from barpoint_referee.stats.ratings import Ratings
+from barpoint_referee.stats.sprt import POINTS, Hypotheses, Sprt
 from barpoint_referee.tournament.conclusion import conclude
-from barpoint_referee.tournament.ratings import Ratings
-from barpoint_referee.tournament.sprt import POINTS, Hypotheses, Sprt
 from barpoint_referee.tournament.tally import tally_of
 from tests.referee.tournament.paper import plan_of
 from tests.support.simulated import results

@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from barpoint_referee.errors import InputError
-from barpoint_server.formats.jsonl import read_logs, write_log
+from barpoint_server.files.jsonl import read_logs, write_log
 from tests.support.commands import BARPOINT, PATIENCE, clean_environment
 from tests.support.played import ODD_COMMENT, ODD_NAME, of_kind
 

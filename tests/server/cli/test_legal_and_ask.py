@@ -3,11 +3,11 @@ import subprocess
 
 import pytest
 
-from barpoint_referee.chance import Chance
-from barpoint_server.formats.jsonl import write_log
-from tests.referee.table import Table
+from barpoint_referee.match.chance import Chance
+from barpoint_server.files.jsonl import write_log
+from tests.referee.match.driver import Table
+from tests.referee.rules.plain_rules import OPTIONS, cases
 from tests.support.commands import wait_until
-from tests.support.plain_rules import OPTIONS, cases
 from tests.support.played import as_jsonl
 
 OPENING = ("grasshopper", "in:14 | in:14")

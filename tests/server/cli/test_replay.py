@@ -1,8 +1,8 @@
 from google.protobuf.json_format import ParseDict
 
 from barpoint.v1 import game_pb2
-from barpoint_referee import wire
-from barpoint_referee.variants import make_variant
+from barpoint_referee.match import wire
+from barpoint_referee.rules.variants import make_variant
 from tests.support.played import of_kind
 from tests.support.screen import on_screen
 

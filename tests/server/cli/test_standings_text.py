@@ -1,5 +1,5 @@
 from barpoint.v1.tournament_pb2 import Entrant, Ruling
-from barpoint_server.cli.standings_text import ranking, report
+from barpoint_server.cli.display.standings import ranking, report
 from tests.referee.tournament.paper import DRAW, Paper
 
 

@@ -1,8 +1,8 @@
 from random import Random
 
-from barpoint_server.cli.terminal import animate
-from barpoint_server.formats.scenes import scenes
-from tests.referee.table import Table
+from barpoint_server.cli.display.terminal import animate
+from barpoint_server.files.scenes import scenes
+from tests.referee.match.driver import Table
 
 
 def test_a_long_line_is_shown_whole_under_the_board(monkeypatch, capsys):

@@ -13,14 +13,14 @@ import pytest
 from barpoint.v1 import game_pb2
 from barpoint.v1.event_pb2 import Event
 from barpoint_referee.tournament.standings import standings
-from barpoint_server.formats.jsonl import read_logs
+from barpoint_server.files.jsonl import read_logs
 from barpoint_server.store import schema
-from barpoint_server.store.archive import Archive, Selection
 from barpoint_server.store.database import Database
-from barpoint_server.store.entrants import Entrants
+from barpoint_server.store.reader import MatchReader, Selection
+from barpoint_server.store.tokens import Tokens
 from barpoint_server.store.tournaments import Tournaments
 from barpoint_server.store.writer import Writer
-from barpoint_server.verification import verify_database, verify_logs
+from barpoint_server.verify.verdict import verify_database, verify_logs
 from tests.support.commands import BARPOINT, ROOT
 from tests.support.keeps import assert_keeps
 from tests.support.scribe import Scribe
@@ -57,12 +57,12 @@ def recorded_standings(number):
 def test_each_format_opens_and_verifies_with_the_log_that_it_exported(unpack, number):
     logs = list(read_logs(unpack(number, "log.jsonl")))
     with Database(unpack(number, "database")) as database:
-        archive = Archive(database)
-        ids = list(archive.ids(Selection()))
-        stored = {match_id: archive.load(match_id).events for match_id in ids}
+        reader = MatchReader(database)
+        ids = list(reader.ids(Selection()))
+        stored = {match_id: reader.load(match_id).events for match_id in ids}
         assert stored == {log[0].match_id: log for log in logs}
         verdict = verify_database(database)
-        assert Entrants(database).add(["newcomer"])
+        assert Tokens(database).add(["newcomer"])
     assert (verdict.faults, verdict.unfinished) == ([], 1)
     assert verify_logs(logs) == verdict
     variants = {log[0].match_started.variant for log in logs}
@@ -75,8 +75,8 @@ def test_each_format_opens_and_verifies_with_the_log_that_it_exported(unpack, nu
 
 def test_format_4_keeps_what_it_added(unpack):
     with Database(unpack(4, "database")) as database:
-        archive, tournaments = Archive(database), Tournaments(database)
-        logs = [archive.load(match_id).events for match_id in archive.ids(Selection())]
+        reader, tournaments = MatchReader(database), Tournaments(database)
+        logs = [reader.load(match_id).events for match_id in reader.ids(Selection())]
         assert tournaments.state("Cup").finished
         assert tournaments.ledger("Cup").replaced == {"cy"}
     events = [event for log in logs for event in log]
@@ -97,7 +97,7 @@ def test_each_format_takes_new_matches(unpack, number):
         for entry in entries:
             assert writer.commit([entry]) == set()
         written = [Event.FromString(body) for entry in entries for body in entry.bodies]
-        assert Archive(database).load("new").events == written
+        assert MatchReader(database).load("new").events == written
         assert verify_database(database).faults == []
 
 
@@ -105,7 +105,7 @@ def test_each_format_takes_new_matches(unpack, number):
 def test_each_format_keeps_its_standings_and_its_bots(unpack, number):
     with Database(unpack(number, "database")) as database:
         today = json.loads(json.dumps(standings(Tournaments(database).ledger("Cup"))))
-        hashes = Entrants(database).hashes()
+        hashes = Tokens(database).hashes()
     assert_keeps(today, recorded_standings(number))
     *rated, absent = (bot["elo"] for bot in today["bots"])
     *before, _ = (bot["elo"] for bot in recorded(number, "standings.json")["bots"])
@@ -122,7 +122,7 @@ def test_an_archived_file_is_read_and_never_changed(shell, unpack, number, folde
     as_a_user = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
     if as_a_user and not shutil.which("setpriv"):
         pytest.skip("setpriv is not installed, and root may write any file")
-    folder = shell.folder / "archive"
+    folder = shell.folder / "reader"
     folder.mkdir()
     path = Path(shutil.move(unpack(number, "database"), folder))
     with contextlib.closing(sqlite3.connect(path)) as connection:

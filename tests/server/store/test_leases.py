@@ -109,7 +109,7 @@ def test_of_two_heirs_only_one_gets_a_tournament(new_referee, store, monkeypatch
 
 @pytest.mark.parametrize("how", ["frozen", "taken while it lives"])
 def test_a_former_owner_can_neither_start_nor_end_nor_pair_nor_rule(
-    new_referee, store, archive, how
+    new_referee, store, reader, how
 ):
     former, heir, running = new_referee(), new_referee(), Scribe("running", tournament="cup")
     assert former.claims.take_tournament("cup", served=True)
@@ -120,7 +120,7 @@ def test_a_former_owner_can_neither_start_nor_end_nor_pair_nor_rule(
     entries = [running.resign(), Scribe("new", tournament="cup").start(), Scribe("own").start()]
     assert former.commit(entries) == {"running", "new"}
 
-    assert archive.results("cup") == []
+    assert reader.results("cup") == []
     with pytest.raises(TakenError):
         store.add_rounds("cup", [Round(1, (Tie("ann", "bob"),))], 0, former.lease.owner)
     with pytest.raises(TakenError):
@@ -151,13 +151,13 @@ def test_a_match_that_starts_as_its_tournament_is_taken_goes_with_it(
     assert heir.claims.unfinished("cup") == ["new"]
 
 
-def test_an_owner_whose_lease_lapsed_keeps_what_nobody_took(new_referee, archive):
+def test_an_owner_whose_lease_lapsed_keeps_what_nobody_took(new_referee, reader):
     frozen, match = new_referee(), Scribe("m1")
     frozen.commit([match.start()])
     assert new_referee().lease.dead_among([frozen.lease.owner])
 
     assert frozen.commit([match.resign()]) == set()
-    assert archive.brief("m1").ended.ending == game_pb2.ENDING_RESIGNED
+    assert reader.brief("m1").ended.ending == game_pb2.ENDING_RESIGNED
 
 
 def test_a_finished_tournament_is_no_work_until_a_ruling_comes(new_referee, store):

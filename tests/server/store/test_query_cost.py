@@ -5,9 +5,9 @@ import contextlib
 import pytest
 import sqlalchemy as sa
 
-from barpoint_server.store import archive as archive_module
-from barpoint_server.store.archive import Archive, Selection
+from barpoint_server.store import reader as reader_module
 from barpoint_server.store.database import Database
+from barpoint_server.store.reader import MatchReader, Selection
 from barpoint_server.store.writer import Writer
 from tests.support.scribe import Scribe
 
@@ -23,7 +23,7 @@ from tests.support.scribe import Scribe
 def test_a_rare_filter_beside_a_common_one_costs_no_more_as_matches_pile_up(
     tmp_path, monkeypatch, selection
 ):
-    monkeypatch.setattr(archive_module, "_COMMON", 10)
+    monkeypatch.setattr(reader_module, "_COMMON", 10)
     steps = []
     with (
         Database(str(tmp_path / "store.db"), create=True, durable=False) as database,
@@ -37,7 +37,7 @@ def test_a_rare_filter_beside_a_common_one_costs_no_more_as_matches_pile_up(
         def cost_after(numbers):
             writer.commit([Scribe(f"m{n}", tournament="big").start() for n in numbers])
             steps.clear()
-            assert len(Archive(database).page(selection, 5).matches) == 1
+            assert len(MatchReader(database).page(selection, 5).matches) == 1
             return len(steps)
 
         writer.commit([Scribe("a", ("rare", "bob"), tournament="big").start()])

@@ -7,8 +7,8 @@ import sqlite3
 import pytest
 
 from barpoint_referee.errors import InputError
-from barpoint_server.store.archive import Archive
 from barpoint_server.store.database import Database, StoreError
+from barpoint_server.store.reader import MatchReader
 from barpoint_server.store.writer import Writer
 from tests.support.scribe import Scribe
 
@@ -127,7 +127,7 @@ def test_a_lock_stops_other_writers_and_no_reader(path):
         writer, scribe = Writer(database, served=True), Scribe("m1")
         writer.commit([scribe.start()])
         with database.writing(), Database(str(path)) as reader:
-            assert Archive(reader).find("last") == "m1"
+            assert MatchReader(reader).find("last") == "m1"
             with pytest.raises(StoreError, match="locked"):
                 writer.commit([scribe.move()])
         writer.close()
@@ -151,7 +151,7 @@ def test_any_writer_notices_by_its_last_commit_that_the_file_is_gone(tmp_path):
             writer.commit([])
     (rescued,) = tmp_path.glob("store.db.rescued-*")
     with Database(str(rescued)) as database:
-        assert Archive(database).find("m1") == "m1"
+        assert MatchReader(database).find("m1") == "m1"
 
 
 def test_a_commit_of_many_matches_writes_far_fewer_pages_than_matches(path):

@@ -6,7 +6,7 @@ from barpoint_referee.tournament.standings import standings
 from barpoint_server.store import schema, subtotals
 from barpoint_server.store.database import Database
 from barpoint_server.store.tournaments import Tournaments
-from barpoint_server.verification import verify_database
+from barpoint_server.verify.verdict import verify_database
 from tests.referee.tournament.paper import plan_of
 from tests.support.cup import add_bots, write_cup
 from tests.support.scribe import Scribe, take_tournament

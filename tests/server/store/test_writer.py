@@ -3,37 +3,37 @@ import asyncio
 import pytest
 import sqlalchemy as sa
 
-from barpoint_referee.results import result_of
+from barpoint_referee.match.results import result_of
 from barpoint_server.live.fair_time import FairTime
 from barpoint_server.live.journal import Journal
-from barpoint_server.store.archive import Selection
 from barpoint_server.store.claims import Claims
 from barpoint_server.store.database import StoreError
-from barpoint_server.tasks import background
-from barpoint_server.verification import verify_stored
+from barpoint_server.store.reader import Selection
+from barpoint_server.support.tasks import background
+from barpoint_server.verify.verdict import verify_stored
 from tests.support.scribe import SECRET, Scribe
 
 
-def seqs(archive, match_id):
-    return [event.seq for event in archive.load(match_id).events]
+def seqs(reader, match_id):
+    return [event.seq for event in reader.load(match_id).events]
 
 
-def feed(archive):
-    return [(event.match_id, event.WhichOneof("kind")) for event in archive.feed(0, 100)[0]]
+def feed(reader):
+    return [(event.match_id, event.WhichOneof("kind")) for event in reader.feed(0, 100)[0]]
 
 
-def test_a_match_is_read_back_with_its_secret_and_its_result(writer, archive):
+def test_a_match_is_read_back_with_its_secret_and_its_result(writer, reader):
     scribe = Scribe("m1", tournament="cup")
     for step in (scribe.start, scribe.move, scribe.resign):
         assert writer.commit([step()]) == set()
-    assert seqs(archive, "m1") == list(range(1, scribe.match.seq + 1))
-    assert archive.load("m1").secret == SECRET
-    assert archive.results("cup") == [result_of(scribe.match)]
-    assert verify_stored(archive, ["m1"]).faults == []
+    assert seqs(reader, "m1") == list(range(1, scribe.match.seq + 1))
+    assert reader.load("m1").secret == SECRET
+    assert reader.results("cup") == [result_of(scribe.match)]
+    assert verify_stored(reader, ["m1"]).faults == []
 
 
 @pytest.mark.parametrize("inline", [True, False])
-def test_the_journal_stores_all_that_is_waiting_in_one_commit(writer, archive, database, inline):
+def test_the_journal_stores_all_that_is_waiting_in_one_commit(writer, reader, database, inline):
     scribes = [Scribe(f"m{n}") for n in range(20)]
     commits = []
     sa.event.listen(database.engine, "commit", commits.append)
@@ -49,24 +49,24 @@ def test_the_journal_stores_all_that_is_waiting_in_one_commit(writer, archive, d
         journal.close()
 
     asyncio.run(record())
-    assert len(list(archive.ids(Selection()))) == 20
+    assert len(list(reader.ids(Selection()))) == 20
     assert [scribe.live.stored_seq for scribe in scribes] == [1] * 20
 
 
-def test_a_commit_that_fails_stores_nothing_and_can_be_tried_again(writer, archive, database):
+def test_a_commit_that_fails_stores_nothing_and_can_be_tried_again(writer, reader, database):
     entries = [Scribe("m1").start(), Scribe("m2").start()]
     with database.writing() as connection:
         connection.exec_driver_sql("ALTER TABLE feed RENAME TO elsewhere")  # it is written last
     with pytest.raises(StoreError):
         writer.commit(entries)
-    assert list(archive.ids(Selection())) == []
+    assert list(reader.ids(Selection())) == []
     with database.writing() as connection:
         connection.exec_driver_sql("ALTER TABLE elsewhere RENAME TO feed")
     assert writer.commit(entries) == set()
-    assert feed(archive) == [("m1", "match_started"), ("m2", "match_started")]
+    assert feed(reader) == [("m1", "match_started"), ("m2", "match_started")]
 
 
-def test_a_commit_whose_reply_was_lost_is_stored_once(writer, archive, database, monkeypatch):
+def test_a_commit_whose_reply_was_lost_is_stored_once(writer, reader, database, monkeypatch):
     dialect, scribe = database.engine.dialect, Scribe("m1", request_id="r1")
     really_commit = dialect.do_commit
 
@@ -81,37 +81,37 @@ def test_a_commit_whose_reply_was_lost_is_stored_once(writer, archive, database,
             with pytest.raises(StoreError, match="connection was lost"):
                 writer.commit(entries)
         assert writer.commit(entries) == set()
-    assert seqs(archive, "m1") == list(range(1, scribe.match.seq + 1))
-    assert feed(archive) == [("m1", "match_started"), ("m1", "match_ended")]
+    assert seqs(reader, "m1") == list(range(1, scribe.match.seq + 1))
+    assert feed(reader) == [("m1", "match_started"), ("m1", "match_ended")]
 
 
-def test_the_second_writer_of_an_event_loses_that_match_and_no_other(new_writer, archive, database):
+def test_the_second_writer_of_an_event_loses_that_match_and_no_other(new_writer, reader, database):
     first, second = new_writer(), new_writer()
     ours, theirs, other = Scribe("m1"), Scribe("m1"), Scribe("m2")
     first.commit([ours.start()])
     theirs.start()
     Claims(database, second.lease).take_loose_matches(["m1"])
     second.commit([theirs.move(1)])
-    log = archive.load("m1").events
+    log = reader.load("m1").events
     assert first.commit([ours.move(), other.start()]) == {"m1"}
-    assert archive.load("m1").events == log
-    assert feed(archive) == [("m1", "match_started"), ("m2", "match_started")]
+    assert reader.load("m1").events == log
+    assert feed(reader) == [("m1", "match_started"), ("m2", "match_started")]
 
 
-def test_a_request_id_makes_one_match_across_writers(new_writer, archive):
+def test_a_request_id_makes_one_match_across_writers(new_writer, reader):
     new_writer().commit([Scribe("m1", request_id="r").start()])
     assert new_writer().commit([Scribe("m2", request_id="r").start()]) == {"m2"}
-    assert archive.made_for("r").match_id == "m1"
+    assert reader.made_for("r").match_id == "m1"
 
 
-def test_a_request_id_makes_one_match_within_a_commit(writer, archive):
+def test_a_request_id_makes_one_match_within_a_commit(writer, reader):
     labels = {"m1": "r", "m2": "r", "m3": "", "m4": ""}
     entries = [Scribe(match_id, request_id=label).start() for match_id, label in labels.items()]
     assert writer.commit(entries) == {"m2"}
-    assert list(archive.ids(Selection())) == ["m1", "m3", "m4"]
+    assert list(reader.ids(Selection())) == ["m1", "m3", "m4"]
 
 
-def test_a_commit_cannot_overtake_an_earlier_one_in_the_feed(new_writer, archive, database):
+def test_a_commit_cannot_overtake_an_earlier_one_in_the_feed(new_writer, reader, database):
     """Or a watcher that had seen the later position would never see the earlier."""
     first, second, later = new_writer(), new_writer(), [Scribe("m2").start()]
 
@@ -121,6 +121,6 @@ def test_a_commit_cannot_overtake_an_earlier_one_in_the_feed(new_writer, archive
 
     sa.event.listen(database.engine, "commit", overtake, once=True)
     first.commit([Scribe("m1").start()])
-    assert feed(archive) == [("m1", "match_started")]
+    assert feed(reader) == [("m1", "match_started")]
     second.commit(later)
-    assert feed(archive) == [("m1", "match_started"), ("m2", "match_started")]
+    assert feed(reader) == [("m1", "match_started"), ("m2", "match_started")]

@@ -13,12 +13,10 @@ from urllib.parse import urlsplit
 import pytest
 
 from barpoint_referee.errors import InputError
-from barpoint_server.runs.page import keep_page
-from barpoint_server.services.address import ANY_LOOPBACK_PORT, Address
-from barpoint_server.services.door import Door
-from barpoint_server.tasks import background
+from barpoint_server.support.listening import ANY_LOOPBACK_PORT, Address, ListenConfig
+from barpoint_server.support.tasks import background
 from barpoint_server.web.documents import whole_match
-from barpoint_server.web.site import listen_for_page, site_for
+from barpoint_server.web.process import keep_page, listen_for_page, site_for
 from tests.server.web.support import Table, fetch, next_message, page_pid, requesting, start_view
 from tests.support.commands import PATIENCE, wait_until
 from tests.support.tls import make_certificate
@@ -98,14 +96,14 @@ def test_a_log_whose_dice_were_changed_fails_its_check(host, connect):
 def test_a_private_page_beyond_loopback_needs_tls(monkeypatch):
     monkeypatch.setattr(Address, "bind", lambda *_: pytest.fail("it made a socket"))
     with pytest.raises(InputError, match="--tls-cert"):
-        listen_for_page("0.0.0.0:0", Door(private=True))
+        listen_for_page("0.0.0.0:0", ListenConfig(private=True))
 
 
 def test_a_private_page_beyond_loopback_takes_tokens_only_over_tls(host, tmp_path, monkeypatch):
     bind = Address.bind
     monkeypatch.setattr(Address, "bind", lambda _, flag: bind(ANY_LOOPBACK_PORT, flag))
     certificate = make_certificate(tmp_path)
-    door = Door(tls_cert=certificate.cert, tls_key=certificate.key, private=True)
+    door = ListenConfig(tls_cert=certificate.cert, tls_key=certificate.key, private=True)
     listener = listen_for_page("0.0.0.0:0", door)
     site = site_for(str(host.shell.folder / "barpoint.db"), door, listener, "the-token")
     address = f"127.0.0.1:{listener.address.port}"

@@ -3,13 +3,13 @@
 import shutil
 
 from barpoint.v1 import event_pb2, game_pb2, play_pb2
-from barpoint_client.board import MARKS, draw_board
-from barpoint_client.narration import describe, printable
-from barpoint_referee.answers import RESIGN, Refusal, read_text
-from barpoint_referee.dice import write_dice
-from barpoint_referee.prompts import game_from
-from barpoint_referee.variants import make_variant
-from barpoint_referee.variants.base import Actions
+from barpoint_referee.match.answers import RESIGN, Refusal, read_text
+from barpoint_referee.match.prompts import game_from
+from barpoint_referee.rules.dice import write_dice
+from barpoint_referee.rules.variant import Actions
+from barpoint_referee.rules.variants import make_variant
+from barpoint_referee.text.board import MARKS, draw_board
+from barpoint_referee.text.narration import describe, printable
 
 _LISTED_UNASKED = 40
 _QUESTIONS = {

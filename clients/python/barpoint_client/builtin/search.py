@@ -8,11 +8,11 @@ from collections.abc import Callable
 
 from barpoint.v1 import game_pb2, play_pb2
 from barpoint_client.builtin import greedy
-from barpoint_referee.game import Phase
-from barpoint_referee.prompts import game_from
+from barpoint_referee.match.prompts import game_from
+from barpoint_referee.rules.game import Phase
+from barpoint_referee.rules.race_estimate import in_contact
+from barpoint_referee.rules.variants import make_variant
 from barpoint_referee.state import State
-from barpoint_referee.variants import make_variant
-from barpoint_referee.variants.race_estimate import in_contact
 
 BUDGET = 1000
 _DEEPEST = 12

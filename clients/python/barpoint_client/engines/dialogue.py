@@ -14,7 +14,7 @@ from barpoint_client.engines.doubts import QUIET_SECONDS, Doubt, Waits, names_an
 from barpoint_client.engines.pipes import EngineError, Line, Pipes, seconds_past_due
 from barpoint_client.processes import start_up_seconds
 from barpoint_referee.errors import quoted
-from barpoint_referee.variants import VARIANTS
+from barpoint_referee.rules.variants import VARIANTS
 from barpoint_referee.version import __version__
 
 FLUSH_HINT = "an engine must end each line and flush its stdout, as python -u does"

@@ -5,8 +5,8 @@ import time
 from enum import Enum, auto
 
 from barpoint.v1 import play_pb2
-from barpoint_referee.answers import RESIGN
 from barpoint_referee.errors import InputError
+from barpoint_referee.match.answers import RESIGN
 from barpoint_referee.state import State
 
 QUIET_SECONDS = 0.05  # within the default lag allowance

@@ -6,8 +6,8 @@ from barpoint_client.engines.gnubg_process import GnubgProcess
 from barpoint_client.engines.pipes import EngineError, seconds_past_due
 from barpoint_client.processes import start_up_seconds
 from barpoint_client.program import Bot, Choice, NoAnswerError, Program
-from barpoint_referee import wire
 from barpoint_referee.errors import InputError, quoted
+from barpoint_referee.match import wire
 from barpoint_referee.state import State
 
 VARIANT = "backgammon"

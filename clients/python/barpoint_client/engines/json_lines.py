@@ -8,8 +8,8 @@ from google.protobuf import json_format, unknown_fields
 
 from barpoint.v1 import event_pb2, play_pb2
 from barpoint_client.engines.pipes import EngineError
-from barpoint_client.json_form import to_dict, to_line
 from barpoint_referee import limits
+from barpoint_referee.text.json_form import to_dict, to_line
 
 
 def write_message(key: str, message: play_pb2.Hello | play_pb2.Prompt | event_pb2.Event) -> str:

@@ -1,4 +1,4 @@
-"""Entrants and tournaments."""
+"""Tokens and tournaments."""
 
 import sqlalchemy as sa
 from alembic import op

@@ -1,0 +1,1 @@
+"""One match as a state machine, with its terms, clocks, dice, prompts and replay."""

@@ -1,0 +1,62 @@
+"""Working out which action an answer means."""
+
+from typing import NamedTuple
+
+from barpoint.v1 import game_pb2, play_pb2
+from barpoint_referee import limits
+from barpoint_referee.errors import ActionError, AmbiguousActionError, UnreadableActionError
+from barpoint_referee.rules.variant import Actions
+
+RESIGN = "resign"
+
+
+class Refusal(NamedTuple):
+    """Why an answer was not accepted."""
+
+    reason: game_pb2.RejectionReason.ValueType
+    message: str
+    action: str = ""  # as the bot gave it
+
+
+def read_answer(answer: play_pb2.Answer, actions: Actions) -> int | str | Refusal:
+    """The index of the action that an answer picks, or RESIGN, or why it picks none."""
+    by_index = answer.HasField("index")
+    if by_index and answer.index < len(actions) and not answer.comment:
+        return answer.index
+    given = str(answer.index) if by_index else limits.clip(answer.action, limits.ACTION_BYTES)
+    if fault := _past_a_limit(answer):
+        return Refusal(game_pb2.REJECTION_REASON_TOO_LONG, fault, given)
+    if not by_index:
+        return read_text(given, actions)
+    if answer.index < len(actions):
+        return answer.index
+    message = f"there is no action {given}: the indexes run from 0 to {len(actions) - 1}"
+    return Refusal(game_pb2.REJECTION_REASON_ILLEGAL, message, given)
+
+
+def read_text(text: str, actions: Actions) -> int | str | Refusal:
+    """The index of the action that a text means, or RESIGN, or why it means none."""
+    word = text.strip().lower()
+    if word == RESIGN:
+        return RESIGN
+    if not word:
+        return Refusal(game_pb2.REJECTION_REASON_EMPTY, "the answer has no index or action", text)
+    if word == "pass":
+        message = "a seat that has a legal action may not pass"
+        return Refusal(game_pb2.REJECTION_REASON_ILLEGAL, message, text)
+    try:
+        return actions.find(text)
+    except UnreadableActionError as error:
+        return Refusal(game_pb2.REJECTION_REASON_UNREADABLE, str(error), text)
+    except AmbiguousActionError as error:
+        return Refusal(game_pb2.REJECTION_REASON_AMBIGUOUS, str(error), text)
+    except ActionError as error:
+        return Refusal(game_pb2.REJECTION_REASON_ILLEGAL, str(error), text)
+
+
+def _past_a_limit(answer: play_pb2.Answer) -> str | None:
+    if limits.exceeds(answer.action, limits.ACTION_BYTES):
+        return f"the action is over {limits.ACTION_BYTES} bytes long"
+    if limits.exceeds(answer.comment, limits.COMMENT_BYTES):
+        return f"the comment is over {limits.COMMENT_BYTES} bytes long"
+    return None

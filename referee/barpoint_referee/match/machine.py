@@ -1,0 +1,381 @@
+"""A match as a state machine: inputs and the time go in, events and the next decision come out.
+
+Live play, verification and recovery all run this one machine. It does no I/O: its caller takes
+the new `events`, stores them, and only then calls `start_clock` and prompts.
+An input that comes after the end changes nothing.
+"""
+
+from typing import NamedTuple
+
+from barpoint.v1 import event_pb2, game_pb2, play_pb2
+from barpoint_referee import limits
+from barpoint_referee.match import wire
+from barpoint_referee.match.answers import RESIGN, Refusal, read_answer
+from barpoint_referee.match.chance import Chance
+from barpoint_referee.match.clock import SeatClock
+from barpoint_referee.match.event_writer import EventWriter
+from barpoint_referee.match.terms import Lineup, Terms, announcement
+from barpoint_referee.rules.game import DRAW, Dice, Game, GameResult, Phase, Stakes
+from barpoint_referee.rules.variant import Actions
+
+GAMES_PER_POINT = 4  # bounds a match, since games can be drawn
+LEAST_LOGGED_STALL_MS = 250
+_ROLL = Phase.ROLL  # an Enum's members are slow to look up
+_CUBE_PHASES = (Phase.OFFER_CUBE, Phase.ANSWER_CUBE)
+
+
+class Decision(NamedTuple):
+    """What the match is waiting for a seat to choose."""
+
+    seq: int  # of the last game event when it was put
+    seat: int
+    game: Game
+    actions: Actions
+    refusals: int = 0
+    charged_ms: int = 0  # for those refusals
+
+
+class Match:
+    """One match, from its announcement to its result."""
+
+    def __init__(self, match_id: str, terms: Terms, lineup: Lineup, chance: Chance) -> None:
+        self.id = match_id
+        self.terms = terms
+        self.lineup = lineup
+        self.chance = chance
+        self.events = EventWriter(match_id)
+        self.score = (0, 0)
+        self.game_number = 0
+        self.clocks = [SeatClock.full(terms.clock)] * 2
+        self.decisions_made = [0, 0]
+        self.thinking_ms = [0, 0]
+        self.refusals = [0, 0]
+        self.decision: Decision | None = None
+        self.deadline: int | None = None
+        self.ended: event_pb2.MatchEnded | None = None
+        self._stakes = Stakes(terms.points)
+        self._rolls = [0, 0]
+        self._opening_picks = 0
+        self._decisions_in_game = 0
+        self.events.add(match_started=announcement(terms, lineup, chance.commitment()))
+
+    @property
+    def seq(self) -> int:
+        """That of its latest event."""
+        return self.events.seq
+
+    def take_events(self) -> list[event_pb2.Event]:
+        """The events since the last call, as messages without their `at`."""
+        return [event_pb2.Event.FromString(body) for body in self.events.take()]
+
+    # Inputs from the bots
+
+    def arrive(
+        self,
+        seat: int,
+        now: int,
+        instance: str = "",
+        version: str = "",
+        digest: str = "",
+        catch_up_ms: int = 0,
+    ) -> None:
+        """A seat got a stream. The first game starts when both have one.
+
+        `catch_up_ms` is how long its bot may need to read the events that are sent again.
+        """
+        came = event_pb2.Presence(
+            change=event_pb2.PRESENCE_CHANGE_CAME,
+            seat=seat,
+            instance=instance,
+            version=version,
+            digest=digest,
+        )
+        self._change_presence(came, self.clocks[seat].arrived(now, catch_up_ms), now)
+        if not self.ended and not self.game_number and all(c.present for c in self.clocks):
+            self._play_on(self._start_game())
+
+    def leave(self, seat: int, now: int) -> None:
+        """A seat lost its stream."""
+        went = event_pb2.Presence(change=event_pb2.PRESENCE_CHANGE_WENT, seat=seat)
+        self._change_presence(went, self.clocks[seat].left(now), now)
+
+    def answer(
+        self, seat: int, answer: play_pb2.Answer, now: int, stalled_ms: int = 0
+    ) -> Refusal | None:
+        """A seat's answer was read. Returns why it was not accepted, if it was not.
+
+        `stalled_ms` is how long the time has stood still since the prompt, for the log.
+        """
+        decision = self.decision
+        if decision is None or answer.seq != decision.seq:
+            return Refusal(game_pb2.REJECTION_REASON_STALE, "that prompt is no longer open")
+        if seat != decision.seat:
+            return Refusal(game_pb2.REJECTION_REASON_NOT_YOUR_TURN, "it is the opponent's turn")
+        if self.clocks[seat].running_since is None:
+            return Refusal(game_pb2.REJECTION_REASON_STALE, "that prompt has not been sent yet")
+        if self.check_time(now, stalled_ms):
+            return Refusal(game_pb2.REJECTION_REASON_LATE, "the answer came after the deadline")
+        if answer.HasField("failure"):
+            self.crash(seat, answer.failure)
+            return None
+        choice = read_answer(answer, decision.actions)
+        if isinstance(choice, Refusal):
+            self.refuse(choice, now)
+            return choice
+        self._accept(decision, choice, answer.comment, now, stalled_ms)
+        return None
+
+    def refuse(self, refusal: Refusal, now: int) -> None:
+        """Log an illegal answer to the open decision, which is then put again."""
+        assert self.decision is not None
+        seat, refusals = self.decision.seat, self.decision.refusals + 1
+        self.refusals[seat] += 1
+        self.events.add(
+            refused=event_pb2.Refused(
+                seat=seat,
+                action=refusal.action,
+                reason=refusal.reason,
+                charged_ms=self._stop_clock(seat, now),
+                message=refusal.message,
+            )
+        )
+        self.decision = self.decision._replace(
+            seq=self.seq, refusals=refusals, charged_ms=self.clocks[seat].charged_ms
+        )
+        if refusals == self.terms.illegal_limit:
+            answers = "an illegal answer" if refusals == 1 else f"{refusals} illegal answers"
+            self._forfeit(seat, game_pb2.ENDING_ILLEGAL, f"gave {answers}: {refusal.message}")
+
+    def crash(self, seat: int, cause: str) -> None:
+        """A bot failed or its process exited, whoever's turn it is."""
+        if self.ended:
+            return
+        cause = limits.clip(cause, limits.COMMENT_BYTES)
+        self._forfeit(seat, game_pb2.ENDING_CRASHED, f"crashed: {cause}" if cause else "crashed")
+
+    # Inputs from the referee
+
+    def start_clock(self, now: int) -> bool:
+        """The open decision's events are stored. Returns whether its clock starts only now."""
+        if not self.decision or self.clocks[seat := self.decision.seat].running_since is not None:
+            return False
+        clock = self.clocks[seat] = self.clocks[seat].started(now)
+        self.deadline = clock.deadline
+        return True
+
+    def check_time(self, now: int, stalled_ms: int = 0) -> bool:
+        """End the match if the open decision is overdue, and say whether it was."""
+        if self.decision is None or self.deadline is None or now <= self.deadline:
+            return False
+        seat = self.decision.seat
+        clock = self.clocks[seat].stopped(now)
+        cause = "ran out of time" if clock.present else "was away, and ran out of time"
+        self._forfeit(seat, game_pb2.ENDING_TIMEOUT, cause, clock.used_ms, _logged(stalled_ms))
+        return True
+
+    def restart(self) -> None:
+        """A referee has taken the match up from its log."""
+        if self.ended:
+            return
+        for seat in (0, 1):
+            self._set_clock(seat, self.clocks[seat].restarted())
+        self.events.add(presence=event_pb2.Presence(change=event_pb2.PRESENCE_CHANGE_RESTARTED))
+
+    def excuse(self, seat: int, since: int, now: int) -> None:
+        """An outage began at `since`. A seat with no stream pays for none of it, and is awaited."""
+        if not self.clocks[seat].present:
+            self._set_clock(seat, self.clocks[seat].excused(since, now))
+
+    def no_show(self, absent: list[int]) -> None:
+        """One bot, or both, never came to a match that has not begun."""
+        if self.ended:
+            return
+        assert not self.game_number
+        if len(absent) == 1:
+            self._forfeit(absent[0], game_pb2.ENDING_NO_SHOW, "did not show up")
+        else:
+            self._end(game_pb2.RESULT_VOID, game_pb2.ENDING_NO_SHOW, "neither bot showed up")
+
+    def abort(self, reason: str) -> None:
+        """The host stopped the match."""
+        if self.ended:
+            return
+        void, aborted = game_pb2.RESULT_VOID, game_pb2.ENDING_ABORTED
+        if self.decision:
+            self.events.add(game_ended=event_pb2.GameEnded(result=void, ending=aborted))
+        self._end(void, aborted, limits.clip(reason, limits.COMMENT_BYTES))
+
+    # Transitions
+
+    def _accept(
+        self, decision: Decision, choice: int | str, comment: str, now: int, stalled_ms: int
+    ) -> None:
+        _, seat, game, actions, _, charged_before = decision
+        clock = self.clocks[seat].stopped(now)
+        charged_ms = clock.charged_ms - charged_before
+        self.clocks[seat], self.deadline = clock.decided(), None
+        self.thinking_ms[seat] += clock.used_ms
+        self.decisions_made[seat] += 1
+        self._decisions_in_game += 1
+        how = charged_ms, clock.used_ms, comment, stalled_ms and _logged(stalled_ms)
+        if isinstance(choice, str):
+            self.events.acted(game, RESIGN, game, *how)
+            self._forfeit(seat, game_pb2.ENDING_RESIGNED, "resigned")
+            return
+        after = self.terms.variant.after_action(game, actions, choice)
+        self.events.acted(game, actions.text(choice), after, *how)
+        if self._decisions_in_game == self.terms.max_decisions and after.result is None:
+            self._play_on(self._after_game(DRAW, game_pb2.ENDING_MAX_DECISIONS))
+        else:
+            self._play_on(after)
+
+    def _play_on(self, game: Game | None) -> None:
+        """Roll, pass and start games until a bot must decide or the match is over."""
+        variant = self.terms.variant
+        while game is not None:
+            if game.result is not None:
+                game = self._after_game(game.result, game_pb2.ENDING_NORMAL)
+            elif game.phase is _ROLL:
+                game = variant.after_roll(game, self._roll(game.seat))
+            elif not (actions := variant.actions(game)):
+                seat, game = game.seat, variant.after_pass(game)
+                if game.result is None:
+                    self.events.add(passed=event_pb2.Passed(seat=seat))
+            elif self._opening_picks < self.terms.random_opening:
+                index = self._pick_at_random(game, actions)
+                before, game = game, variant.after_action(game, actions, index)
+                self.events.acted(before, actions.text(index), game, by_referee=True)
+            else:
+                self.decision = Decision(self.events.seq, game.seat, game, actions)
+                return
+
+    def _start_game(self) -> Game:
+        variant = self.terms.variant
+        self.game_number += 1
+        self._rolls = [0, 0]
+        self._opening_picks = self._decisions_in_game = 0
+        self._stakes = variant.next_stakes(self._stakes, self.score)
+        rolls = [self.chance.opening_roll(self.game_number, 0)]
+        while rolls[-1][0] == rolls[-1][1]:
+            rolls.append(self.chance.opening_roll(self.game_number, len(rolls)))
+        first_seat = rolls[-1].index(max(rolls[-1]))
+        game = variant.start(first_seat, rolls[-1], self._stakes)
+        self.events.add(
+            game_started=event_pb2.GameStarted(
+                number=self.game_number,
+                first_seat=first_seat,
+                opening_rolls=[event_pb2.OpeningRoll(dice=roll) for roll in rolls],
+                position=wire.position_message(game.position),
+                crawford=game_pb2.Crawford.ValueType(self._stakes.crawford.value),
+                cube=self._stakes.cube.value if self._stakes.cube else 0,
+            )
+        )
+        if game.dice:
+            self.events.add(rolled=event_pb2.Rolled(seat=first_seat, dice=game.dice, opening=True))
+        return game
+
+    def _roll(self, seat: int) -> Dice:
+        dice = self.chance.roll(self.game_number, seat, self._rolls[seat])
+        self._rolls[seat] += 1
+        self.events.rolled(seat, dice)
+        return dice
+
+    def _pick_at_random(self, game: Game, actions: Actions) -> int:
+        if game.phase in _CUBE_PHASES:
+            return 0  # an opening is played with the cube left alone
+        self._opening_picks += 1
+        return self.chance.opening_pick(self.game_number, self._opening_picks - 1, actions)
+
+    def _after_game(self, result: GameResult, ending: game_pb2.Ending.ValueType) -> Game | None:
+        """Score a game that nobody forfeited. Returns the next one, if the match goes on."""
+        self._score_game(result, ending)
+        points = self.terms.points
+        if max(self.score) < points and self.game_number < GAMES_PER_POINT * points:
+            return self._start_game()
+        drawn = self.score[0] == self.score[1]
+        winner = None if drawn else self.score.index(max(self.score))
+        detail = ""
+        if ending == game_pb2.ENDING_MAX_DECISIONS:
+            game = "the last game" if points else "the game"
+            detail = f"{game} was not over at the limit on decisions, {self.terms.max_decisions:,}"
+        self._end(_result(winner), ending, detail)
+        return None
+
+    def _score_game(
+        self,
+        result: GameResult,
+        ending: game_pb2.Ending.ValueType,
+        thinking_ms: int = 0,
+        stalled_ms: int = 0,
+    ) -> None:
+        first, second = self.score
+        if result.winner is not None:
+            won = result.points
+            self.score = (first, second + won) if result.winner else (first + won, second)
+        self.events.add(
+            game_ended=event_pb2.GameEnded(
+                result=_result(result.winner),
+                points=result.points,
+                ending=ending,
+                thinking_ms=thinking_ms,
+                stalled_ms=stalled_ms,
+            )
+        )
+
+    def _forfeit(
+        self,
+        loser: int,
+        ending: game_pb2.Ending.ValueType,
+        cause: str,
+        thinking_ms: int = 0,
+        stalled_ms: int = 0,
+    ) -> None:
+        winner = 1 - loser
+        if self.decision:
+            game = self.decision.game
+            points = self.terms.variant.win_points(game.seen_by(winner), game.stakes)
+            self._score_game(GameResult(winner, points), ending, thinking_ms, stalled_ms)
+        self._end(_result(winner), ending, f"{self.lineup.bots[loser]} {cause}")
+
+    def _end(
+        self, result: game_pb2.Result.ValueType, ending: game_pb2.Ending.ValueType, detail: str
+    ) -> None:
+        assert self.ended is None
+        self.decision = self.deadline = None
+        self.ended = event_pb2.MatchEnded(
+            result=result,
+            score=self.score,
+            ending=ending,
+            detail=detail,
+            dice_secret=self.chance.secret.hex(),
+            seed_secret=self.chance.seed_secret.hex(),
+        )
+        self.events.add(match_ended=self.ended)
+
+    def _change_presence(self, presence: event_pb2.Presence, clock: SeatClock, now: int) -> None:
+        # Leaving must not buy time for a seat that is already late.
+        if self.ended or self.check_time(now):
+            return
+        self._set_clock(presence.seat, clock)
+        presence.away_left_ms = clock.away_ms
+        self.events.add(presence=presence)
+
+    def _stop_clock(self, seat: int, now: int) -> int:
+        """Stop a seat's clock. Returns the time charged since it was prompted."""
+        self._set_clock(seat, self.clocks[seat].stopped(now))
+        assert self.decision is not None
+        return self.clocks[seat].charged_ms - self.decision.charged_ms
+
+    def _set_clock(self, seat: int, clock: SeatClock) -> None:
+        self.clocks[seat] = clock
+        if self.decision and self.decision.seat == seat:
+            self.deadline = clock.deadline
+
+
+def _result(winner: int | None) -> game_pb2.Result.ValueType:
+    return game_pb2.RESULT_DRAW if winner is None else wire.WINS[winner]
+
+
+def _logged(stalled_ms: int) -> int:
+    """Every busy referee stalls a little, which is not worth a place in the log."""
+    return min(stalled_ms, 2**32 - 1) if stalled_ms >= LEAST_LOGGED_STALL_MS else 0

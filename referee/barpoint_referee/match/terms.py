@@ -1,0 +1,97 @@
+"""The terms of a match: everything that is settled before its first move."""
+
+from dataclasses import dataclass
+
+from barpoint.v1 import event_pb2
+from barpoint_referee import limits
+from barpoint_referee.errors import InputError, quoted
+from barpoint_referee.match import wire
+from barpoint_referee.match.clock import DEFAULT_CLOCK, Clock
+from barpoint_referee.rules.variant import Variant
+from barpoint_referee.rules.variants import make_variant
+
+
+@dataclass(frozen=True)
+class Terms:
+    """How a match is played, whoever plays it."""
+
+    variant: Variant
+    points: int = 0  # 0 for a match of one game
+    clock: Clock = DEFAULT_CLOCK
+    illegal_limit: int = limits.DEFAULT_ILLEGAL_LIMIT
+    random_opening: int = 0
+    max_decisions: int = limits.DEFAULT_MAX_DECISIONS  # in one game; 0 for no limit
+
+    def __post_init__(self) -> None:
+        limits.check_range(self.points, "points", 0, limits.MATCH_POINTS)
+        limits.check_range(self.illegal_limit, "the illegal limit", 1, limits.ILLEGAL_ANSWERS)
+        limits.check_range(self.random_opening, "the random opening", 0, limits.RANDOM_OPENING)
+        limits.check_range(self.max_decisions, "max_decisions", 0, limits.MAX_DECISIONS)
+
+
+@dataclass(frozen=True)
+class Lineup:
+    """Who plays a match, and where it belongs."""
+
+    bots: tuple[str, str]
+    tournament: str = ""
+    round: int = 0
+    slot: int = 0
+    pair: int = 0
+    seek_ids: tuple[str, ...] = ()
+    rematch_of: str = ""
+
+    def __post_init__(self) -> None:
+        for name in self.bots:
+            limits.check_name(name)
+        if self.bots[0] == self.bots[1]:
+            raise InputError(f"{quoted(self.bots[0])} cannot play itself")
+
+
+def announcement(terms: Terms, lineup: Lineup, commitment: str) -> event_pb2.MatchStarted:
+    """The first event of a match."""
+    return event_pb2.MatchStarted(
+        variant=terms.variant.name,
+        rules=terms.variant.rules,
+        rules_revision=terms.variant.revision,
+        bots=lineup.bots,
+        points=terms.points,
+        clock=wire.clock_message(terms.clock),
+        illegal_limit=terms.illegal_limit,
+        dice_commitment=commitment,
+        tournament=lineup.tournament,
+        round=lineup.round,
+        slot=lineup.slot,
+        pair=lineup.pair,
+        random_opening=terms.random_opening,
+        seek_ids=lineup.seek_ids,
+        max_decisions=terms.max_decisions,
+        rematch_of=lineup.rematch_of,
+    )
+
+
+def terms_from(started: event_pb2.MatchStarted) -> Terms:
+    """The terms that a first event announces. Raises InputError if they make no sense."""
+    return Terms(
+        make_variant(started.variant, started.rules),
+        started.points,
+        wire.clock_from(started.clock),
+        started.illegal_limit,
+        started.random_opening,
+        started.max_decisions,
+    )
+
+
+def lineup_from(started: event_pb2.MatchStarted) -> Lineup:
+    """The lineup that a first event announces. Raises InputError if it makes no sense."""
+    if len(started.bots) != 2:
+        raise InputError(f"a match has two bots, not {len(started.bots)}")
+    return Lineup(
+        (started.bots[0], started.bots[1]),
+        started.tournament,
+        started.round,
+        started.slot,
+        started.pair,
+        tuple(started.seek_ids),
+        started.rematch_of,
+    )

@@ -1,0 +1,1 @@
+"""What results say about strength: intervals, ratings and the SPRT."""

@@ -1,0 +1,1 @@
+"""Matches as people and programs read them: narration, boards and the JSON form."""

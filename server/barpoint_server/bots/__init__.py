@@ -1,0 +1,1 @@
+"""The bots that Barpoint starts: launching them, replacing them and keeping their output."""

@@ -1,0 +1,78 @@
+"""Running every step against one bot."""
+
+from collections.abc import Generator, Sequence
+from enum import StrEnum
+from typing import NamedTuple
+
+from barpoint_client.engines.dialogue import SURPLUS_HINT
+from barpoint_client.specs import BotSpec, Kind
+from barpoint_referee.errors import InputError
+from barpoint_referee.match.clock import Clock
+from barpoint_server.check.context import CheckContext
+from barpoint_server.check.faults import SLOW_START_ADVICE, FaultError, SkipError, SlowStartError
+from barpoint_server.check.steps import STEPS, Step
+
+_REFUSED = {
+    Kind.REMOTE: "check starts the bot itself, so it cannot take remote: write grpc:COMMAND",
+    Kind.HUMAN: "check tests programs, so it cannot take human",
+}
+_SURPLUS_ADVICE = f"A surplus line would answer the next prompt: {SURPLUS_HINT}."
+
+
+class Status(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    SKIPPED = "skipped"
+
+
+class Finding(NamedTuple):
+    """How one step went."""
+
+    name: str
+    status: Status
+    detail: str
+    advice: str = ""
+    output: Sequence[str] = ()  # the end of the bot's, after a failure
+
+
+def check_bot(spec: BotSpec, variant: str | None, clock: Clock) -> Generator[Finding, None, None]:
+    """Each step's finding, as soon as it is known."""
+    if refusal := _REFUSED.get(spec.kind):
+        raise InputError(refusal)
+    if variant:
+        spec.check_variant(variant)
+    trial = CheckContext(spec, variant, clock)
+    try:
+        for step in STEPS:
+            yield _run(step, trial)
+    finally:
+        trial.stop()
+
+
+def _run(step: Step, trial: CheckContext) -> Finding:
+    if step.needs and step.needs not in trial.passed:
+        return Finding(step.name, Status.SKIPPED, f"it needs {step.needs} to pass")
+    try:
+        detail = step.run(trial)
+    except SkipError as reason:
+        return Finding(step.name, Status.SKIPPED, str(reason))
+    except FaultError as fault:
+        output = trial.stop()  # so that the next step has a fresh bot
+        detail, advice = str(fault), fault.advice or step.advice
+        if isinstance(fault, SlowStartError):
+            trial.slow_starts += 1
+            detail += ", and its process had yet to make a move"
+            advice += f" {SLOW_START_ADVICE}"
+        if cause := _surplus_line_in([detail, *output]):
+            detail, advice = cause, _SURPLUS_ADVICE
+        elif "cannot read" in detail and any(line.endswith(SURPLUS_HINT) for line in output):
+            advice = f"If that line was no answer: {SURPLUS_HINT}."
+        return Finding(step.name, Status.FAILED, detail, advice, output)
+    trial.passed.add(step.name)
+    return Finding(step.name, Status.PASSED, detail)
+
+
+def _surplus_line_in(messages: Sequence[str]) -> str | None:
+    """What a bridge said of one. If that was as its engine started, it is only in the output."""
+    ending = f": {SURPLUS_HINT}"
+    return next((text.removesuffix(ending) for text in messages if text.endswith(ending)), None)

@@ -1,0 +1,229 @@
+"""The steps of a check. Each returns what it saw, or raises FaultError or SkipError."""
+
+from collections.abc import Callable, Iterable
+from itertools import islice
+from typing import NamedTuple
+
+from google.protobuf.message import Message
+
+from barpoint.v1 import play_pb2
+from barpoint_client.launcher import ENGINE_WAS_KILLED
+from barpoint_client.specs import Kind
+from barpoint_referee.match.clock import Clock
+from barpoint_referee.rules.game import Phase
+from barpoint_server.check import scenarios
+from barpoint_server.check.context import CheckContext
+from barpoint_server.check.faults import FaultError, SkipError, SlowStartError
+from barpoint_server.check.scripted_match import ScriptedMatch
+
+_SHORT_CLOCK = Clock(move_ms=1000)
+_EXIT_SECONDS = 3
+_DECISIONS = 2  # in each match
+_TRIES_FOR_A_PASS = 8
+_DECISIONS_AROUND_A_PASS = 3
+
+
+class Step(NamedTuple):
+    name: str
+    run: Callable[[CheckContext], str]
+    advice: str
+    needs: str | None = "hello"  # a step that must have passed
+
+
+def _hello(trial: CheckContext) -> str:
+    hello = trial.bot.hello
+    detail = play_pb2.Detail.Name(hello.detail or play_pb2.DETAIL_ACTIONS)
+    return f"{', '.join(trial.variants)}; {detail}{'; events' if hello.events else ''}"
+
+
+def _prompts(trial: CheckContext) -> str:
+    prompts = [
+        prompt
+        for variant in trial.variants
+        for moment in scenarios.of_every_kind(variant)
+        for prompt in _play_on(trial.table(moment)).prompts
+    ]
+    kinds = ", ".join(Phase(kind).name for kind in sorted({prompt.kind for prompt in prompts}))
+    return f"{len(prompts)} legal answers to {kinds}"
+
+
+def _rejection(trial: CheckContext) -> str:
+    table = _any_table(trial)
+    table.reject()
+    _play_on(table)
+    return "it answered the new prompt"
+
+
+def _cut_stream(trial: CheckContext) -> str:
+    table = _any_table(trial)
+    table.play(1)
+    table.cut()
+    _play_on(table)
+    _play_on(_any_table(trial))
+    return "it came back and played on"
+
+
+def _repeated_prompt(trial: CheckContext) -> str:
+    table = _any_table(trial)
+    table.ask()
+    table.cut()
+    _play_on(table)
+    return "it answered the same prompt again"
+
+
+def _passes(trial: CheckContext) -> str:
+    seen = [
+        whose
+        for own, whose in ((True, "its own pass"), (False, "the opponent's pass"))
+        if sum(_plays_through_a_pass(trial, variant, own) for variant in trial.variants)
+    ]
+    if not seen:
+        raise SkipError("no pass came up in its matches")
+    return f"it played on after {' and '.join(seen)}"
+
+
+def _plays_through_a_pass(trial: CheckContext, variant: str, own: bool) -> bool:
+    for moment, seat in islice(scenarios.before_a_pass(variant, own=own), _TRIES_FOR_A_PASS):
+        table = _play_on(trial.table(moment, seat), _DECISIONS_AROUND_A_PASS)
+        if table.acted_after_pass_of(seat if own else 1 - seat):
+            return True
+    return False
+
+
+def _largest_prompt(trial: CheckContext) -> str:
+    prompts = []
+    for variant in trial.variants:
+        if trial.bot.hello.events:  # it must be able to follow them to the position
+            table = trial.table(scenarios.most_actions(variant))
+        else:
+            table = trial.table(scenarios.middle(variant))
+            table.set_up_busiest()
+        prompts += _play_on(table, 1).prompts
+    largest = max(prompts, key=lambda prompt: prompt.action_count)
+    return f"{largest.action_count:,} actions in {largest.ByteSize():,} bytes"
+
+
+def _unknown_fields(trial: CheckContext) -> str:
+    trial.restart(add_unknown_fields)  # so that the welcome has them too
+    for variant in trial.variants:
+        _play_on(trial.table(scenarios.middle(variant)))
+    table = _any_table(trial)  # its answers show that it also read the end of a match
+    if "rejection" in trial.passed:
+        table.reject()
+    _play_on(table)
+    trial.stop()
+    return "it ignored them"
+
+
+def _clock(trial: CheckContext) -> str:
+    trial.stop()  # a match gives a new process no more time for its first answer
+    try:
+        return _on_the_short_clock(trial)
+    except SlowStartError:
+        if not trial.slow_starts:
+            trial.restart()
+            trial.warm_up()
+            _on_the_short_clock(trial)  # a bot that is always slow is told that instead
+        raise
+
+
+def _on_the_short_clock(trial: CheckContext) -> str:
+    slowest = max(
+        _play_on(trial.table(scenarios.middle(variant), clock=_SHORT_CLOCK)).slowest_ms
+        for variant in trial.variants
+    )
+    return f"its slowest answer at {_SHORT_CLOCK} took {slowest} ms"
+
+
+def _exit(trial: CheckContext) -> str:
+    process = trial.bot.process
+    if not process.stops_within(_EXIT_SECONDS):
+        raise FaultError(f"it, or a process it started, still ran {_EXIT_SECONDS} s after SIGTERM")
+    if trial.spec.kind is Kind.COMMAND and process.status() == ENGINE_WAS_KILLED:
+        raise FaultError(
+            "the engine did not exit when its stdin was closed",
+            "Leave the loop that reads lines at the end of the input.",
+        )
+    return "it exited when told"
+
+
+def _any_table(trial: CheckContext) -> ScriptedMatch:
+    return trial.table(scenarios.middle(trial.variants[0]))
+
+
+def _play_on(table: ScriptedMatch, decisions: int = _DECISIONS) -> ScriptedMatch:
+    table.play(decisions)
+    table.finish()
+    return table
+
+
+_HELLO_ADVICE = (
+    "A gRPC bot calls Play at BARPOINT_SERVER and sends a Hello first. "
+    "A cmd: engine answers its first line with any one line, and flushes."
+)
+STEPS = (
+    Step("hello", _hello, _HELLO_ADVICE, needs=None),
+    Step(
+        "prompts",
+        _prompts,
+        "Answer each prompt, whatever its kind, with an index below action_count or a legal "
+        "action's text. `barpoint legal` lists a move's actions, and `barpoint ask` retries it.",
+    ),
+    Step(
+        "rejection",
+        _rejection,
+        "A rejection does not end a match. Answer the prompt that follows it, with its new seq.",
+    ),
+    Step(
+        "cut-stream",
+        _cut_stream,
+        "After UNAVAILABLE, open a new stream and say hello again. "
+        "Each match is then sent again from its first event.",
+    ),
+    Step(
+        "repeated-prompt",
+        _repeated_prompt,
+        "Answer a prompt each time it comes, even with a seq that you have seen: "
+        "the first answer may have been lost.",
+        needs="cut-stream",
+    ),
+    Step(
+        "passes",
+        _passes,
+        "The seats do not always take turns: one with no legal action is passed without a prompt. "
+        "Take the position from each prompt.",
+    ),
+    Step(
+        "largest-prompt",
+        _largest_prompt,
+        "Allow for thousands of actions, and for frames or lines of some megabytes. "
+        "If you search each action, stop when time_left_ms is nearly spent.",
+    ),
+    Step(
+        "unknown-fields",
+        _unknown_fields,
+        "Skip fields, JSON keys and kinds of event that you do not know: later releases add them.",
+    ),
+    Step("clock", _clock, "Read time_left_ms in each prompt, and answer well within it."),
+    Step("exit", _exit, "Exit on SIGTERM, and do not let any process that you start ignore it."),
+)
+
+
+# In protobuf's wire form: field 1000 with the number 1, and field 1001 with the text "new".
+_UNKNOWN_FIELDS = b"\xc0\x3e\x01" + b"\xca\x3e\x03new"
+
+
+def add_unknown_fields(frame: play_pb2.PlayResponse) -> None:
+    """Give every message fields that no bot knows, and some events an unknown kind."""
+    for event in frame.events:
+        event.ClearField("presence")  # the kind that a bot can miss and still follow the game
+    _extend(frame)
+
+
+def _extend(message: Message) -> None:
+    for field, value in message.ListFields():
+        if field.message_type:
+            for item in value if isinstance(value, Iterable) else [value]:
+                if isinstance(item, Message):  # a map gives its keys
+                    _extend(item)
+    message.MergeFromString(_UNKNOWN_FIELDS)

@@ -1,0 +1,86 @@
+"""A run's progress on stderr: live standings on a terminal, and a line now and then otherwise."""
+
+import asyncio
+import sys
+import time
+from collections.abc import Awaitable, Callable
+
+from rich.console import Console, Group
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.text import Text
+
+from barpoint_referee.text.narration import counted, printable
+from barpoint_server.cli.display import standings as standings_text
+from barpoint_server.cli.display.output import note
+from barpoint_server.cli.display.standings import Document
+
+_REDRAW_SECONDS = 0.5
+_LINE_SECONDS = 10
+_REST_FOR_WORK = 30  # drawing takes at most a thirtieth of the referee's time
+_NAMES_SHOWN = 5
+
+
+async def show_progress(look: Callable[[], Awaitable[Document | None]]) -> None:
+    """Show what `look` gives, until cancelled."""
+    console, pace = Console(stderr=True), _Pace()
+    on_terminal = sys.stderr.isatty() and not console.is_dumb_terminal
+    wait = shortest = _REDRAW_SECONDS if on_terminal else _LINE_SECONDS
+    live = Live(console=console, auto_refresh=False, transient=True, redirect_stdout=False)
+    try:
+        while True:
+            await asyncio.sleep(wait)
+            began_at = time.process_time()
+            if (standings := await look()) is None:
+                continue
+            status = _status(standings, pace.seconds_left(standings))
+            if on_terminal:
+                live.start()
+                live.update(_picture(standings, status, console.height), refresh=True)
+            else:
+                note("; ".join([status, *standings_text.sprt_line(standings)[1:]]))
+            first = pace.looks == 1  # that one also paid for imports
+            wait = max(shortest, 0 if first else _REST_FOR_WORK * (time.process_time() - began_at))
+    finally:
+        live.stop()
+
+
+class _Pace:
+    def __init__(self) -> None:
+        self.looks = 0
+        self._first = (0.0, 0)
+
+    def seconds_left(self, standings: Document) -> float | None:
+        self.looks += 1
+        if self.looks == 1 or standings["status"] == "paused" or not standings["matches"]:
+            self._first = time.monotonic(), standings["matches"]
+        played = standings["matches"] - self._first[1]
+        if played <= 0 or standings["sprt"]:
+            return None
+        return float(standings["remaining"] * (time.monotonic() - self._first[0]) / played)
+
+
+def _status(standings: Document, seconds_left: float | None) -> str:
+    done = standings["matches"]
+    if standings["sprt"]:
+        parts = [counted(done, "match", "matches")]
+    else:
+        parts = [f"{done:,} of {counted(done + standings['remaining'], 'match', 'matches')}"]
+    if standings["status"] == "paused":
+        parts.append("paused")
+    elif seconds_left:
+        parts.append(f"about {standings_text.duration(seconds_left)} left")
+    if absent := standings.get("absent"):
+        more = f" and {len(absent) - _NAMES_SHOWN} more" if len(absent) > _NAMES_SHOWN else ""
+        parts.append(f"waiting for {', '.join(absent[:_NAMES_SHOWN])}{more}")
+    return printable(", ".join(parts))
+
+
+def _picture(standings: Document, status: str, height: int) -> Group:
+    done, test = standings["matches"], standings["sprt"]
+    bar = ProgressBar(done + standings["remaining"], done, width=40)
+    if test:
+        bar = ProgressBar(test["upper_bound"], abs(test["llr"]), width=40)
+    lines = [*standings_text.ranking(standings)[: max(height - 6, 2)], ""]
+    lines += [*standings_text.sprt_line(standings), status]
+    return Group(*(Text(line, no_wrap=True, overflow="ellipsis") for line in lines), bar)

@@ -1,0 +1,163 @@
+"""Standings as lines of text."""
+
+from typing import Any
+
+from barpoint_referee.stats.intervals import UNBOUNDED
+from barpoint_referee.text.narration import counted, printable, short_digest
+from barpoint_server.cli.display.output import table
+
+Document = dict[str, Any]
+
+_WIDEST_CROSSTABLE = 12
+_NOTES = (
+    ("timeouts", "time-out", ""),
+    ("crashes", "crash", "crashes"),
+    ("illegal_answers", "illegal answer", ""),
+    ("no_shows", "no-show", ""),
+    ("forfeit_wins", "win by forfeit", "wins by forfeit"),
+)
+_BYES = ("byes", "bye", "")
+_MARKS = ("replaced", "withdrawn")
+
+
+def report(standings: Document) -> list[str]:
+    """All that there is to say, with the conclusion last."""
+    sections = [
+        [heading(standings)],
+        ranking(standings),
+        [*_notes(standings), *_drawn_at_limit(standings)],
+        _bracket(standings) if standings["format"] == "knockout" else _crosstable(standings),
+        _rulings(standings),
+        sprt_line(standings),
+        [printable(standings["comparison"]["conclusion"])] if standings["comparison"] else [],
+    ]
+    return [line for section in sections if section for line in ("", *section)][1:]
+
+
+def heading(standings: Document) -> str:
+    parts = [standings["variant"], counted(standings["matches"], "match", "matches")]
+    if len(standings["bots"]) > 2:
+        parts.insert(1, standings["format"])
+    if standings["status"] != "finished":
+        parts.append(standings["status"])
+        if not standings["sprt"]:
+            parts[-1] += f" with {standings['remaining']:,} to play"
+    name = f"{standings['name']}: " if standings["name"] else ""
+    return printable(name + ", ".join(parts))
+
+
+def ranking(standings: Document) -> list[str]:
+    """Two bots need no places or ratings of their own: the conclusion has their difference."""
+    header = ["#", "Bot", "Score", "Wins", "Draws", "Losses", "Points", "Elo", "Points a game"]
+    rows = [
+        [
+            bot["rank"],
+            bot["name"] + "".join(f" ({mark})" for mark in _MARKS if bot.get(mark)),
+            _number(bot["score"]),
+            *(bot[key] for key in ("wins", "draws", "losses", "points")),
+            _interval(bot, "elo", 0),
+            _interval(bot, "points_per_game", 2),
+        ]
+        for bot in _ranked(standings)
+    ]
+    shown = [1, 3, 4, 5, 6, 8] if len(rows) == 2 else range(len(header))
+    picked = [[row[column] for column in shown] for row in (header, *rows)]
+    return table(picked[0], picked[1:], "".join("<" if c == 1 else ">" for c in shown))
+
+
+def sprt_line(standings: Document) -> list[str]:
+    if not (test := standings["sprt"]):
+        return []
+    return [
+        f"SPRT {test['e0']:g} v {test['e1']:g} ({test['model']}; {test['alpha']:.0%} errors)",
+        f"LLR {test['llr']:+.2f} after {counted(test['pairs'], 'pair')}; "
+        f"it stops at {test['lower_bound']:+.2f} or {test['upper_bound']:+.2f}",
+    ]
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{max(seconds, 1):.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:,.1f} h"
+
+
+def _notes(standings: Document) -> list[str]:
+    """What a bot's row does not show. Only a Swiss bye adds to its score."""
+    kinds = (*_NOTES, _BYES) if standings["format"] == "swiss" else _NOTES
+    lines = []
+    for bot in _ranked(standings):
+        notes = [counted(bot[key], *nouns) for key, *nouns in kinds if bot[key]]
+        if bot.get("replaced"):
+            notes.append(f"its code was replaced midway, by {short_digest(bot['digest'])}")
+        if notes:
+            lines.append(printable(f"{bot['name']}: {', '.join(notes)}"))
+    return lines
+
+
+def _drawn_at_limit(standings: Document) -> list[str]:
+    if not (count := standings["endings"].get("max_decisions")):
+        return []
+    return [
+        f"{counted(count, 'match', 'matches')} ended in a game that was drawn, "
+        f"as it was not over after {counted(standings['max_decisions'], 'decision')}."
+    ]
+
+
+def _crosstable(standings: Document) -> list[str]:
+    names = [bot["name"] for bot in _ranked(standings)]
+    if not (2 < len(names) <= _WIDEST_CROSSTABLE and standings["matches"]):
+        return []
+    scores = standings["crosstable"]
+    rows = [
+        [row, name, *(_number(scores[name][o]) if o in scores[name] else "·" for o in names)]
+        for row, name in enumerate(names, start=1)
+    ]
+    header = ["", "Score against", *map(str, range(1, len(names) + 1))]
+    return table(header, rows, "><" + ">" * len(names))
+
+
+def _bracket(standings: Document) -> list[str]:
+    rows = [
+        (
+            each["number"],
+            " v ".join(tie["bots"]),
+            "-".join(map(_number, tie["scores"])),
+            tie["winner"] or "",
+        )
+        for each in standings["rounds"]
+        for tie in each["ties"]
+    ]
+    return table(("Round", "Tie", "Score", "Winner"), rows, "><><") if rows else []
+
+
+def _rulings(standings: Document) -> list[str]:
+    rows = [(r["at"][:19].replace("T", " "), r["text"], r["reason"]) for r in standings["rulings"]]
+    return table(("Ruled (UTC)", "Ruling", "Reason"), rows, "<<<") if rows else []
+
+
+def _ranked(standings: Document) -> list[Document]:
+    return sorted(standings["bots"], key=lambda bot: bot["rank"])
+
+
+def _interval(bot: Document, key: str, digits: int) -> str:
+    """With its margin, or with both ends where they are not equally far."""
+    value, low, high = bot[key], bot[f"{key}_low"], bot[f"{key}_high"]
+    if value is None:
+        return "-"
+    if abs((high - value) - (value - low)) < 10**-digits / 2 and not _is_open(high):
+        return f"{_signed(value, digits)} ±{round((high - low) / 2, 4):.{digits}f}"
+    return f"{_signed(value, digits)} ({_signed(low, digits)} to {_signed(high, digits)})"
+
+
+def _is_open(end: float) -> bool:
+    return abs(end) == UNBOUNDED / 2  # each of two bots has half of the lead
+
+
+def _signed(value: float, digits: int) -> str:
+    if _is_open(value):
+        return "+∞" if value > 0 else "-∞"
+    return f"{value:+z.{digits}f}"
+
+
+def _number(score: float) -> str:
+    return f"{score:.1f}".removesuffix(".0")

@@ -1,0 +1,261 @@
+"""Who gets in, and who may stay."""
+
+import asyncio
+import contextlib
+import hmac
+import weakref
+from collections import Counter
+from collections.abc import AsyncIterator, Callable
+from typing import TypeVar
+
+import grpc
+
+from barpoint.v1 import play_pb2
+from barpoint_referee import limits
+from barpoint_referee.errors import quoted
+from barpoint_referee.limits import folded
+from barpoint_server.live.lobby import Lobby
+from barpoint_server.live.processes import StartedProcess
+from barpoint_server.live.stream import Stream
+from barpoint_server.rpc.errors import CallError, Context
+from barpoint_server.store.database import StoreError
+from barpoint_server.store.tokens import Hashes, Tokens, hash_of
+from barpoint_server.support.listening import ListenConfig
+from barpoint_server.support.tasks import first_of
+
+T = TypeVar("T")
+
+LOOK_AGAIN_SECONDS = 0.4
+_UNAUTHENTICATED = grpc.StatusCode.UNAUTHENTICATED
+_BAD_TOKEN = "that token is not valid, or has been revoked: ask the host for one"
+_NO_TOKEN = "every bot needs a token here: ask the host for one, and set BARPOINT_TOKEN"
+
+
+class Access:
+    """Decides from a copy of the entrants, which other processes may change in the database."""
+
+    def __init__(
+        self,
+        entrants: Tokens,
+        lobby: Lobby,
+        door: ListenConfig,
+        admin_token: str,
+        reserved: Callable[[], set[str]],
+    ) -> None:
+        """A `reserved` name is that of a bot that the host starts, so it needs a ticket."""
+        self.entrants = entrants
+        self.tickets: dict[str, StartedProcess] = {}
+        self.hashes: Hashes = {}
+        self.guests = GuestNames(lobby)
+        self._names: dict[str, str] = {}  # by the hash of the token
+        self._entrant_names: dict[str, str] = {}  # by folded name
+        self._started: set[str] = set()
+        self._started_names: dict[str, str] = {}  # by folded name
+        self._lobby = lobby
+        self._door = door
+        self._admin_token = admin_token
+        self._reserved = reserved
+        self._shown = weakref.WeakKeyDictionary[Stream, str]()  # its token's hash; "" for none
+        self._reading = asyncio.Lock()
+        self._next_read: asyncio.Task[None] | None = None  # until it begins
+
+    async def check_player(self, context: Context) -> str:
+        """The call's token. Raises CallError unless its holder, or one with none, may play."""
+        token = bearer_token(context)
+        if token not in self.tickets:
+            if not (token or self._door.admits_guests):
+                raise CallError(_UNAUTHENTICATED, _NO_TOKEN)
+            await self.refresh()
+            if token and not self.holder(token):
+                raise CallError(_UNAUTHENTICATED, _BAD_TOKEN)
+        return token
+
+    async def check_watcher(self, context: Context) -> str:
+        """The call's token if it is a good one. Raises CallError unless the caller may watch."""
+        token = bearer_token(context)
+        if token and not self.is_admin(token):
+            await self.refresh()
+        self._check_watcher(token)
+        return token if self._knows(token) else ""
+
+    async def check_host(self, context: Context) -> str:
+        """The call's token. Raises CallError unless it is the admin token."""
+        if not self.is_admin(bearer_token(context)):
+            details = "this call needs the admin token, from the server's .admin-token file"
+            raise CallError(_UNAUTHENTICATED, details)
+        return self._admin_token
+
+    def admit(self, token: str, hello: play_pb2.Hello) -> Stream:
+        """A stream for a checked player, to join the lobby before anything is awaited."""
+        if ticket := self.tickets.get(token):
+            return Stream(ticket.bot, hello, ticket)
+        shown = hash_of(token) if token else ""
+        name = self._names.get(shown, "") if token else limits.check_name(hello.name)
+        if objection := self._objection(name, shown):
+            raise CallError(_UNAUTHENTICATED, objection)
+        stream = Stream(name, hello)
+        self._check_stream_limits(stream, bool(token))
+        self._shown[stream] = shown
+        if not token:
+            self.guests.add(name)
+        return stream
+
+    def is_admin(self, token: str) -> bool:
+        return bool(token) and hmac.compare_digest(hash_of(token), hash_of(self._admin_token))
+
+    def holder(self, token: str) -> str | None:
+        """The bot whose token this is."""
+        ticket = self.tickets.get(token)
+        return ticket.bot if ticket else self._names.get(hash_of(token))
+
+    async def while_allowed(self, token: str, items: AsyncIterator[T]) -> AsyncIterator[T]:
+        """Pass on what a watcher follows. Raises CallError once its token is revoked."""
+        while True:
+            if self._door.private:
+                coming = asyncio.ensure_future(anext(items, None))
+                await first_of(coming, self._keep_checking_watcher(token))
+                item = coming.result()
+            else:
+                item = await anext(items, None)
+            if item is None:
+                return
+            yield item
+
+    def streams(self) -> Counter[str]:
+        """How many streams each entrant has here."""
+        return Counter(s.bot for s in self._lobby.streams() if self._shown.get(s))
+
+    async def refresh(self) -> None:
+        """Learn of every change made before this call. Callers that come together share a read."""
+        # They wait for one task, since a lock lets only one through in each turn of the event loop.
+        self._next_read = self._next_read or asyncio.create_task(self._read())
+        await asyncio.shield(self._next_read)
+
+    async def keep_current(self) -> None:
+        while True:
+            await asyncio.sleep(LOOK_AGAIN_SECONDS)
+            await self.refresh()
+
+    async def _read(self) -> None:
+        async with self._reading:
+            self._next_read = None
+            with contextlib.suppress(StoreError):  # go by the copy, so that bots can come back
+                hashes = await asyncio.to_thread(self.entrants.hashes)
+                if hashes != self.hashes:
+                    self._note_entrants(hashes)
+            self._note_started_bots()
+
+    def _note_entrants(self, hashes: Hashes) -> None:
+        changed = {name for name, _ in hashes.items() ^ self.hashes.items()}
+        self.hashes = hashes
+        self._names = {hashed: name for name, hashed in hashes.items() if hashed}
+        self._entrant_names |= {limits.folded(name): name for name in changed}  # none is removed
+        self._cut_unwelcome_streams(changed)
+
+    def _note_started_bots(self) -> None:
+        started = self._reserved() | {ticket.bot for ticket in self.tickets.values()}
+        if started != self._started:
+            new, self._started = started - self._started, started
+            self._started_names = {limits.folded(name): name for name in started}
+            self._cut_unwelcome_streams(new)
+
+    def _objection(self, name: str, shown: str) -> str | None:
+        """Why a stream that is no started bot's may not play under this name."""
+        if shown:
+            if shown not in self._names:
+                return _BAD_TOKEN
+            if name in self._started:
+                return f"the host runs a bot named {quoted(name)}: ask for another name"
+        elif entrant := self._entrant_names.get(limits.folded(name)):
+            return f"{_taken(name, entrant)}: give its token, or choose another"
+        elif started := self._started_names.get(limits.folded(name)):
+            return f"{_taken(name, started)}: choose another"
+        elif not self.guests.in_use(name) and (guests := self.guests.namesakes(name)):
+            return f"{_taken(name, guests[0])}: choose another"
+        return None
+
+    def _cut_unwelcome_streams(self, changed: set[str]) -> None:
+        """These names have been taken, or have lost their tokens."""
+        for name in changed.union(*map(self.guests.namesakes, changed)):
+            for stream in self._lobby.streams(name):
+                shown = self._shown.get(stream)
+                if shown is not None and (objection := self._objection(name, shown)):
+                    stream.close(_UNAUTHENTICATED, objection)
+
+    def _check_stream_limits(self, new: Stream, has_token: bool) -> None:
+        held = [stream for stream in self._lobby.streams(new.bot) if not stream.closed.done()]
+        if any(stream.instance == new.instance for stream in held):
+            return  # it replaces that one
+        limit = self._door.streams_per_bot or limits.STREAMS_PER_BOT
+        if len(held) >= limit:
+            details = f"this bot has as many streams as the host allows ({limit}): close one"
+            raise CallError(grpc.StatusCode.RESOURCE_EXHAUSTED, details)
+        # Others cannot fill the referee so as to keep a bot from its matches.
+        expected = self._lobby.is_waiting_for(new.bot) or has_token
+        if self._lobby.stream_count >= limits.STREAMS and (held or not expected):
+            details = f"the referee is full, with {limits.STREAMS:,} streams: try again later"
+            raise CallError(grpc.StatusCode.UNAVAILABLE, details)
+
+    def _check_watcher(self, token: str) -> None:
+        if not self._door.private:
+            return
+        if not token:
+            raise CallError(_UNAUTHENTICATED, "watching needs a bot's token or the admin token")
+        if not self._knows(token):
+            raise CallError(_UNAUTHENTICATED, _BAD_TOKEN)
+
+    def _knows(self, token: str) -> bool:
+        return bool(self.holder(token)) or self.is_admin(token)
+
+    async def _keep_checking_watcher(self, token: str) -> None:
+        while True:
+            self._check_watcher(token)
+            await asyncio.sleep(LOOK_AGAIN_SECONDS)
+
+
+def _taken(name: str, holder: str) -> str:
+    by_whom = "" if holder == name else f", as it is too like {quoted(holder)}"
+    return f"the name {quoted(name)} is taken{by_whom}"
+
+
+def bearer_token(context: Context) -> str:
+    """The token that a call carries, or an empty string."""
+    for key, value in context.invocation_metadata() or ():
+        if key == "authorization" and isinstance(value, str):
+            scheme, _, token = value.strip().partition(" ")
+            if scheme.lower() != "bearer":
+                raise CallError(_UNAUTHENTICATED, "write the authorization as: Bearer TOKEN")
+            return token.strip()
+    return ""
+
+
+_FEWEST_TO_SWEEP = 1024
+
+
+class GuestNames:
+    """A name is in use while its bot is connected, or a match waits for it."""
+
+    def __init__(self, lobby: Lobby) -> None:
+        self._lobby = lobby
+        self._spellings: dict[str, list[str]] = {}  # by folded name; some may be out of use
+        self._sweep_at = _FEWEST_TO_SWEEP
+
+    def add(self, *names: str) -> None:
+        if len(self._spellings) >= self._sweep_at:
+            self._spellings = {
+                key: used for key in self._spellings if (used := self._spellings_in_use(key))
+            }
+            self._sweep_at = max(_FEWEST_TO_SWEEP, 2 * len(self._spellings))
+        for name in names:
+            if name not in (used := self.namesakes(name)):
+                self._spellings[folded(name)] = [*used, name]
+
+    def namesakes(self, name: str) -> list[str]:
+        """The names in use that people would take this one for, which may include itself."""
+        return self._spellings_in_use(folded(name))
+
+    def in_use(self, name: str) -> bool:
+        return self._lobby.is_waiting_for(name) or any(self._lobby.streams(name))
+
+    def _spellings_in_use(self, key: str) -> list[str]:
+        return [name for name in self._spellings.get(key, ()) if self.in_use(name)]

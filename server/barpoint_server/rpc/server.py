@@ -1,0 +1,161 @@
+"""A referee behind a gRPC server. `serve`, `match` and `demo` all play through this."""
+
+import contextlib
+from collections.abc import AsyncIterator, Callable
+
+import grpc
+from grpc_health.v1 import health, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+
+from barpoint.v1 import admin_pb2_grpc, match_pb2_grpc
+from barpoint_client.channel import Endpoint
+from barpoint_referee import limits
+from barpoint_referee.errors import InputError
+from barpoint_referee.match.clock import DEFAULT_CLOCK, Clock
+from barpoint_server.live.processes import ProcessEvent, StartedProcess
+from barpoint_server.live.referee import Referee
+from barpoint_server.live.seeks import Seeks
+from barpoint_server.rpc.access import Access
+from barpoint_server.rpc.admin import AdminService, publish_presence
+from barpoint_server.rpc.call import SMALL_BYTES, Bounds
+from barpoint_server.rpc.errors import Context
+from barpoint_server.rpc.health import HealthService
+from barpoint_server.rpc.interceptor import Interceptor, Rules
+from barpoint_server.rpc.matches import MatchService
+from barpoint_server.rpc.play import PlayService
+from barpoint_server.scheduling.served import ServedTournaments
+from barpoint_server.store.log_follower import LogFollower
+from barpoint_server.store.standings_cache import StandingsCache
+from barpoint_server.store.tokens import Tokens
+from barpoint_server.support.listening import (
+    ANY_LOOPBACK_PORT,
+    Address,
+    ListenConfig,
+    read_key_pair,
+)
+from barpoint_server.support.tasks import background, every
+
+FRAMES = Bounds(limits.FRAME_BYTES, 32_768)  # an answer has at most five entries
+ADMIN_REQUESTS = Bounds(limits.FRAME_BYTES, 131_072)
+OTHER_REQUESTS = Bounds(SMALL_BYTES, SMALL_BYTES)
+
+_SERVICES = _PLAY, _MATCH, _ADMIN = [f"barpoint.v1.{n}Service" for n in ("Play", "Match", "Admin")]
+_STOP_SECONDS = 0.2
+_HEALTH_SECONDS = 0.1
+_OPTIONS = (
+    ("grpc.so_reuseport", 0),  # or a second server would silently share the port
+    ("grpc.max_receive_message_length", limits.FRAME_BYTES),
+    # Hold little of what has not been read yet. Left to tune itself, gRPC takes megabytes a call.
+    ("grpc.http2.bdp_probe", 0),
+    ("grpc.http2.lookahead_bytes", 64 * 1024),
+    # Notice a frozen or vanished peer within 8 s.
+    ("grpc.keepalive_time_ms", 3000),
+    ("grpc.keepalive_timeout_ms", 5000),
+    ("grpc.http2.ping_timeout_ms", 5000),
+    ("grpc.http2.max_pings_without_data", 0),
+    # Let bots ping us, also while they are idle.
+    ("grpc.keepalive_permit_without_calls", 1),
+    ("grpc.http2.min_ping_interval_without_data_ms", 500),
+    # Every bot comes back at once after a restart, and the default would cancel some of them.
+    ("grpc.server.max_pending_requests", 20_000),
+    ("grpc.server.max_pending_requests_hard_limit", 30_000),
+    ("grpc.server_max_unrequested_time_in_server", 300),  # seconds
+)
+
+
+class Server:
+    """Build it on a running event loop. Raises InputError if it cannot have the address."""
+
+    def __init__(
+        self,
+        referee: Referee,
+        door: ListenConfig,
+        *,
+        admin_token: str = "",
+        reserved: Callable[[], set[str]] = set,
+        seeks: Seeks | None = None,
+        clock: Clock = DEFAULT_CLOCK,
+        office: ServedTournaments | None = None,
+    ) -> None:
+        door.check()
+        self.referee = referee
+        self.access = Access(Tokens(referee.database), referee.lobby, door, admin_token, reserved)
+        # After a restart, a match holds its bots' names before they are back.
+        referee.open_listeners.append(lambda live: self.access.guests.add(*live.match.lineup.bots))
+        self.watch = LogFollower(referee.reader, referee.stored_seq)
+        self.scoreboard = StandingsCache(referee.database)
+        self._health = HealthService(referee, _SERVICES)
+        rules = _rules(self.access)
+        self._gate = Interceptor(rules, self.access.is_admin)
+        self._grpc = grpc.aio.server(interceptors=[self._gate], options=_OPTIONS)
+        self._grpc.add_generic_rpc_handlers([PlayService(referee, self.access, seeks).handler()])
+        matches = MatchService(self.watch, self.scoreboard, self.access)
+        match_pb2_grpc.add_MatchServiceServicer_to_server(matches, self._grpc)
+        admin = AdminService(referee, self.access, clock, office)
+        admin_pb2_grpc.add_AdminServiceServicer_to_server(admin, self._grpc)
+        health_pb2_grpc.add_HealthServicer_to_server(self._health, self._grpc)
+        reflection.enable_server_reflection(list(rules), self._grpc)
+        self.address = self._inner_address = self._bind(door.address, door.tls_cert, door.tls_key)
+        if door.tls_cert or not door.address.is_loopback:
+            # For started bots: the certificate need not name this machine, nor be its own issuer.
+            self._inner_address = self._bind(ANY_LOOPBACK_PORT)
+
+    @property
+    def endpoint(self) -> Endpoint:
+        """How a process on this machine reaches it."""
+        return Endpoint(str(self._inner_address))
+
+    @contextlib.asynccontextmanager
+    async def listening(self) -> AsyncIterator[None]:
+        self._health.update()
+        await self.access.refresh()
+        await self._grpc.start()
+        try:
+            async with background(
+                every(_HEALTH_SECONDS, self._health.update),
+                self.access.keep_current(),
+                publish_presence(self.access, self.referee.lease),
+            ):
+                yield
+        finally:
+            self._health.stop()
+            await self.referee.stop_play()
+            for stream in self.referee.lobby.streams():
+                stream.close(grpc.StatusCode.UNAVAILABLE, "the referee is stopping")
+            await self._grpc.stop(_STOP_SECONDS)
+            self.watch.close()
+
+    async def admit(
+        self, bot: str, variant: str, listener: Callable[[ProcessEvent], None], digest: str = ""
+    ) -> str:
+        """A token for one process of a started bot."""
+        ticket = StartedProcess(bot, variant, listener, digest)
+        self.access.tickets[ticket.token] = ticket
+        return ticket.token
+
+    def dismiss(self, token: str, crash: str | None) -> None:
+        """That process is gone. If it crashed, say how."""
+        self.referee.withdraw_ticket(self.access.tickets.pop(token), crash)
+
+    def _bind(self, listen: Address, tls_cert: str = "", tls_key: str = "") -> Address:
+        try:
+            if not tls_cert:
+                return listen._replace(port=self._grpc.add_insecure_port(str(listen)))
+            credentials = grpc.ssl_server_credentials([read_key_pair(tls_cert, tls_key)])
+            return listen._replace(port=self._grpc.add_secure_port(str(listen), credentials))
+        except RuntimeError:
+            raise InputError(f"cannot listen on {listen}: choose another with --listen") from None
+
+
+def _rules(access: Access) -> dict[str, Rules]:
+    return {
+        _PLAY: Rules(access.check_player, FRAMES, first_message="hello"),
+        _MATCH: Rules(access.check_watcher, OTHER_REQUESTS, counted=True),
+        _ADMIN: Rules(access.check_host, ADMIN_REQUESTS),
+        health.SERVICE_NAME: Rules(_anyone, OTHER_REQUESTS, counted=True),
+        reflection.SERVICE_NAME: Rules(_anyone, OTHER_REQUESTS, counted=True),
+    }
+
+
+async def _anyone(_: Context) -> str:
+    return ""

@@ -1,0 +1,1 @@
+"""Which of a tournament's matches are due, and starting them."""

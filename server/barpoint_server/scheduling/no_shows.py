@@ -1,0 +1,77 @@
+"""How long each of a tournament's bots has kept it waiting."""
+
+from collections.abc import Callable, Iterable
+
+from barpoint_referee.errors import quoted
+from barpoint_referee.tournament.plan import Plan
+from barpoint_referee.tournament.schedule import Fixture
+from barpoint_server.live.referee import Referee
+from barpoint_server.live.stream import Stream
+
+
+class NoShowTimers:
+    """A bot is absent if it has no stream, or leaves no room for a match that could start.
+
+    Started bots are the host's to provide, so they never forfeit for being absent.
+    """
+
+    def __init__(self, plan: Plan, referee: Referee, is_needed: Callable[[str], bool]) -> None:
+        self.connected: set[str] = set()
+        self._plan = plan
+        self._referee = referee
+        self._is_needed = is_needed
+        self._since: dict[str, int] = {}
+
+    def __contains__(self, bot: str) -> bool:
+        return bot in self._since
+
+    def look_at(self, bot: str) -> bool:
+        """Note whether a bot is here. Returns whether it has just come or gone."""
+        variant, was_connected = self._plan.terms.variant.name, bot in self.connected
+        streams = [s for s in self._referee.lobby.streams(bot) if variant in s.variants]
+        (self.connected.add if streams else self.connected.discard)(bot)
+        if any(map(_serves_the_host, streams)) or (streams and not self._is_needed(bot)):
+            self._since.pop(bot, None)
+        elif bot not in self._since:
+            self._since[bot] = self._referee.time.now()
+            for stream in streams:
+                if stream.seats and bot in self._plan.remote:
+                    stream.tell(
+                        f"a match of {quoted(self._plan.name)} is due, and the matches that this "
+                        "bot sought leave no room for it: it counts as absent until one ends"
+                    )
+        return was_connected != bool(streams)
+
+    def start_afresh(self, bots: Iterable[str]) -> None:
+        """Give these bots their whole time again."""
+        for bot in bots:
+            self._since.pop(bot, None)
+            self.look_at(bot)
+
+    def overdue(self, limit_ms: int | None) -> set[str]:
+        if limit_ms is None:
+            return set()
+        long_ago = self._referee.time.now() - limit_ms
+        return {
+            bot
+            for bot, since in self._since.items()
+            if since <= long_ago
+            and bot in self._plan.remote
+            and not self._is_warming_up(bot, came_by=since + limit_ms)
+        }
+
+    def no_shows(self, fixture: Fixture, overdue: set[str]) -> list[int]:
+        """The seats that forfeit now. A bot must be connected itself to win that way."""
+        seats = [seat for seat, bot in enumerate(fixture.bots) if bot in overdue]
+        if len(seats) == 1 and fixture.bots[1 - seats[0]] not in self.connected:
+            return []
+        return seats
+
+    def _is_warming_up(self, bot: str, came_by: int) -> bool:
+        """A stream that came later does not count, or a bot could put its match off for ever."""
+        return any(s.warming and s.joined_at < came_by for s in self._referee.lobby.streams(bot))
+
+
+def _serves_the_host(stream: Stream) -> bool:
+    """Whether it has room, or has given some to a match that the host set."""
+    return stream.room > 0 or any(not seat.live.match.lineup.seek_ids for seat in stream.seats)

@@ -1,0 +1,46 @@
+"""Standings for many readers. They are worked out again only when something has changed."""
+
+import json
+import threading
+import time
+from typing import NamedTuple
+
+from barpoint_server.store.database import Database
+from barpoint_server.store.tournaments import Tournaments
+
+_REST_FOR_WORK = 10  # a busy tournament's standings take at most a tenth of the referee's time
+_QUICK_SECONDS = 0.02  # less work than this needs no rest
+
+
+class _Board(NamedTuple):
+    version: tuple[int, ...]
+    good_until: float
+    text: str
+
+
+class StandingsCache:
+    def __init__(self, database: Database) -> None:
+        self.tournaments = Tournaments(database)
+        self._boards: dict[str, _Board] = {}
+        self._lock = threading.Lock()
+
+    def standings(self, name: str) -> str:
+        """The JSON document. It blocks, and any thread may call it."""
+        from barpoint_referee.tournament.standings import standings
+
+        with self._lock:
+            version, board = self.tournaments.version(name), self._boards.get(name)
+            if board:
+                no_new_ruling = board.version[0] == version[0]
+                if board.version == version or (
+                    no_new_ruling and time.monotonic() < board.good_until
+                ):
+                    return board.text
+            began_at = time.thread_time()
+            document = standings(self.tournaments.ledger(name))
+            # Without spaces or escapes, more of them fit the 4 MiB that gRPC's clients take.
+            text = json.dumps(document, allow_nan=False, ensure_ascii=False, separators=(",", ":"))
+            work = time.thread_time() - began_at
+            rest = _REST_FOR_WORK * work if board and work > _QUICK_SECONDS else 0
+            self._boards[name] = _Board(version, time.monotonic() + rest, text)
+            return text

@@ -1,0 +1,1 @@
+"""`barpoint verify`: checking logs against the rules and against one another."""

@@ -1,0 +1,171 @@
+"""Checking a stored tournament's matches against its plan, its rounds and its rulings."""
+
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterator
+
+from barpoint.v1 import event_pb2
+from barpoint_referee.errors import quoted
+from barpoint_referee.match.chance import Chance
+from barpoint_referee.match.clock import read_clock
+from barpoint_referee.match.terms import Terms, terms_from
+from barpoint_referee.tournament.ledger import NO_SUBTOTALS, Subtotals
+from barpoint_referee.tournament.schedule import Fixture, Format
+from barpoint_referee.tournament.ties import TieAccount
+from barpoint_server.scheduling.scheduler import dice_secret
+from barpoint_server.store.inventory import ListedMatch
+from barpoint_server.store.tournaments import Record
+
+_PAIRED_BY_RESULTS = (Format.SWISS, Format.KNOCKOUT)
+_SLOTS_NAMED = 10
+
+
+class ScheduleCheck:
+    """Give it each match of one tournament, and then ask what is missing."""
+
+    def __init__(
+        self,
+        record: Record,
+        subtotals: Subtotals,
+        shared_slots: Container[tuple[int, int]],
+        *,
+        finished: bool,
+    ) -> None:
+        self._record = record
+        self._plan = record.plan
+        self._played_out = finished and not record.plan.sprt  # which has no set number of matches
+        self._name = quoted(record.plan.name)
+        counted = subtotals if subtotals.still_valid(record.rulings) else NO_SUBTOTALS
+        self._ledger = ledger = record.ledger((), counted)
+        self._ties = {(tie.round, frozenset(tie.bots)): tie for tie in ledger.ties}
+        set_clocks = (read_clock(r.set.clock) for r in record.rulings if r.set.clock)
+        self._clocks = {self._plan.terms.clock, *set_clocks}
+        self._filled: dict[int, SlotSet] = defaultdict(SlotSet)  # by round
+        self._set_aside: set[tuple[int, int]] = set()  # rounds and slots that had a rematch ruled
+        self._shared_slots = shared_slots
+        self._counting: dict[tuple[int, int], str] = {}  # the id that counts in each of those
+        self._ruled_but_unseen = ledger.set_aside | ledger.awards.keys()
+
+    def note(self, match: ListedMatch) -> None:
+        """The match is stored, whether or not it is right."""
+        self._ruled_but_unseen.discard(match.id)
+        if match.id in self._ledger.set_aside:
+            self._set_aside.add((match.round, match.slot))
+        else:
+            self._filled[match.round].add(match.slot)
+
+    def fault_in(self, match_id: str, started: event_pb2.MatchStarted) -> str | None:
+        """Why the tournament could not have started this match."""
+        fixture = Fixture(
+            started.round, started.slot, started.pair, (started.bots[0], started.bots[1])
+        )
+        place = f"slot {fixture.slot} of round {fixture.round} of {self._name}"
+        if fixture != self._scheduled_like(fixture):
+            return f"its bots, seats or pair are not those of {place}"
+        if fault := self._other_terms(started, fixture):
+            return fault
+        if started.rematch_of and started.rematch_of not in self._ledger.set_aside:
+            return f"it is a rematch of {quoted(started.rematch_of)}, but none was ruled"
+        where = fixture.round, fixture.slot
+        if match_id in self._ledger.set_aside or where not in self._shared_slots:
+            return None
+        first = self._counting.setdefault(where, match_id)
+        if first != match_id:
+            return f"match {first} is also in {place}, and no rematch was ruled"
+        return None
+
+    def missing(self) -> Iterator[str]:
+        """The matches that were played, by what else is stored, and are not there."""
+        for match_id in sorted(self._ruled_but_unseen):
+            yield f"match {match_id} of {self._name}, which a ruling names"
+        for tie in self._ledger.ties:
+            filled = self._filled[tie.round]
+            if slots := sorted({slot for slot in self._played_slots(tie) if slot not in filled}):
+                named = ", ".join(map(str, slots[:_SLOTS_NAMED]))
+                more = f" and {len(slots) - _SLOTS_NAMED:,} more" if slots[_SLOTS_NAMED:] else ""
+                yield (
+                    f"the match in slot {named}{more} of round {tie.round} of {self._name}, "
+                    f"{' v '.join(tie.bots)}"
+                )
+
+    def unplayed(self) -> int:
+        """How many matches of the rounds so far have yet to start, deciders aside."""
+        if self._plan.sprt:  # it has no set number
+            return 0
+        return sum(
+            len(tie.slots) - self._filled[tie.round].count_in(tie.slots)
+            for tie in self._ledger.ties
+            if self._ledger.withdrawn.isdisjoint(tie.bots)
+        )
+
+    def _scheduled_like(self, given: Fixture) -> Fixture | None:
+        """What the slot holds, if it is one of the tie between these bots."""
+        tie = self._ties.get((given.round, frozenset(given.bots)))
+        if tie is None:
+            return None
+        for slots in (tie.slots, tie.decider_slots):
+            if given.slot in slots:
+                first, second = tie.bots
+                seats = (second, first) if (given.slot - slots.start) % 2 else (first, second)
+                return given._replace(pair=(given.slot + 1) // 2 * self._plan.paired, bots=seats)
+        return None
+
+    def _other_terms(self, started: event_pb2.MatchStarted, fixture: Fixture) -> str | None:
+        terms = terms_from(started)
+        logged, planned = _fixed(terms), _fixed(self._plan.terms)
+        if not started.HasField("max_decisions"):  # it is older than that term
+            del logged["max_decisions"]
+        for key, value in logged.items():
+            if value != planned[key]:
+                return f"it has {key} = {value}, and the plan of {self._name} has {planned[key]}"
+        if terms.clock not in self._clocks:
+            return f"it has the clock {terms.clock}, which {self._name} has never had"
+        secret = dice_secret(self._record, fixture)
+        if secret and Chance(secret).commitment() != started.dice_commitment:
+            return f"its dice are not those that {self._name} has for its slot"
+        return None
+
+    def _played_slots(self, tie: TieAccount) -> Iterator[int]:
+        """Those that the subtotals have counted, or that a later round or the end rests on."""
+        yield from itertools.chain(tie.slots[: tie.subtotal.matches], tie.results)
+        ledger = self._ledger
+        is_past = self._plan.format in _PAIRED_BY_RESULTS and tie.round < len(ledger.rounds)
+        if (is_past or self._played_out) and ledger.withdrawn.isdisjoint(tie.bots):
+            yield from (slot for slot in tie.slots if (tie.round, slot) not in self._set_aside)
+
+
+def _fixed(terms: Terms) -> dict[str, object]:
+    """The terms that no ruling can change."""
+    return {
+        "variant": terms.variant.name,
+        **terms.variant.rules,
+        "points": terms.points,
+        "illegal_limit": terms.illegal_limit,
+        "random_opening": terms.random_opening,
+        "max_decisions": terms.max_decisions,
+    }
+
+
+_BLOCK = 1024
+
+
+class SlotSet:
+    def __init__(self) -> None:
+        self._blocks: Counter[int] = Counter()
+
+    def add(self, slot: int) -> None:
+        block, bit = divmod(slot, _BLOCK)
+        self._blocks[block] |= 1 << bit
+
+    def __contains__(self, slot: int) -> bool:
+        block, bit = divmod(slot, _BLOCK)
+        return bool(self._blocks[block] >> bit & 1)
+
+    def count_in(self, slots: range) -> int:
+        blocks = range(slots.start // _BLOCK, slots.stop // _BLOCK + 1)
+        count = 0
+        for block in filter(self._blocks.__contains__, blocks):
+            first = block * _BLOCK
+            below_stop = self._blocks[block] & (1 << min(slots.stop - first, _BLOCK)) - 1
+            count += (below_stop >> max(slots.start - first, 0)).bit_count()
+        return count

@@ -1,0 +1,107 @@
+"""The page's socket and its process, which is its own so that no crowd can slow the referee.
+
+This is quick to import: the page itself is not.
+"""
+
+import asyncio
+import contextlib
+import json
+import socket
+import subprocess
+import sys
+from dataclasses import asdict, dataclass, field
+
+import structlog
+
+from barpoint_client.processes import CAN_PASS_SOCKETS, Child, describe_exit
+from barpoint_referee.errors import InputError
+from barpoint_server.support.listening import ANY_LOOPBACK_PORT, Address, ListenConfig
+from barpoint_server.support.tasks import exit_of
+
+USUAL_ADDRESS = Address("127.0.0.1", 8080)
+
+
+@dataclass(frozen=True)
+class WebConfig:
+    """All that the page's process needs, beside its socket."""
+
+    database: str = field(repr=False)  # where it is
+    private: bool = False
+    admin_token: str = field(default="", repr=False)
+    tls_cert: str = ""
+    tls_key: str = ""
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
+
+
+@dataclass(frozen=True)
+class PageSocket:
+    socket: socket.socket
+    address: Address
+    tls: bool
+
+    @property
+    def url(self) -> str:
+        return f"{'https' if self.tls else 'http'}://{self.address}/"
+
+
+def listen_for_page(web: str | None, door: ListenConfig) -> PageSocket:
+    """With no address given, any free port will do if the usual one is taken.
+
+    On loopback the page has no TLS, since a browser would refuse the certificate there.
+    """
+    address = Address.read(web) if web else USUAL_ADDRESS
+    tls = bool(door.tls_cert) and not address.is_loopback
+    if door.private and not (address.is_loopback or tls or door.insecure):
+        raise InputError(
+            f"a private page on {address} takes tokens: give --tls-cert and --tls-key, "
+            "or --insecure to let them travel in clear"
+        )
+    bound = None
+    with contextlib.suppress(*() if web else (InputError,)):
+        bound = address.bind("--web")
+    bound = bound or ANY_LOOPBACK_PORT.bind("--web")
+    return PageSocket(bound, address._replace(port=bound.getsockname()[1]), tls)
+
+
+def site_for(
+    database: str, door: ListenConfig, listener: PageSocket, admin_token: str
+) -> WebConfig:
+    tls = (door.tls_cert, door.tls_key) if listener.tls else ("", "")
+    return WebConfig(database, door.private, admin_token, *tls)
+
+
+log = structlog.get_logger()
+
+_RESTART_SECONDS = 1
+
+
+async def keep_page(site: WebConfig, listener: PageSocket) -> None:
+    """Start the process when the first visitor comes, and again if it dies."""
+    if not CAN_PASS_SOCKETS:
+        log.warning("on this system, run `barpoint view` for the web page")
+        return
+    descriptor = listener.socket.fileno()
+    command = [sys.executable, "-P", "-m", "barpoint_server.web", str(descriptor)]
+    while True:
+        await _readable(descriptor)
+        child = Child(command, stdin=subprocess.PIPE, pass_fds=[descriptor])
+        try:
+            assert child.process.stdin is not None
+            with child.process.stdin as pipe:  # where no other process can read its secrets
+                pipe.write(site.to_json().encode())
+            status = await asyncio.shield(exit_of(child.process))
+        finally:
+            child.kill()
+        log.error("the web page stopped", cause=describe_exit(status))
+        await asyncio.sleep(_RESTART_SECONDS)
+
+
+async def _readable(descriptor: int) -> None:
+    loop, knocked = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_reader(descriptor, knocked.set)
+    try:
+        await knocked.wait()
+    finally:
+        loop.remove_reader(descriptor)

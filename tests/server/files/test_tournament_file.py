@@ -1,0 +1,215 @@
+import unicodedata
+
+import pytest
+
+from barpoint_referee.errors import InputError
+from barpoint_server.files.toml_file import LARGEST_BYTES
+from barpoint_server.files.tournament_file import read_tournament_file
+
+GRASSHOPPER = 'variant = "grasshopper"\n'
+BACKGAMMON = 'variant = "backgammon"\n'
+BOTS = '[bots]\nann = "greedy"\nbob = "random"\n'
+CUP = """name = "Coupe d'été"
+variant = "grasshopper"
+format = "round-robin"  # or swiss
+matches = 10
+no_show = "5m"
+
+[bots]
+baseline = "greedy"
+hopper = "cmd:./hopper --fast"
+"Zoë" = "remote"
+"""
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content):
+        path = tmp_path / "winter.toml"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_tournament_file(str(path))
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        CUP,
+        CUP.encode("utf-8-sig"),
+        CUP.encode("utf-16"),
+        CUP.encode("cp1252"),
+        CUP.replace("\n", "\r\n"),
+        CUP.replace("\n", "\r"),
+        CUP.rstrip(),
+        CUP.replace("Coupe ", "Coupe\u00a0"),
+        unicodedata.normalize("NFD", CUP),
+        CUP.replace("no_show", "No-Show").replace("[bots]", "[Bots]").replace("10", '"10"'),
+        CUP.replace("grasshopper", "Grasshopper").replace("greedy", "GREEDY"),
+        CUP.replace("round-robin", "Round Robin"),
+    ],
+    ids=range(12),
+)
+def test_a_file_reads_the_same_however_it_was_saved(read, saved):
+    plan, specs = read(saved)
+    assert (plan.name, plan.terms.variant.name) == ("Coupe d'été", "grasshopper")
+    assert (plan.format.value, plan.matches, plan.no_show_ms) == ("round-robin", 10, 300_000)
+    assert plan.remote == {"Zoë"}
+    assert [(spec.name, spec.text) for spec in specs] == [
+        ("baseline", "greedy"),
+        ("hopper", "cmd:./hopper --fast"),
+        ("Zoë", "remote"),
+    ]
+
+
+def test_the_name_defaults_to_that_of_the_file(read):
+    assert read(GRASSHOPPER + BOTS)[0].name == "winter"
+
+
+@pytest.mark.parametrize(
+    ("text", "concurrency"),
+    [(BOTS, 1), (BOTS + 'far = "remote"', 0), ("concurrency = 4\n" + BOTS, 4)],
+)
+def test_matches_run_one_at_a_time_unless_a_bot_is_remote(read, text, concurrency):
+    assert read(GRASSHOPPER + text)[0].message.concurrency == concurrency
+
+
+@pytest.mark.parametrize(
+    ("keys", "matches", "paired", "opening"),
+    [
+        (GRASSHOPPER, 2, True, 4),
+        (GRASSHOPPER + "matches = 3", 3, False, 4),
+        (GRASSHOPPER + "paired = false", 1, False, 4),
+        (GRASSHOPPER + "random-opening = 0", 2, True, 0),
+        (BACKGAMMON + "matches = 2", 2, False, 0),
+        (BACKGAMMON + "paired = true\ntrusted = true", 2, True, 0),
+    ],
+)
+def test_only_a_variant_without_dice_defaults_to_pairs_and_openings(
+    read, keys, matches, paired, opening
+):
+    plan, _ = read(f"{keys}\n{BOTS}")
+    assert (plan.matches, plan.paired, plan.terms.random_opening) == (matches, paired, opening)
+
+
+@pytest.mark.parametrize(
+    "rules",
+    ['rule = "cube=off"', 'rules = ["Cube = OFF"]', "rules = {cube = false}", '[rule]\ncube="off"'],
+)
+def test_rules_are_a_table_or_a_list(read, rules):
+    assert read(f"{BACKGAMMON}{rules}\n{BOTS}")[0].terms.variant.rules == {"cube": "off"}
+
+
+@pytest.mark.parametrize("keys", ["seed = 0\nsprt = [0, 7.5]", 'seed = "0"\nsprt = "0,7.5"'])
+def test_a_seed_and_an_sprt_are_text_or_numbers(read, keys):
+    plan, _ = read(f"{GRASSHOPPER}{keys}\n{BOTS}")
+    assert (plan.message.seed, plan.sprt[:2]) == ("0", (0, 7.5))
+
+
+def test_a_bot_may_share_its_name_with_a_key(read):
+    assert read(GRASSHOPPER + BOTS + 'clock = "search"')[0].bots == ("ann", "bob", "clock")
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("matchs = 2", "unknown key 'matchs': did you mean matches?"),
+        ('log-dir = "logs"', "give --log-dir on the command line"),
+        ('Variant = "backgammon"', "variant is given twice"),
+        ('variant = "backgammon"', "'variant' is given twice"),
+        ("matches = true", "matches must be a whole number from 1"),
+        ("matches = 0", "matches must be a whole number from 1"),
+        ("matches = 2.5", "matches must be a whole number from 1"),
+        ("points = 99999999999", "points is far too large"),
+        ("points = 1001", "points must be from 0 to 1000"),
+        ("matches = 3\npaired = true\ntrusted = true", "make it 4, not 3"),
+        ("paired = True", "true or false in lower case"),
+        ('paired = "perhaps"', "paired must be true or false"),
+        ("paired = true", "needs trusted = true"),
+        ("seed = 7", "needs trusted = true"),
+        ('paired = false\nsprt = "0,5"', "an SPRT needs paired matches"),
+        ("sprt = [0, 5, 9]", "write two numbers"),
+        ("No-Show = 600", "write a number and ms, s, m or h"),
+        ("format = swiss", "write text in quotes"),
+        ("format = \u201cswiss\u201d", "straight quotes"),
+        ('format =\u00a0"swiss"', "no-break space"),
+        ('format = "swiss', "a quote is never closed"),
+        ('format = "league"', "choose from round-robin"),
+        ("rounds = 2", "only a Swiss tournament"),
+        ('name = " "', "name must be a name"),
+        ('rules = ["cube"]', "write it as KEY=VALUE"),
+        ('rules = ["cube=on", "cube=off"]', "given twice"),
+        ('rules = {jacoby = "on"}', "unknown backgammon rule 'jacoby'"),
+        ("[rules]\nmatches = 2", "matches is not a rule"),
+        ("Winter Cup", "start a comment with #"),
+    ],
+)
+def test_a_bad_key_is_refused_with_its_line_and_cause(read, line, cause):
+    with pytest.raises(InputError, match=r"winter\.toml, line 2: ") as refusal:
+        read(f"{BACKGAMMON}{line}\n{BOTS}")
+    assert cause in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ('ann = "remote"', "'ann' is given twice"),
+        ('"Ann " = "remote"', "two bots are named 'Ann'"),
+        ('Zoë = "remote"', "put 'Zoë' in quotes"),
+        ('team a = "remote"', "put 'team a' in quotes"),
+        ('v1.2 = "remote"', "a name that has a dot"),
+        ("matches = 4", "move it above [bots]"),
+        ('clock = "move=1s"', "move it above [bots]"),
+        ('seed = "random"', "move it above [bots]"),
+        ('me = "human"', "a human cannot be started"),
+        ('cy = "gredy"', "unknown bot 'gredy'"),
+        ('cy = "missing.py"', "there is no bot file"),
+        ("cy = 3", "must be a bot in quotes"),
+        (r'cy = "cmd:.\engine"', "single quotes"),
+        (r'cy = "cmd:.\bin"', "single quotes"),
+        ("x" * 41 + ' = "remote"', "over 40 characters"),
+    ],
+)
+def test_a_bad_bot_is_refused_with_its_line_and_cause(read, line, cause):
+    with pytest.raises(InputError, match=r"winter\.toml, line 5: ") as refusal:
+        read(GRASSHOPPER + BOTS + line)
+    assert cause in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("", "variant is missing"),
+        (GRASSHOPPER, "bots is missing"),
+        (BOTS + GRASSHOPPER, "line 4: variant is among the bots"),
+        (GRASSHOPPER + 'bots = ["greedy", "random"]', "line 2: bots must be a [bots] table"),
+        (GRASSHOPPER + '[bots]\nann = "greedy"', "line 2: the number of bots must be from 2"),
+        (GRASSHOPPER + "rules = [", "never closed"),
+        ('name\u00a0= "Coupe d\u2019hiver"', "line 1: it holds a no-break space"),
+        ("a = " + "[" * 5000, "too many brackets"),
+        (b"# \x81", "is not UTF-8, UTF-16 or Windows-1252"),
+        ("#" * (LARGEST_BYTES + 1), "over the limit of 128 KiB"),
+    ],
+    ids=range(10),
+)
+def test_a_file_that_is_no_tournament_is_refused(read, content, cause):
+    with pytest.raises(InputError) as refusal:
+        read(content)
+    assert cause in str(refusal.value)
+
+
+def test_a_missing_file_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"cannot read .*: No such file"):
+        read_tournament_file(str(tmp_path / "none.toml"))
+
+
+def test_a_started_bot_may_not_take_an_entrants_name(shell):
+    shell.run("bots", "add", "ann")
+    shell.write("cup.toml", 'variant = "grasshopper"\n[bots]\nann = "greedy"\nbob = "random"\n')
+    assert "an entrant's name" in shell.run("tournament", "run", "cup.toml", status=2).stderr
+
+
+@pytest.mark.parametrize(("line", "limit"), [("", 2000), ("max-decisions = 0\n", 0)])
+def test_the_limit_on_decisions_has_a_default_and_can_be_lifted(read, line, limit):
+    plan, _ = read(GRASSHOPPER + line + BOTS)
+    assert plan.terms.max_decisions == limit

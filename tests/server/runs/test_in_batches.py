@@ -1,0 +1,241 @@
+"""Runs on a real Dask scheduler with two worker processes, all on 127.0.0.1."""
+
+import contextlib
+import json
+import re
+import signal
+import socket
+import sys
+
+import psutil
+import pytest
+
+from barpoint_server.store.database import Database
+from barpoint_server.store.reader import MatchReader, Selection
+from barpoint_server.verify.verdict import verify_stored
+from tests.support.commands import Shell, wait_until
+
+ON_LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+
+# Once the file `gate` exists, it names its process in `waiting/` and waits until the file is gone.
+GATED_BOT = """
+import os, pathlib, time
+
+def choose(prompt):
+    print("thinking")
+    while os.path.exists("gate"):
+        pathlib.Path("waiting", str(os.getpid())).touch()
+        time.sleep(0.01)
+    return prompt.bot_seed % len(prompt.actions)
+"""
+
+
+class Cluster:
+    def __init__(self, shell, workers):
+        self._shell = shell
+        self._file = shell.folder / "scheduler.json"
+        self.scheduler = self._start("scheduler", "--port", "0")
+        self.workers = []
+        for _ in range(workers):
+            self.add_worker()
+        self.wait_for_workers()
+        said = wait_until(lambda: re.search(r"Scheduler at: +(\S+)\n", self.scheduler.stderr))
+        self.address = said[1]
+
+    def add_worker(self):
+        flags = "--no-nanny", "--nthreads", "1", "--local-directory", self._shell.folder
+        self.workers.append(self._start("worker", *flags))
+
+    def wait_for_workers(self):
+        wait_until(lambda: all("Registered to" in worker.stderr for worker in self.workers))
+
+    def kill_worker_above(self, pid):
+        parents = {parent.pid for parent in psutil.Process(pid).parents()}
+        [worker] = [worker for worker in self.workers if worker.popen.pid in parents]
+        worker.popen.kill()
+        self.workers.remove(worker)
+
+    def _start(self, role, *flags):
+        command = sys.executable, "-m", f"distributed.cli.dask_{role}", *ON_LOOPBACK
+        return self._shell.start_program(*command, "--scheduler-file", self._file, *flags)
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with contextlib.closing(Shell(tmp_path_factory.mktemp("cluster"))) as shell:
+        yield Cluster(shell, workers=2)
+
+
+def stored(path):
+    """Each stored match's place, bots, dice and actions, once its log has been verified."""
+    with Database(str(path)) as database:
+        reader = MatchReader(database)
+        ids = list(reader.ids(Selection()))
+        assert verify_stored(reader, ids).faults == []
+        logs = [reader.load(match_id).events for match_id in ids]
+    return sorted(
+        (
+            (started := log[0].match_started).round,
+            started.slot,
+            list(started.bots),
+            started.dice_commitment,
+            [event.acted.action for event in log if event.HasField("acted")],
+        )
+        for log in logs
+    )
+
+
+def gate(shell):
+    shell.write("gated.py", GATED_BOT)
+    (shell.folder / "waiting").mkdir()
+    return shell.write("gate", "")
+
+
+def waiting_bots(shell, count):
+    def find():
+        pids = [int(path.name) for path in (shell.folder / "waiting").iterdir()]
+        return len(pids) >= count and pids
+
+    return wait_until(find, "the bots to reach the gate")
+
+
+def has_ended(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def result_of(process):
+    assert process.wait() == 0, process.stderr
+    return json.loads(process.stdout)
+
+
+def refusal_of(process):
+    assert process.wait() == 2, process.stderr
+    return process.stderr
+
+
+def barpoint_after(shell, statement, *arguments):
+    program = f"import sys; {statement}; from barpoint_server.cli import main; main()"
+    return shell.start_program(sys.executable, "-c", program, *arguments)
+
+
+def test_the_test_cluster_listens_only_on_loopback(cluster):
+    for process in (cluster.scheduler, *cluster.workers):
+        sockets = psutil.Process(process.popen.pid).net_connections()
+        assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
+
+
+def test_a_seeded_sprt_stops_at_the_same_match_as_a_local_run(cluster, shell):
+    run = "match", "backgammon", "greedy", "random", "--sprt", "0,200", "--seed", "7", "--json"
+    local = shell.start(*run, "--db", "local.db")
+    far = result_of(shell.start(*run, "--cluster", cluster.address, "--concurrency", "2"))
+    assert far["sprt"] == result_of(local)["sprt"]
+    assert far["matches"] >= 16
+    assert stored(shell.folder / "barpoint.db") == stored(shell.folder / "local.db")
+
+
+def test_a_knockout_is_stored_once_and_as_a_local_run_though_a_worker_dies(cluster, shell):
+    closed = gate(shell)
+    shell.write(
+        "cup.toml",
+        'name = "Cup"\nvariant = "grasshopper"\nformat = "knockout"\nmatches = 2\nseed = "1"\n'
+        'clock = "none"\n[bots]\na = "greedy"\nb = "random"\nc = "gated.py"\n',
+    )
+    run = "tournament", "run", "cup.toml", "--json"
+    far = shell.start(*run, "--cluster", cluster.address)
+    [bot] = waiting_bots(shell, 1)
+    cluster.kill_worker_above(bot)
+    wait_until(lambda: has_ended(bot), "the dead worker's bot to end")
+    cluster.add_worker()
+    closed.unlink()
+    local = shell.start(*run, "--db", "local.db", "--log-dir", "local-logs")
+    assert result_of(far)["matches"] == result_of(local)["matches"] >= 4
+    assert stored(shell.folder / "barpoint.db") == stored(shell.folder / "local.db")
+    assert "thinking" in (shell.folder / "barpoint-logs/c.log").read_text()
+    cluster.wait_for_workers()
+
+
+def test_a_named_run_moves_to_the_cluster_stops_on_ctrl_c_and_carries_on(cluster, shell):
+    closed = gate(shell)
+    run = "match", "grasshopper", "gated.py", "random", "--matches", "4", "--name", "Long"
+    run += "--clock", "none", "--json"
+    on_cluster = *run, "--cluster", cluster.address
+    for command, processes in ((run, 1), (on_cluster, 3)):  # one here, then one on each worker
+        process = shell.start(*command)
+        bots = waiting_bots(shell, processes)
+        process.popen.send_signal(signal.SIGINT)
+        assert process.wait() == 130, process.stderr
+        assert process.stderr.endswith("Run the same command again to carry on.\n")
+        wait_until(lambda bots=bots: all(map(has_ended, bots)), "the bots to end")
+    closed.unlink()
+    result = result_of(shell.start(*on_cluster))
+    assert result["endings"] == {"normal": 4}
+    assert "the run moved to a cluster" in json.dumps(result["rulings"])
+    slots = [slot for _, slot, *_ in stored(shell.folder / "barpoint.db")]
+    assert slots == [1, 1, 2, 3, 4]  # the first is the one that was called off
+
+
+def test_a_withdrawal_ends_the_bots_batches(cluster, shell):
+    gate(shell)
+    run = "match", "grasshopper", "gated.py", "random", "--name", "Out", "--clock", "none"
+    process = shell.start(*run, "--json", "--cluster", cluster.address)
+    waiting_bots(shell, 1)
+    shell.run("tournament", "withdraw", "Out", "gated")
+    assert result_of(process)["status"] == "finished"
+    assert stored(shell.folder / "barpoint.db") == []
+
+
+def test_faults_on_the_workers_and_on_the_way_there_are_named(cluster, shell):
+    shell.write("crasher.py", "def choose(prompt):\n    raise ValueError('no idea')\n")
+    shell.write("broken.py", "raise ValueError('no weights')\n")
+
+    def match(bot, db, address=cluster.address):
+        return "match", "grasshopper", bot, "random", "--db", db, "--cluster", address
+
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        nowhere = f"127.0.0.1:{unused.getsockname()[1]}"
+        unreachable = shell.start(*match("greedy", "a.db", nowhere))
+        broken = shell.start(*match("broken.py", "b.db"))
+        crasher = shell.start(*match("crasher.py", "c.db"), "--matches", "8")
+        older = "import barpoint_referee.version as v; v.__version__ = '0.0.0'"
+        other_version = barpoint_after(shell, older, *match("greedy", "d.db"))
+        assert f"cannot reach a Dask scheduler at {nowhere}" in refusal_of(unreachable)
+    assert "broken did not start" in refusal_of(broken)
+    assert "no weights" in broken.stderr
+    assert "crasher crashed 5 times in a row" in refusal_of(crasher)
+    assert "no idea" in crasher.stderr
+    assert "its output is in barpoint-logs/crasher.log" in crasher.stderr
+    assert "install 0.0.0 there" in refusal_of(other_version)
+
+
+def test_a_run_waits_for_a_worker_and_stops_when_the_scheduler_is_lost(shell):
+    empty = Cluster(shell, workers=0)
+    process = shell.start("match", "grasshopper", "random", "greedy", "--cluster", empty.address)
+    process.logged("waiting for a worker to join the cluster")
+    empty.scheduler.popen.kill()
+    lost = f"barpoint: lost the connection to the Dask scheduler at {empty.address}\n"
+    assert refusal_of(process).endswith(lost)
+    assert "Traceback" not in process.stderr, process.stderr
+
+
+def test_what_a_cluster_cannot_do_is_refused_before_anything_is_stored(shell):
+    shell.write(
+        "cup.toml", 'name = "C"\nvariant = "grasshopper"\n[bots]\na = "random"\nb = "greedy"\n'
+    )
+    match, there = ("match", "grasshopper", "random"), ("--cluster", "127.0.0.1:1")
+    no_dask = "sys.modules['distributed'] = None"
+    refusals = {
+        "remote is remote": shell.start(*match, "remote", *there),
+        "human is human": shell.start(*match, "human", *there),
+        "write it as tcp://HOST:PORT": shell.start(*match, "greedy", "--cluster", ""),
+        "barpoint[cluster]": barpoint_after(shell, no_dask, *match, "greedy", *there),
+        "leave out --server": shell.start(
+            "tournament", "run", "cup.toml", *there, "--server", "127.0.0.1:1"
+        ),
+    }
+    for words, process in refusals.items():
+        assert words in refusal_of(process)
+    assert not (shell.folder / "barpoint.db").exists()

@@ -1,0 +1,144 @@
+"""Which matches start, with what secrets, and at what cost. The test says what time it is."""
+
+import pytest
+
+from barpoint.v1 import game_pb2
+from barpoint_referee.match.chance import Chance
+from barpoint_referee.match.replay import replay
+from barpoint_server.live.lobby import Lobby
+from tests.support import cup
+from tests.support.commands import wait_until
+from tests.support.local_referee import LocalReferee, starts
+
+
+@pytest.fixture
+def referee(tmp_path):
+    with LocalReferee(tmp_path) as running:
+        yield running
+
+
+def endings(referee):
+    return [(r.ending, r.winner) for r in referee.core.reader.results("cup")]
+
+
+def hog(referee):
+    """Ann, whose one stream is full with a match that she sought."""
+    ann, friend = referee.connect("ann"), referee.connect("friend")
+    for bot in (ann, friend):
+        bot.seek("grasshopper", matches=100)
+    ann.wait_for(lambda: ann.events)
+    return ann
+
+
+def test_a_bot_that_leaves_no_room_for_a_due_match_is_absent(referee):
+    ann = hog(referee)
+    referee.hand_over(["ann", "bob"], no_show="3s")
+    referee.advance(2000)
+    assert list(referee.progress().absent) == ["bob"]
+
+    referee.connect("bob")
+    assert "leave no room for it" in ann.wait_for(lambda: ann.notices)[0]
+    referee.advance(2999)
+    referee.rule(set={"clock": "none"})
+    assert (list(referee.progress().absent), endings(referee)) == (["ann"], [])
+
+    referee.advance(1)
+    assert wait_until(lambda: endings(referee)) == [(game_pb2.ENDING_NO_SHOW, 1)]
+
+
+def test_a_bot_that_practises_while_its_opponent_is_away_wins_by_the_no_show(referee):
+    hog(referee)
+    referee.hand_over(["ann", "bob"], no_show="3s")
+    referee.advance(3000)
+    assert wait_until(lambda: endings(referee)) == [(game_pb2.ENDING_NO_SHOW, 0)]
+
+
+def test_a_bot_that_is_busy_with_the_hosts_matches_is_not_absent(referee):
+    bots = [referee.connect(name) for name in ("ann", "bob", "cy")]
+    referee.create("ann", "cy", clock="none")
+    bots[0].next_prompt()
+    referee.hand_over(["ann", "bob"], no_show="3s")
+    assert not referee.progress().absent
+
+
+def test_a_match_is_still_the_hosts_after_a_restart(tmp_path):
+    with LocalReferee(tmp_path) as before:
+        ann, _ = (before.connect(name) for name in ("ann", "cy"))
+        before.create("ann", "cy", clock="none")
+        ann.next_prompt()
+        before.stop()
+    with LocalReferee(tmp_path) as after:
+        after.look_for_work()
+        ann, *_ = (after.connect(name) for name in ("ann", "cy", "bob"))
+        ann.next_prompt()
+        after.hand_over(["ann", "bob"], no_show="3s")
+        assert not after.progress().absent
+
+
+def test_a_bot_that_came_in_time_may_finish_its_warm_up_but_not_begin_another(referee):
+    referee.connect("bob")
+    referee.hand_over(["ann", "bob"], no_show="3s")
+    referee.advance(2000)
+    referee.connect("ann", warm_up=True).next_prompt()
+    referee.advance(5000)
+    referee.rule(set={"clock": "none"})
+    referee.settle()
+    assert not endings(referee)
+
+    referee.connect("ann", warm_up=True)
+    assert wait_until(lambda: endings(referee)) == [(game_pb2.ENDING_NO_SHOW, 1)]
+
+
+def test_a_new_concurrency_takes_effect_and_is_stored(referee):
+    ann, _ = (referee.connect(name, capacity=4) for name in ("ann", "bob"))
+    referee.hand_over(["ann", "bob"], matches=4, concurrency=1)
+    referee.settle(ann)
+    assert len(starts(ann)) == 1
+
+    referee.hand_over(["ann", "bob"], matches=4, concurrency=3)
+
+    referee.settle(ann)
+    assert len(starts(ann)) == 3
+    assert referee.office.store.record("cup").plan.message.concurrency == 3
+
+
+@pytest.mark.parametrize(("keys", "predicted"), [({}, False), ({"seed": "1"}, True)])
+def test_the_first_match_of_a_pair_does_not_give_away_the_seeds_of_the_second(
+    referee, keys, predicted
+):
+    bots = [referee.connect(name) for name in ("ann", "bob")]
+    referee.hand_over(["ann", "bob"], paired=True, **keys)
+    ids = [cup.first_to_act_resigns(*bots)[0] for _ in range(2)]
+
+    one, other = (referee.log(match_id, "match_ended")[0] for match_id in ids)
+    assert one.dice_secret == other.dice_secret
+    prompt = next(p for bot in bots for p in bot.prompts if p.match_id == ids[1])
+    guesses = (Chance(bytes.fromhex(s)) for s in (one.dice_secret, one.seed_secret))
+    assert any(guess.bot_seed(prompt.seat, 0) == prompt.bot_seed for guess in guesses) == predicted
+    assert replay(referee.log(ids[1])).chance.bot_seed(prompt.seat, 0) == prompt.bot_seed
+
+
+def test_a_match_keeps_its_seeds_across_a_restart(tmp_path):
+    def first_prompt(referee):
+        bots = [referee.connect(name) for name in ("ann", "bob")]
+        referee.hand_over(["ann", "bob"], paired=True)
+        prompt = wait_until(lambda: bots[0].prompts or bots[1].prompts)[0]
+        referee.stop()
+        return prompt
+
+    with LocalReferee(tmp_path) as referee:
+        before = first_prompt(referee)
+    with LocalReferee(tmp_path) as referee:
+        assert first_prompt(referee) == before
+
+
+def test_a_bot_that_comes_and_goes_costs_in_step_with_its_opponents(referee, monkeypatch):
+    referee.hand_over([f"bot-{number}" for number in range(100)], no_show="never")
+    referee.settle()
+    looks, room = [], Lobby.room
+    monkeypatch.setattr(Lobby, "room", lambda *call: looks.append(call) or room(*call))
+
+    referee.cut(referee.connect("bot-0"))
+    referee.settle()
+
+    assert 0 < len(looks) <= 3 * 100
