@@ -12,6 +12,7 @@ import gc
 import importlib
 import json
 import os
+import pkgutil
 import select
 import signal
 import socket
@@ -21,18 +22,11 @@ import threading
 from pathlib import Path
 from types import SimpleNamespace
 
-_IMPORTS = (
-    *("barpoint_server.cli", "barpoint_server.cli.running", "barpoint_server.serve"),
-    *(
-        "barpoint_server.cli.sources",
-        "barpoint_server.cli.admin",
-        "barpoint_server.cli.display.progress",
-    ),
-    *("barpoint_server.files.tournament_file", "barpoint_referee.tournament.standings"),
-    *("barpoint_server.check.ask", "sqlalchemy.dialects.sqlite", "barpoint_server.verify.verdict"),
-    *("barpoint_server.cli.verdicts", "barpoint_server.web.offline", "barpoint_client.__main__"),
-    *("barpoint_server.files.roster", "charset_normalizer", "rustworkx"),
-)
+_LIBRARIES = (
+    "sqlalchemy.dialects.sqlite",
+    "charset_normalizer",
+    "rustworkx",
+)  # loaded on first use
 _BOT = [sys.executable, "-P", "-m", "barpoint_client"]
 
 
@@ -90,6 +84,20 @@ def _launcher():
     return ours
 
 
+def _import_everything():
+    """But for what needs Dask, which is slow and seldom used, or an extra that is not installed."""
+    import barpoint_server
+
+    sys.modules["distributed"] = None
+    for module in pkgutil.walk_packages(barpoint_server.__path__, "barpoint_server."):
+        if not module.name.endswith("__main__"):
+            with contextlib.suppress(ImportError):
+                importlib.import_module(module.name)
+    del sys.modules["distributed"]
+    for name in ("barpoint_client.__main__", *_LIBRARIES):
+        importlib.import_module(name)
+
+
 def _build_the_commands_once():
     """Typer would inspect every command's signature at each start."""
     import typer.main
@@ -98,14 +106,14 @@ def _build_the_commands_once():
     from barpoint_server.cli import app
 
     typer.main.get_command = functools.cache(typer.main.get_command)
+    list(typer.main.get_command(app).commands.values())
     with contextlib.suppress(InputError):  # by then Typer has loaded what checks arguments
         app(["legal"], standalone_mode=False)
 
 
 def _serve():
     """Returns only in a process that is to be a command."""
-    for module in _IMPORTS:
-        importlib.import_module(module)
+    _import_everything()
     _build_the_commands_once()
     gc.freeze()  # or each command would copy every page to look for cycles
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
