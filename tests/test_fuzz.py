@@ -18,7 +18,7 @@ from barpoint_referee.errors import ActionError, InputError
 from barpoint_referee.match.chance import Chance
 from barpoint_referee.match.clock import read_clock, read_duration
 from barpoint_referee.match.replay import replay
-from barpoint_referee.rules.dice import read_dice
+from barpoint_referee.rules.notation import read_dice
 from barpoint_referee.rules.variants import VARIANTS, make_variant
 from barpoint_referee.text.json_form import to_dict
 from barpoint_server.files.jsonl import read_logs

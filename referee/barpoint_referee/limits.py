@@ -35,7 +35,7 @@ def folded(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", visible).casefold().split())
 
 
-def namesake(name: str, among: Iterable[str]) -> str | None:
+def find_name(name: str, among: Iterable[str]) -> str | None:
     """The name that people would take this one for. The very same name comes first."""
     wanted = folded(name)
     found = [other for other in among if folded(other) == wanted]

@@ -7,8 +7,7 @@ from typing import NamedTuple, SupportsIndex
 from barpoint.v1 import play_pb2
 from barpoint_referee.errors import IllegalActionError, InputError
 from barpoint_referee.match.prompts import game_from
-from barpoint_referee.rules.dice import ROLLS
-from barpoint_referee.rules.game import Dice, Game, GameResult, Phase, Stakes
+from barpoint_referee.rules.game import ROLLS, Dice, Game, GameResult, Phase, Stakes
 from barpoint_referee.rules.position import Position
 from barpoint_referee.rules.variant import Actions, Variant
 from barpoint_referee.rules.variants import make_variant

@@ -139,7 +139,7 @@ def test_warm_ups_are_asked_for_once_by_each_new_process_until_one_fails():
         if not in_time:
             session.warm_up.restarted()
         hello = play_pb2.Hello()
-        session.warm_up.ask_in(hello)
+        session.warm_up.add_to(hello)
         return hello.warm_up
 
     session = Session(PythonProgram(choose), None)

@@ -7,8 +7,7 @@ import sys
 import tempfile
 
 from barpoint_client.engines.gnubg_process import GnubgProcess
-from barpoint_client.environment import bot_environment
-from barpoint_client.processes import Child
+from barpoint_client.processes import Child, bot_environment
 from barpoint_client.specs import read_bot
 
 GNUBG = f"""#!{sys.executable}

@@ -14,7 +14,7 @@ import sys
 from barpoint_client.channel import Endpoint, RefereeError
 from barpoint_client.connection import make_seek
 from barpoint_client.file_process import THINK
-from barpoint_client.launcher import play_here, think_here
+from barpoint_client.in_process import answer_parent, play_here
 from barpoint_client.specs import read_spec
 from barpoint_referee.errors import InputError
 
@@ -22,7 +22,7 @@ from barpoint_referee.errors import InputError
 def main(spec: str, capacity: str, mode: str = "", *rest: str) -> int:
     try:
         if mode == THINK:
-            think_here(read_spec(spec), *map(int, rest))
+            answer_parent(read_spec(spec), *map(int, rest))
         else:
             play_here(
                 read_spec(spec),

@@ -50,13 +50,13 @@ def _import(path: Path) -> ModuleType:
 
 
 def _find_bot(module: ModuleType, path: Path) -> BotSource:
-    if callable(choose := getattr(module, "choose", None)) and not _is_numpys(choose):
+    if callable(choose := getattr(module, "choose", None)) and not _is_from_numpy(choose):
         source: BotSource = choose
         return source
     every = {  # a set, since one class may go by two names
         found
         for _, found in inspect.getmembers(module, inspect.isclass)
-        if hasattr(found, "choose") and not _is_numpys(found)
+        if hasattr(found, "choose") and not _is_from_numpy(found)
     }
     classes = {found for found in every if found.__module__ == module.__name__} or {
         found
@@ -72,6 +72,6 @@ def _find_bot(module: ModuleType, path: Path) -> BotSource:
     raise InputError(f"{path} has several classes with a choose method ({names}): keep one")
 
 
-def _is_numpys(found: object) -> bool:
+def _is_from_numpy(found: object) -> bool:
     """NumPy has a `choose` of its own, which a file can import without meaning to."""
     return str(getattr(found, "__module__", "")).partition(".")[0] == "numpy"

@@ -20,7 +20,7 @@ from barpoint.v1 import play_pb2, play_pb2_grpc
 from barpoint_client.channel import Endpoint, worth_retrying
 from barpoint_client.program import BotSource, Program, PythonProgram
 from barpoint_client.session import Session, log
-from barpoint_client.sigterm import SigtermPutOff
+from barpoint_client.sigterm import DeferredSigterm
 from barpoint_referee import limits
 from barpoint_referee.errors import InputError
 from barpoint_referee.rules.variants import make_variant
@@ -112,7 +112,7 @@ def play(
     while True:
         stream = _Stream(endpoint, session, lambda: not (supervised or program.prepared))
         try:
-            with SigtermPutOff(stream.wind_up) if supervised else contextlib.nullcontext():
+            with DeferredSigterm(stream.finish_early) if supervised else contextlib.nullcontext():
                 stream.play(program.hello, identity)
         except grpc.RpcError as error:
             too_late = not stream.welcomed and time.monotonic() > give_up_at
@@ -152,13 +152,13 @@ class _Stream:
         self._must_leave = must_leave
         self._outbox = queue.SimpleQueue[play_pb2.Answer | play_pb2.Seek | None]()
         self._thinking = False
-        self._winding_up = False
+        self._finishing = False
 
     def play(self, *hello_parts: play_pb2.Hello) -> None:
         hello = play_pb2.Hello()
         for part in hello_parts:
             hello.MergeFrom(part)
-        self._session.warm_up.ask_in(hello)
+        self._session.warm_up.add_to(hello)
         with self._endpoint.channel() as channel:
             stub = play_pb2_grpc.PlayServiceStub(channel)
             try:
@@ -172,9 +172,9 @@ class _Stream:
             finally:
                 self._outbox.put(None)
 
-    def wind_up(self) -> bool:
+    def finish_early(self) -> bool:
         """Ask for what the bot has yet to hear, and then the end. False if it cannot listen."""
-        self._winding_up = True
+        self._finishing = True
         self._outbox.put(None)
         return self.welcomed and not self._thinking
 
@@ -183,7 +183,7 @@ class _Stream:
             self._outbox.put(seek)
         for prompt in frame.prompts:
             self._thinking = True
-            answer = None if self._winding_up else self._session.answer(prompt)
+            answer = None if self._finishing else self._session.answer(prompt)
             self._thinking = False
             if answer:
                 self._outbox.put(answer)

@@ -66,7 +66,7 @@ def _leave_job_control() -> None:
         fcntl.ioctl(terminal, termios.TIOCNOTTY)
 
 
-class _Thinker:
+class _BotProcess:
     """One process. Writing to it never blocks, since it may be stuck."""
 
     def __init__(self, spec: BotSpec) -> None:
@@ -117,7 +117,7 @@ class FileProcess(Program):
 
     def __init__(self, spec: BotSpec) -> None:
         self.hello = play_pb2.Hello()
-        self.thinker: _Thinker | None = None
+        self.process: _BotProcess | None = None
         self._spec = spec
         self._exit_seconds = start_up_seconds()
 
@@ -128,12 +128,12 @@ class FileProcess(Program):
     def __exit__(self, interruption: object, *_: object) -> None:
         """Let the bot hear its last events, and run its own clean-up."""
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-        if thinker := self.thinker:
+        if process := self.process:
             try:
                 if interruption:
-                    thinker.child.terminate()
-                thinker.close_input()
-                thinker.child.process.wait(self._exit_seconds)
+                    process.child.terminate()
+                process.close_input()
+                process.child.process.wait(self._exit_seconds)
             except subprocess.TimeoutExpired:
                 log.warning(
                     "the bot did not exit within %g s (BARPOINT_START_UP), and was killed",
@@ -144,28 +144,28 @@ class FileProcess(Program):
 
     @property
     def prepared(self) -> bool:
-        return self.thinker is not None
+        return self.process is not None
 
     def prepare(self) -> None:
-        thinker = _Thinker(self._spec)
+        process = _BotProcess(self._spec)
         try:
-            self.hello = self._hello_of(thinker)
+            self.hello = self._hello_of(process)
         except BaseException:
-            thinker.kill()
+            process.kill()
             raise
-        self.thinker = thinker
+        self.process = process
 
     def new_bot(self) -> Bot:
         return _FileBot(self)
 
     def answer_to(self, prompt: play_pb2.Prompt) -> play_pb2.Answer:
         """Wait for the answer to a prompt that the process has been sent."""
-        assert self.thinker is not None
-        seconds = prompt.time_left_ms / 1000 + seconds_past_due(prompt, self.thinker.events_told)
+        assert self.process is not None
+        seconds = prompt.time_left_ms / 1000 + seconds_past_due(prompt, self.process.events_told)
         try:
-            reply = self.thinker.receive(seconds if prompt.time_left_ms else None)
+            reply = self.process.receive(seconds if prompt.time_left_ms else None)
         except EOFError:
-            crash = _crash_of(self.thinker)
+            crash = _crash_of(self.process)
             log.error("match %s: %s", prompt.match_id, crash)
             self._discard()
             return play_pb2.Answer(failure=crash)
@@ -178,30 +178,30 @@ class FileProcess(Program):
             raise NoAnswerError
         return reply.answers[0]
 
-    def _hello_of(self, thinker: _Thinker) -> play_pb2.Hello:
+    def _hello_of(self, process: _BotProcess) -> play_pb2.Hello:
         try:
-            first = thinker.receive(None)
+            first = process.receive(None)
         except EOFError:
-            raise InputError(f"{self._spec.text} did not load: {_crash_of(thinker)}") from None
+            raise InputError(f"{self._spec.text} did not load: {_crash_of(process)}") from None
         assert first is not None
         if first.answers:
             raise InputError(first.answers[0].failure)
         return first.hello
 
     def _exit_if_it_has(self, *_: object) -> None:
-        status = self.thinker.child.process.poll() if self.thinker else None
+        status = self.process.child.process.poll() if self.process else None
         if status is not None and status >= 0:
             exit_from_handler(status)
 
     def _discard(self) -> None:
-        thinker, self.thinker = self.thinker, None
-        if thinker:
-            thinker.kill()
+        process, self.process = self.process, None
+        if process:
+            process.kill()
 
 
-def _crash_of(thinker: _Thinker) -> str:
+def _crash_of(process: _BotProcess) -> str:
     """What ended a process that has closed its pipe. If that was its own choice, we exit too."""
-    status = thinker.child.process.wait()
+    status = process.child.process.wait()
     if status >= 0:
         sys.exit(status)
     return f"its process {describe_exit(status)}"
@@ -213,19 +213,19 @@ class _FileBot:
     def __init__(self, program: FileProcess) -> None:
         self._program = program
         self._events: list[event_pb2.Event] = []
-        self._told = program.thinker
+        self._told = program.process
 
     def on_event(self, event: event_pb2.Event) -> None:
         self._events.append(event)
         # A new process hears of it only with a prompt: an event may be what the last one hung on.
-        if self._told and self._told is self._program.thinker:
+        if self._told and self._told is self._program.process:
             self._told.send(play_pb2.PlayResponse(events=[event]))
 
     def choose(self, prompt: play_pb2.Prompt) -> Choice:
-        thinker = self._program.thinker
-        if thinker is None:
+        process = self._program.process
+        if process is None:
             raise NoAnswerError
-        untold = [] if thinker is self._told else self._events
-        thinker.send(play_pb2.PlayResponse(events=untold, prompts=[prompt]))
-        self._told = thinker
+        untold = [] if process is self._told else self._events
+        process.send(play_pb2.PlayResponse(events=untold, prompts=[prompt]))
+        self._told = process
         return self._program.answer_to(prompt)

@@ -6,11 +6,43 @@ from dataclasses import dataclass
 
 from barpoint.v1 import event_pb2, game_pb2, play_pb2
 from barpoint_client.program import Bot, NoAnswerError, Program, answer_with, tell
-from barpoint_client.repeats import Repeats
-from barpoint_client.warm_up import WarmUp, is_warm_up
+from barpoint_client.warm_up import WarmUpPolicy, is_warm_up
 from barpoint_referee import limits
 from barpoint_referee.errors import InputError
-from barpoint_referee.text.narration import describe_end, printable
+from barpoint_referee.rules.variants import VARIANTS
+from barpoint_referee.text.narration import PLAYED_OUT, describe_end, printable
+
+_GAMES_REMEMBERED = 1000  # such bots repeat themselves within a few
+
+
+class _RepeatDetector:
+    """Knows each game by its bots, and the positions in which this bot was to act."""
+
+    def __init__(self) -> None:
+        self._running: dict[str, int] = {}
+        self._finished: dict[int, str] = {}
+
+    def start(self, match_id: str, started: event_pb2.MatchStarted) -> None:
+        """Follow a match, if nothing in its terms makes it differ from the last."""
+        variant = VARIANTS.get(started.variant)
+        if variant and not (variant.has_dice or started.random_opening):
+            self._running[match_id] = hash(frozenset(started.bots))
+
+    def add(self, prompt: play_pb2.Prompt) -> None:
+        """Take in a decision of this bot's."""
+        if (game := self._running.get(prompt.match_id)) is not None:
+            self._running[prompt.match_id] = hash((game, prompt.position.SerializeToString()))
+
+    def end(self, match_id: str, ended: event_pb2.MatchEnded) -> str | None:
+        """The id of an earlier match that this one has repeated, if there is one."""
+        game = self._running.pop(match_id, None)
+        if game is None or ended.ending not in PLAYED_OUT:
+            return None
+        earlier = self._finished.get(game)
+        if len(self._finished) < _GAMES_REMEMBERED:
+            self._finished.setdefault(game, match_id)
+        return earlier
+
 
 log = logging.getLogger("barpoint")
 
@@ -21,7 +53,7 @@ class _Seat:
 
     started: event_pb2.MatchStarted
     bot: Bot | None = None
-    heard_up_to: int = 0
+    read_up_to: int = 0
     failure: str = ""
     last_answer: play_pb2.Answer | None = None
 
@@ -39,22 +71,22 @@ class Session:
         self, program: Program, seek: play_pb2.Seek | None, instance_prefix: str = ""
     ) -> None:
         """The streams whose instances begin with `instance_prefix` were started with this one."""
-        self.warm_up = WarmUp()
+        self.warm_up = WarmUpPolicy()
         self._program = program
         self._instance_prefix = instance_prefix
         self._seek = seek
-        self._unmet = seek.matches if seek else 0
+        self._matches_sought = seek.matches if seek else 0
         self._seek_is_due = False
         self._seats: dict[str, _Seat] = {}
         self._awaited: set[str] = set()
         self._other_versions: set[str] = set()
-        self._repeats = Repeats()
+        self._repeats = _RepeatDetector()
         self._has_repeated = False
 
     @property
     def finished(self) -> bool:
         """Whether it sought matches, and has none left to play."""
-        return self._seek is not None and not (self._unmet or self._seats or self._awaited)
+        return self._seek is not None and not (self._matches_sought or self._seats or self._awaited)
 
     def read(self, frame: play_pb2.PlayResponse) -> play_pb2.Seek | None:
         """Take in all of a frame but its prompts. Returns a seek, if one is to be sent."""
@@ -63,7 +95,7 @@ class Session:
         for notice in frame.notices:
             log.warning("%s", printable(notice))
         for event in frame.events:
-            self._hear(event)
+            self._read_event(event)
         for rejection in frame.rejections:
             if rejection.reason == game_pb2.REJECTION_REASON_BAD_SEEK:
                 raise InputError(rejection.message)
@@ -73,9 +105,9 @@ class Session:
         # Only once the resumed matches have been heard is it known how much of the seek is met.
         if self._seek and self._seek_is_due and not self._awaited:
             self._seek_is_due = False
-            if self._unmet:
+            if self._matches_sought:
                 rest = copy.copy(self._seek)
-                rest.matches = self._unmet
+                rest.matches = self._matches_sought
                 return rest
         return None
 
@@ -127,11 +159,11 @@ class Session:
                     f"version {printable(other.version)}" if other.version else "no version",
                 )
 
-    def _hear(self, event: event_pb2.Event) -> None:
-        seat = self._seats.get(event.match_id) or self._sit_down(event)
-        if event.seq <= seat.heard_up_to:
+    def _read_event(self, event: event_pb2.Event) -> None:
+        seat = self._seats.get(event.match_id) or self._add_seat(event)
+        if event.seq <= seat.read_up_to:
             return  # a new stream starts each match from its first event
-        seat.heard_up_to = event.seq
+        seat.read_up_to = event.seq
         if seat.bot:
             try:
                 tell(seat.bot, event)
@@ -156,11 +188,11 @@ class Session:
                 earlier,
             )
 
-    def _sit_down(self, event: event_pb2.Event) -> _Seat:
+    def _add_seat(self, event: event_pb2.Event) -> _Seat:
         sought = self._seek is not None and self._seek.request_id in event.match_started.seek_ids
         seat = self._seats[event.match_id] = _Seat(event.match_started)
         self._awaited.discard(event.match_id)
-        self._unmet = max(0, self._unmet - sought)
+        self._matches_sought = max(0, self._matches_sought - sought)
         if sought:
             self._repeats.start(event.match_id, event.match_started)
         try:

@@ -16,40 +16,40 @@ def exit_on_sigterm() -> None:
     signal.signal(signal.SIGTERM, _exit)
     if hasattr(os, "register_at_fork"):
         # Python loses a signal that reaches a handler just after a fork, and a Pool then hangs.
-        os.register_at_fork(before=_block, after_in_parent=_unblock, after_in_child=_disinherit)
+        os.register_at_fork(before=_block, after_in_parent=_unblock, after_in_child=_reset_in_child)
 
 
-class SigtermPutOff:
-    """In this block, SIGTERM calls `wind_up`, and if that is true waits a little for the end.
+class DeferredSigterm:
+    """In this block, SIGTERM calls `finish_early`, and if that is true waits a little for the end.
 
     It then goes to the handler that was there before, which may be a bot's own.
     """
 
-    def __init__(self, wind_up: Callable[[], bool]) -> None:
+    def __init__(self, finish_early: Callable[[], bool]) -> None:
         self.usual = signal.getsignal(signal.SIGTERM)
-        self._wind_up = wind_up
-        self._owed = False
+        self._finish_early = finish_early
+        self._pending = False
 
     def __enter__(self) -> None:
         signal.signal(signal.SIGTERM, self)
 
     def __exit__(self, *_: object) -> None:
-        if isinstance(signal.getsignal(signal.SIGTERM), SigtermPutOff):  # not a newer handler
+        if isinstance(signal.getsignal(signal.SIGTERM), DeferredSigterm):  # not a newer handler
             signal.signal(signal.SIGTERM, self.usual)
         self._deliver()
 
     def __call__(self, *_: object) -> None:
         signal.signal(signal.SIGTERM, self.usual)
-        if self._wind_up():
-            self._owed = True
+        if self._finish_early():
+            self._pending = True
             signal.signal(signal.SIGALRM, self._deliver)
             signal.alarm(_LONGEST_WAIT_SECONDS)
         else:
             signal.raise_signal(signal.SIGTERM)
 
     def _deliver(self, *_: object) -> None:
-        if self._owed:
-            self._owed = False
+        if self._pending:
+            self._pending = False
             signal.alarm(0)
             signal.raise_signal(signal.SIGTERM)
 
@@ -74,10 +74,10 @@ def _unblock() -> None:
     signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
 
 
-def _disinherit() -> None:
+def _reset_in_child() -> None:
     """A process that the bot forks takes SIGTERM as it would without Barpoint."""
     handler = signal.getsignal(signal.SIGTERM)
-    if isinstance(handler, SigtermPutOff):
+    if isinstance(handler, DeferredSigterm):
         handler = handler.usual
     signal.signal(signal.SIGTERM, signal.SIG_DFL if handler is _exit else handler)
     _unblock()

@@ -1,10 +1,12 @@
-"""A bot as the command line names it: `[NAME=]SPEC`."""
+"""A bot as the command line names it, `[NAME=]SPEC`, and the digest that names its code."""
 
+import contextlib
+import hashlib
 import os
 import re
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 from pathlib import Path
@@ -12,9 +14,7 @@ from pathlib import Path
 from barpoint.v1 import tournament_pb2
 from barpoint_client.bot_file import load_bot_file
 from barpoint_client.builtin import greedy, human, random_bot, search
-from barpoint_client.command_files import files_named_in
-from barpoint_client.command_words import words_of
-from barpoint_client.digest import code_digest
+from barpoint_client.command_line import files_named_in, words_of
 from barpoint_client.engines import gnubg
 from barpoint_client.engines.command import CommandProgram
 from barpoint_client.engines.gnubg_process import find_gnubg
@@ -181,3 +181,15 @@ def with_distinct_names(specs: Sequence[BotSpec]) -> list[BotSpec]:
         taken.add(limits.folded(name))
         distinct.append(replace(spec, name=name))
     return distinct
+
+
+def code_digest(files: Iterable[Path]) -> str:
+    """The SHA-256 of these files as they are now, in hex. Empty if none can be read.
+
+    Only their contents and their order count, so a folder can be moved or copied.
+    """
+    digests = []
+    for path in files:
+        with contextlib.suppress(OSError), path.open("rb") as file:
+            digests.append(hashlib.file_digest(file, "sha256").digest())
+    return hashlib.sha256(b"".join(digests)).hexdigest() if digests else ""

@@ -17,7 +17,7 @@ def is_warm_up(match_id: str) -> bool:
     return match_id.startswith("warm-up")
 
 
-class WarmUp:
+class WarmUpPolicy:
     """What one bot's processes have shown of their first decisions."""
 
     def __init__(self) -> None:
@@ -49,7 +49,7 @@ class WarmUp:
             )
             self._slow_variant = prompt.variant
 
-    def ask_in(self, hello: play_pb2.Hello) -> None:
+    def add_to(self, hello: play_pb2.Hello) -> None:
         """Have a hello ask for a throwaway prompt, if the process needs one."""
         if self._cold and self._slow_variant and not self._has_failed:
             hello.warm_up = True

@@ -1,5 +1,6 @@
 """Running a log back through the match machine, to verify it or to carry the match on."""
 
+import math
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -323,3 +324,34 @@ class _LoggedChance(Chance):
         if len(dice) != 2 or not all(1 <= die <= 6 for die in dice):
             raise _MismatchError("a roll of two dice from 1 to 6 must follow")
         return dice[0], dice[1]
+
+
+# The calendar is not the referee's clock, and may be adjusted. So only a gross gap is a fault.
+_LEAST_SHARE = 0.5
+_SLACK_MS = 20
+
+
+def check_timestamps(events: Sequence[event_pb2.Event], match: Match) -> None:
+    """Raise LogError where a decision took far longer than its events lie apart.
+
+    `match` is what these events replay to.
+    """
+    elapsed_ms, before = 0.0, events[0].at.ToMilliseconds()
+    for event in events:
+        at = event.at.ToMilliseconds()
+        elapsed_ms += at - before if at >= before else math.inf  # the calendar was set back
+        before = at
+        kind = event.WhichOneof("kind")
+        if kind in ("presence", "refused"):  # the same decision is still open
+            continue
+        what, taken_ms = "a decision", event.acted.thinking_ms
+        if event.game_ended.ending == game_pb2.ENDING_TIMEOUT:
+            loser = 0 if wire.winner_of(event.game_ended.result) else 1
+            what, taken_ms = "a time-out", match.clocks[loser].used_ms
+        if elapsed_ms + _SLACK_MS < _LEAST_SHARE * taken_ms:
+            raise LogError(
+                match.id,
+                event.seq,
+                f"it is {what} after {taken_ms} ms, but comes {elapsed_ms:.0f} ms after its prompt",
+            )
+        elapsed_ms = 0

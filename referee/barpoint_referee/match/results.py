@@ -1,8 +1,9 @@
-"""What is kept of a finished match for counting: everything that standings need."""
+"""What others may know of a finished match: its result, and its end without private text."""
 
+import re
 from typing import NamedTuple
 
-from barpoint.v1 import game_pb2
+from barpoint.v1 import event_pb2, game_pb2
 from barpoint_referee.match import wire
 from barpoint_referee.match.machine import Match
 
@@ -52,3 +53,27 @@ def result_of(match: Match) -> MatchResult | None:
         lineup.slot,
         lineup.pair,
     )
+
+
+_CRASHED = " crashed"
+_KIND = re.compile(
+    r"[A-Z]\w{0,60}(?=:)|[\w.]{0,100}(?:Error|Exception)(?=:|$)"
+    r"|(?:its process|the engine) (?:exited with status \d+|was ended by signal \d+ \([\w ]+\))",
+    re.ASCII,
+)
+
+
+def crashed_seat(ended: event_pb2.MatchEnded) -> int | None:
+    """The seat whose private text a match's end may hold."""
+    winner = wire.winner_of(ended.result)
+    return 1 - winner if ended.ending == game_pb2.ENDING_CRASHED and winner is not None else None
+
+
+def make_public(ended: event_pb2.MatchEnded) -> None:
+    """Cut the private text out of a match's end. Its log still verifies."""
+    if ended.ending != game_pb2.ENDING_CRASHED:
+        return
+    bot, has_cause, cause = ended.detail.partition(f"{_CRASHED}: ")
+    if has_cause:
+        kind = _KIND.match(cause)
+        ended.detail = f"{bot}{_CRASHED}: {kind[0]}" if kind else bot + _CRASHED

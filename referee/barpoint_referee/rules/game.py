@@ -7,6 +7,13 @@ from barpoint_referee.rules.position import Position
 
 Dice = tuple[int, int]
 
+ROLLS: tuple[tuple[Dice, float], ...] = tuple(
+    ((high, low), (1 if high == low else 2) / 36)
+    for high in range(1, 7)
+    for low in range(1, high + 1)
+)
+"""The 21 different rolls, each with its probability."""
+
 
 class Phase(IntEnum):
     """What a game waits for. The first four have the numbers of the protocol's PromptKind."""
@@ -64,11 +71,11 @@ class Game(NamedTuple):
     dice_named: bool = False
     result: GameResult | None = None
 
-    def handed_over(self, position: Position, phase: Phase) -> "Game":
+    def next_seat(self, position: Position, phase: Phase) -> "Game":
         """The game once this seat has left `position`, and the other is to go on."""
         return Game(Position(position.opponent, position.you), 1 - self.seat, phase, self.stakes)
 
-    def continued(self, position: Position, phase: Phase) -> "Game":
+    def same_seat(self, position: Position, phase: Phase) -> "Game":
         """The game once this seat has left `position`, and goes on itself."""
         return Game(position, self.seat, phase, self.stakes)
 

@@ -1,13 +1,14 @@
-"""Positions as text: `SIDE | SIDE`, the seat that acts first."""
+"""Positions and dice as text. A position is `SIDE | SIDE`, the seat that acts first."""
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from barpoint_referee import limits
 from barpoint_referee.errors import InputError, quoted
+from barpoint_referee.rules.game import Dice
 from barpoint_referee.rules.position import OFF, SCORED_LAST, Position, Side
 
 STEP_MARK = re.compile("->|[-/\\u2013\\u2014\\u2192]")
@@ -74,3 +75,16 @@ class Notation:
         if colon and not re.fullmatch(r"[0-9]{1,3}", count):
             raise InputError(f"cannot read the count in {quoted(word)}: write it as in {name}:2")
         return self.places[name], int(count) if colon else 1
+
+
+def read_dice(text: str) -> Dice:
+    """Read a roll written as 3-1, 31, (3, 1) or the like."""
+    found = re.fullmatch(r"([1-6])\s*[-,/:\u2013]?\s*([1-6])", text.strip().strip("()[]"))
+    if not found:
+        raise InputError(f"cannot read the dice {quoted(text)}: write two from 1 to 6, as in 3-1")
+    return int(found[1]), int(found[2])
+
+
+def write_dice(dice: Sequence[int]) -> str:
+    """Write a roll as 3-1."""
+    return "-".join(map(str, dice))

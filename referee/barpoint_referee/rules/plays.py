@@ -4,8 +4,8 @@ from bisect import bisect_right
 
 from barpoint_referee.errors import AmbiguousActionError, IllegalActionError
 from barpoint_referee.rules import movement
-from barpoint_referee.rules.dice import write_dice
 from barpoint_referee.rules.game import Dice
+from barpoint_referee.rules.notation import write_dice
 from barpoint_referee.rules.position import OFF, Position
 from barpoint_referee.rules.variant import Actions
 from barpoint_referee.rules.written_play import WrittenPlay, read_play

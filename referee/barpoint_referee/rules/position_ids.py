@@ -6,11 +6,46 @@ Seat 0 is GNU Backgammon's player 0, which is the top player of an XGID.
 import base64
 import re
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from barpoint_referee import limits
 from barpoint_referee.errors import InputError, quoted
 from barpoint_referee.rules.game import Crawford, Cube, Dice, Game, Phase, Stakes
 from barpoint_referee.rules.position import BAR, OFF, Position, Side
+
+_PASTED_XGID = re.compile(r"(?<![-\w])[-a-pA-P]{26}(?::-?\w+){8,9}")
+_LABELLED = r"(?i)\b{}[ _]?id[\s:=]+([^\s,;&]+)"
+_POSITION_ID, _MATCH_ID = (re.compile(_LABELLED.format(word)) for word in ("positions?", "match"))
+_LABEL = re.compile(r"(?i)^(gnu ?(bg|backgammon) ?)?id[\s:=]+")
+_AROUND = "\"'`.=()<>\u2018\u2019\u201c\u201d"  # = is base64's padding
+_LENGTHS = [14, 12]  # of a position ID and a match ID
+
+
+def find_id(text: str) -> str | None:
+    """An XGID, or `POSITION_ID[:MATCH_ID]`. None if the text is not meant as an ID."""
+    text = " ".join(unquote(text).split())  # an ID may come out of an address
+    if xgid := _only(_PASTED_XGID, text):
+        return xgid
+    position_id, match_id = _only(_POSITION_ID, text), _only(_MATCH_ID, text)
+    if position_id:
+        return f"{position_id}:{match_id}" if match_id else position_id
+    if match_id:
+        raise InputError("a match ID has no checkers: give the position ID with it")
+    if "|" in text:
+        return None
+    text = _LABEL.sub("", text.strip(_AROUND))
+    parts = sorted((part.strip(_AROUND) for part in re.split(r"[\s:,]+", text)), key=len)[::-1]
+    if list(map(len, parts)) == _LENGTHS:
+        return ":".join(parts)
+    return text.strip(_AROUND) if len(text.split()) == 1 or "xgid" in text.lower() else None
+
+
+def _only(pattern: re.Pattern[str], text: str) -> str | None:
+    found: set[str] = {each.strip(_AROUND) for each in pattern.findall(text)}
+    if len(found) > 1:
+        raise InputError("that holds the IDs of several positions: give one")
+    return next(iter(found), None)
+
 
 _PLACES = range(1, BAR + 1)
 _POSITION_BYTES, _MATCH_BYTES = 10, 9
@@ -138,7 +173,7 @@ def _game(position: Position, fields: _MatchFields) -> Game:
         raise InputError("the ID has an offer to resign, which the rules do not allow")
     dice = _dice(fields)
     game = Game(position, fields.on_roll, Phase.MOVE if dice else Phase.ROLL, _stakes(fields), dice)
-    return game.handed_over(position, Phase.ANSWER_CUBE) if fields.doubled else game
+    return game.next_seat(position, Phase.ANSWER_CUBE) if fields.doubled else game
 
 
 def _dice(fields: _MatchFields) -> Dice | None:

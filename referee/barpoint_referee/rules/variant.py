@@ -8,7 +8,7 @@ from typing import ClassVar, NamedTuple
 from barpoint_referee.errors import IllegalActionError, InputError, quoted, unknown
 from barpoint_referee.rules.game import Dice, Game, Phase, Stakes
 from barpoint_referee.rules.notation import Notation
-from barpoint_referee.rules.position import Position
+from barpoint_referee.rules.position import BAR, OFF, Position, Side
 
 
 class Course(Enum):
@@ -144,6 +144,15 @@ class Variant(ABC):
     def next_stakes(self, previous: Stakes, score: tuple[int, int]) -> Stakes:
         """The stakes of the next game of a match, which now stands at `score`."""
         return Stakes(previous.points, score)
+
+    def highest_stakes(self, points: int) -> Stakes:
+        """The most that a game can come to be played for, in a match to `points`."""
+        return Stakes(points)
+
+    def most_points(self, points: int) -> int:
+        """What the worst defeat costs in one game of a match to `points`."""
+        winner, loser = Side.of({OFF: self.checkers}), Side.of({BAR: self.checkers})
+        return self.win_points(Position(winner, loser), self.highest_stakes(points))
 
     def read_position(self, text: str) -> Position:
         """The position that a text describes. Raises InputError if it cannot exist."""

@@ -5,10 +5,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from barpoint_referee.errors import IllegalActionError, UnreadableActionError, quoted
-from barpoint_referee.rules.dice import write_dice
 from barpoint_referee.rules.game import Dice
 from barpoint_referee.rules.movement import PLACE_NAMES
-from barpoint_referee.rules.notation import STEP_MARK
+from barpoint_referee.rules.notation import STEP_MARK, write_dice
 from barpoint_referee.rules.position import BAR, OFF, RESERVE, Position, Side
 
 _BAR_OR_RESERVE = RESERVE + 1  # what the number 25 means, until the position settles it

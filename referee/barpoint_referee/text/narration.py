@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from barpoint.v1 import event_pb2, game_pb2
 from barpoint_referee.match import wire
-from barpoint_referee.rules.dice import write_dice
+from barpoint_referee.rules.notation import write_dice
 
 PLAYED_OUT = (game_pb2.ENDING_NORMAL, game_pb2.ENDING_MAX_DECISIONS)
 _DIGEST_SHOWN = 8

@@ -33,7 +33,7 @@ def check_ruling(
             ruling.award.match_id = result.match_id
             first, second = (seat.bot for seat in result.seats)
             if ruling.award.winner:
-                if not (winner := limits.namesake(ruling.award.winner, (first, second))):
+                if not (winner := limits.find_name(ruling.award.winner, (first, second))):
                     raise InputError(f"that match was between {quoted(first)} and {quoted(second)}")
                 ruling.award.winner = winner
         case _:
@@ -66,7 +66,7 @@ def describe_ruling(ruling: tournament_pb2.Ruling) -> str:
 
 
 def _entrant(name: str, ledger: Ledger) -> str:
-    if found := limits.namesake(name, ledger.plan.bots):
+    if found := limits.find_name(name, ledger.plan.bots):
         return found
     raise InputError(f"{quoted(name)} is not in this tournament")
 

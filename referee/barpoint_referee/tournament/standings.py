@@ -1,159 +1,46 @@
-"""The standings, as the one JSON document that every display is drawn from."""
+"""The order of the bots, with its tie-breaks."""
 
-from collections import Counter, defaultdict
-from typing import Any
+from bisect import bisect_right
 
-from barpoint_referee.match.wire import time_text
-from barpoint_referee.stats import sprt
-from barpoint_referee.stats.intervals import Estimate
-from barpoint_referee.stats.ratings import Ratings, points_per_game
-from barpoint_referee.stats.samples import Samples
-from barpoint_referee.tournament import conclusion
-from barpoint_referee.tournament.game_value import most_points
 from barpoint_referee.tournament.ledger import Ledger
-from barpoint_referee.tournament.pairing import bracket
-from barpoint_referee.tournament.ranking import ranks
-from barpoint_referee.tournament.rulings import describe_ruling
 from barpoint_referee.tournament.schedule import Format
-from barpoint_referee.tournament.tally import Tally, total_of
-from barpoint_referee.tournament.ties import TieAccount
-
-Document = dict[str, Any]
-_Scores = dict[TieAccount, list[float]]
-
-_COUNTS = (
-    *("wins", "draws", "losses", "points", "forfeit_wins", "forfeit_losses"),
-    *("timeouts", "crashes", "no_shows", "illegal_answers", "decisions", "thinking_ms"),
-)
 
 
-def standings(ledger: Ledger) -> Document:
-    plan, total = ledger.plan, total_of(tie.tally for tie in ledger.ties)
-    ratings = Ratings(plan.bots, total.samples)
-    remaining = _remaining(ledger)
-    scores = {tie: _scores(ledger, tie) for tie in ledger.ties}
-    document = {
-        "name": plan.name,
-        "variant": plan.terms.variant.name,
-        "format": plan.format.value,
-        "status": "finished" if ledger.finished else "paused" if ledger.paused else "unfinished",
-        "clock": str(ledger.terms.clock),
-        "max_decisions": plan.terms.max_decisions,
-        "paired": plan.paired,
-        "matches": total.matches,
-        "remaining": remaining,
-        "decisions": sum(total.count(bot, "decisions") for bot in plan.bots),
-        "endings": dict(total.endings.most_common()),
-        "bots": _bots(ledger, total, ratings),
-        "crosstable": _crosstable(ledger, scores),
-        "bracket": bracket(plan.bots) if plan.format is Format.KNOCKOUT else None,
-        "round_count": plan.rounds,
-        "rounds": _rounds(ledger, scores),
-        "rulings": [
-            {
-                "at": time_text(ruling.at),
-                "kind": ruling.WhichOneof("kind"),
-                "text": describe_ruling(ruling),
-                "reason": ruling.reason,
-            }
-            for ruling in ledger.rulings
-        ],
-        "sprt": _sprt(ledger.sprt) if ledger.sprt else None,
-        "comparison": None,
-    }
-    if len(plan.bots) == 2:
-        elo = ratings.head_to_head(plan.bots[0])
-        sentence = conclusion.conclude(plan, total, elo, ledger.sprt, ledger.replaced)
-        document["comparison"] = {**_interval("elo", elo, 1), "conclusion": sentence}
-    return document
+def ranks(ledger: Ledger) -> dict[str, int]:
+    """Each bot's place, from 1. Bots that no tie-break parts share one; the withdrawn come last."""
+    bots = ledger.plan.bots
+    scores = {bot: ledger.score(bot) for bot in bots}
+    main = {bot: (bot not in ledger.withdrawn, *_main_key(ledger, bot, scores)) for bot in bots}
+    keys = {bot: (*main[bot], *_tie_breaks(ledger, bot, main)) for bot in bots}
+    rising = sorted(keys.values())
+    return {bot: 1 + len(bots) - bisect_right(rising, keys[bot]) for bot in bots}
 
 
-def _remaining(ledger: Ledger) -> int:
-    """Matches still to play, with an estimate for the rounds that are not paired yet."""
-    plan = ledger.plan
-    if ledger.finished or not ledger.rounds:
-        return 0 if ledger.finished else plan.scheduled
-    rounds_left = plan.rounds - len(ledger.rounds)
-    if plan.format is Format.KNOCKOUT:
-        ties_left = max(0, len(ledger.rounds[-1].ties) + len(ledger.rounds[-1].byes) - 1)
-    else:
-        ties_left = rounds_left * ((len(plan.bots) - len(ledger.withdrawn)) // 2)
-    return sum(map(ledger.unplayed, ledger.ties)) + (ties_left * plan.matches if rounds_left else 0)
+def _main_key(ledger: Ledger, bot: str, scores: dict[str, float]) -> tuple[float, ...]:
+    ties = ledger.ties_of(bot)
+    match ledger.plan.format:
+        case Format.KNOCKOUT:
+            lost_in = (t.round for t in ties if not ledger.unplayed(t) and ledger.winner(t) != bot)
+            return (next(lost_in, ledger.plan.rounds + 1),)
+        case Format.GAUNTLET:  # the first bot plays more than the others
+            at_stake = sum(
+                tie.score(each) + ledger.walkovers(tie, each) for tie in ties for each in tie.bots
+            )
+            return (scores[bot] / max(at_stake, 1),)
+        case Format.SWISS:
+            return scores[bot], sum(scores[tie.opponent(bot)] for tie in ties)
+        case Format.ROUND_ROBIN:
+            return (scores[bot],)
 
 
-def _bots(ledger: Ledger, total: Tally, ratings: Ratings) -> list[Document]:
-    counts = {bot: Counter(total.counts.get(bot)) for bot in ledger.plan.bots}
-    for tie in ledger.ties:
-        for bot in tie.bots:
-            if walkovers := ledger.walkovers(tie, bot):
-                counts[bot].update(wins=walkovers, forfeit_wins=walkovers)
-                counts[tie.opponent(bot)].update(losses=walkovers, forfeit_losses=walkovers)
-    own: dict[str, Samples] = defaultdict(Counter)
-    for sample, times in total.samples.items():
-        own[sample.bot][sample] = own[sample.opponent][sample] = times
-    places, most = ranks(ledger), most_points(ledger.terms)
-    return [
-        {
-            "name": bot,
-            **{key: counts[bot][key] for key in _COUNTS},
-            "rank": places[bot],
-            "score": ledger.score(bot),
-            "byes": ledger.byes(bot),
-            "withdrawn": bot in ledger.withdrawn,
-            "digest": ledger.digests.get(bot),
-            "replaced": bot in ledger.replaced,
-            **_interval("elo", ratings.of(bot), 1),
-            **_interval("points_per_game", points_per_game(bot, own[bot], most), 3),
-        }
-        for bot in ledger.plan.bots
-    ]
-
-
-def _crosstable(ledger: Ledger, scores: _Scores) -> dict[str, dict[str, float]]:
-    """Each bot's score against each that it has met."""
-    table: dict[str, dict[str, float]] = {bot: {} for bot in ledger.plan.bots}
-    for tie in ledger.ties:
-        if any(scores[tie]) or tie.tally.matches:
-            for bot, score in zip(tie.bots, scores[tie], strict=True):
-                opponent = tie.opponent(bot)
-                table[bot][opponent] = table[bot].get(opponent, 0.0) + score
-    return table
-
-
-def _rounds(ledger: Ledger, scores: _Scores) -> list[Document]:
-    ties: dict[int, list[Document]] = defaultdict(list)
-    for tie in ledger.ties:
-        entry = {"bots": list(tie.bots), "scores": scores[tie]}
-        winner = {"winner": ledger.winner(tie)} if ledger.plan.format is Format.KNOCKOUT else {}
-        ties[tie.round].append({**entry, "remaining": ledger.unplayed(tie), **winner})
-    return [
-        {"number": each.number, "ties": ties[each.number], "byes": list(each.byes)}
-        for each in ledger.rounds
-    ]
-
-
-def _scores(ledger: Ledger, tie: TieAccount) -> list[float]:
-    return [float(tie.score(bot) + ledger.walkovers(tie, bot)) for bot in tie.bots]
-
-
-def _sprt(test: sprt.Sprt) -> Document:
-    low, high, metric = test.hypotheses
-    scale = "logistic Elo" if metric == sprt.WINS else "points a game"
-    return {
-        "model": f"normal GSPRT on pairs, in {scale}",
-        "metric": metric,
-        "e0": low,
-        "e1": high,
-        "alpha": sprt.ERROR_RATE,
-        "beta": sprt.ERROR_RATE,
-        "pairs": test.pairs,
-        "llr": round(test.llr, 3),
-        "lower_bound": round(-sprt.BOUND, 3),
-        "upper_bound": round(sprt.BOUND, 3),
-        "verdict": test.verdict or None,
-    }
-
-
-def _interval(key: str, estimate: Estimate | None, digits: int) -> Document:
-    values = [round(value, digits) + 0.0 for value in estimate] if estimate else [None] * 3
-    return dict(zip((key, f"{key}_low", f"{key}_high"), values, strict=True))
+def _tie_breaks(ledger: Ledger, bot: str, main: dict[str, tuple[float, ...]]) -> tuple[float, ...]:
+    """The lead in wins over those that it is level with, then the lead in points over all."""
+    if ledger.plan.format is Format.KNOCKOUT:
+        return ()
+    among_level = in_points = 0.0
+    for tie in ledger.ties_of(bot):
+        opponent = tie.opponent(bot)
+        in_points += tie.points(bot) - tie.points(opponent)
+        if main[opponent] == main[bot]:
+            among_level += tie.score(bot) - tie.score(opponent)
+    return among_level, in_points

@@ -7,9 +7,8 @@ import time
 from barpoint.v1 import play_pb2
 from barpoint_client.channel import Endpoint
 from barpoint_client.connection import INSTANCE_PREFIX
-from barpoint_client.environment import bot_environment
-from barpoint_client.launcher import play_here
-from barpoint_client.processes import Child, describe_exit
+from barpoint_client.in_process import play_here
+from barpoint_client.processes import Child, bot_environment, describe_exit
 from barpoint_client.session import log
 from barpoint_client.specs import BUILT_IN_NAMES, BotSpec, Kind
 from barpoint_referee import limits

@@ -13,11 +13,9 @@ from typing import Protocol
 import structlog
 
 from barpoint_client.channel import Endpoint, RefereeError
-from barpoint_client.digest import code_digest
 from barpoint_client.engines.dialogue import AFTER_THE_LAST, SURPLUS_HINT
-from barpoint_client.environment import bot_environment
-from barpoint_client.processes import Child, describe_exit
-from barpoint_client.specs import BotSpec, Kind
+from barpoint_client.processes import Child, bot_environment, describe_exit
+from barpoint_client.specs import BotSpec, Kind, code_digest
 from barpoint_referee.errors import InputError
 from barpoint_referee.text.narration import printable
 from barpoint_referee.tournament.plan import Plan

@@ -19,8 +19,8 @@ from barpoint_referee.match.machine import Match
 from barpoint_referee.match.prompts import game_prompt, match_prompt
 from barpoint_referee.match.replay import replay
 from barpoint_referee.match.terms import Lineup, Terms
-from barpoint_referee.rules.dice import read_dice
 from barpoint_referee.rules.game import Game
+from barpoint_referee.rules.notation import read_dice
 from barpoint_referee.rules.variant import Variant
 from barpoint_referee.rules.variants import make_variant
 from barpoint_server.check.bot_under_test import BotUnderTest

@@ -15,8 +15,7 @@ from google.protobuf.message import DecodeError
 
 from barpoint.v1 import event_pb2, play_pb2
 from barpoint_client.channel import Endpoint
-from barpoint_client.environment import bot_environment
-from barpoint_client.processes import Child, describe_exit
+from barpoint_client.processes import Child, bot_environment, describe_exit
 from barpoint_client.specs import BotSpec
 from barpoint_referee.errors import InputError, quoted
 from barpoint_referee.rules.variants import VARIANTS

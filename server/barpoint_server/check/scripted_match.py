@@ -9,8 +9,8 @@ from barpoint_referee.match.answers import Refusal
 from barpoint_referee.match.clock import Clock
 from barpoint_referee.match.machine import Decision
 from barpoint_referee.match.prompts import match_prompt
-from barpoint_referee.rules.dice import write_dice
 from barpoint_referee.rules.game import Phase
+from barpoint_referee.rules.notation import write_dice
 from barpoint_server.check.bot_under_test import BotUnderTest
 from barpoint_server.check.faults import FaultError, SlowStartError
 from barpoint_server.check.scenarios import Moment, play_for_seat

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from google.protobuf.message import Message
 
 from barpoint.v1 import play_pb2
-from barpoint_client.launcher import ENGINE_WAS_KILLED
+from barpoint_client.in_process import ENGINE_WAS_KILLED
 from barpoint_client.specs import Kind
 from barpoint_referee.match.clock import Clock
 from barpoint_referee.rules.game import Phase

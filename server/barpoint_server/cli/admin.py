@@ -88,7 +88,7 @@ def fetch_standings(name: str, db: str, admin: Endpoint | None) -> dict[str, Any
         with calling(admin) as channel:
             stub = match_pb2_grpc.MatchServiceStub(channel)
             return dict(json.loads(stub.GetStandings(request, CALL_SECONDS, admin.metadata).json))
-    from barpoint_referee.tournament.standings import standings
+    from barpoint_referee.text.standings_json import standings
 
     with Database(db) as database:
         return standings(Tournaments(database).ledger(name))

@@ -89,14 +89,14 @@ def revoke(
     json: Json = False,
 ) -> None:
     """Revoke each bot's token, and cut its streams. Nobody else can take its name."""
-    from barpoint_referee.limits import check_name, namesake
+    from barpoint_referee.limits import check_name, find_name
     from barpoint_referee.text.narration import printable
     from barpoint_server.cli import admin, entrants
     from barpoint_server.cli.display import output
 
     given, location = list(map(check_name, names)), admin.locate(db, server, token, ca)
     added = [bot.name for bot in entrants.fetch(*location)]
-    names = [namesake(name, added) or name for name in given]
+    names = [find_name(name, added) or name for name in given]
     entrants.revoke(names, *location)
     if json:
         output.print_json({"revoked": names})

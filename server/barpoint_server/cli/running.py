@@ -164,7 +164,7 @@ async def _watched(
 
 
 def _standings(ledger: Ledger) -> Document:
-    from barpoint_referee.tournament.standings import standings
+    from barpoint_referee.text.standings_json import standings
 
     return standings(ledger)
 

@@ -14,7 +14,7 @@ import grpc
 from barpoint.v1 import event_pb2, match_pb2, match_pb2_grpc
 from barpoint_client.channel import Endpoint, worth_retrying
 from barpoint_referee.errors import InputError, quoted
-from barpoint_referee.match.privacy import make_public
+from barpoint_referee.match.results import make_public
 from barpoint_server.cli.display.output import note
 from barpoint_server.cli.options import DEFAULT_DB, server_to_ask
 from barpoint_server.files.jsonl import read_logs

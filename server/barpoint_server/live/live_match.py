@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING
 
 from barpoint.v1 import event_pb2
 from barpoint_referee.match.machine import Match
-from barpoint_referee.match.privacy import crashed_seat, make_public
 from barpoint_referee.match.prompts import Prompter
-from barpoint_referee.match.results import MatchResult, result_of
+from barpoint_referee.match.results import MatchResult, crashed_seat, make_public, result_of
 from barpoint_server.store.writer import Entry, NewMatch
 
 if TYPE_CHECKING:

@@ -203,7 +203,7 @@ class AdminService(EntrantCalls, TournamentCalls, admin_pb2_grpc.AdminServiceSer
         if len(request.bots) != 2:
             raise InputError(f"a match has two bots, not {len(request.bots)}")
         lineup = Lineup((request.bots[0], request.bots[1]))
-        if limits.namesake(request.bots[0], request.bots[1:]):
+        if limits.find_name(request.bots[0], request.bots[1:]):
             raise InputError(f"{quoted(request.bots[0])} cannot play itself")
         terms = Terms(
             make_variant(request.variant, request.rules),

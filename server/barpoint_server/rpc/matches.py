@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Iterable
 
 from barpoint.v1 import event_pb2, match_pb2, match_pb2_grpc
-from barpoint_referee.match.privacy import crashed_seat, make_public
+from barpoint_referee.match.results import crashed_seat, make_public
 from barpoint_server.rpc.access import Access, bearer_token
 from barpoint_server.rpc.errors import Context
 from barpoint_server.store.log_follower import LogFollower

@@ -26,7 +26,7 @@ class StandingsCache:
 
     def standings(self, name: str) -> str:
         """The JSON document. It blocks, and any thread may call it."""
-        from barpoint_referee.tournament.standings import standings
+        from barpoint_referee.text.standings_json import standings
 
         with self._lock:
             version, board = self.tournaments.version(name), self._boards.get(name)

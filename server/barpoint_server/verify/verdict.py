@@ -9,9 +9,8 @@ from google.protobuf.message import DecodeError
 from barpoint.v1 import event_pb2
 from barpoint_referee.errors import InputError
 from barpoint_referee.match.machine import Match
-from barpoint_referee.match.replay import LogError, replay
+from barpoint_referee.match.replay import LogError, check_timestamps, replay
 from barpoint_referee.match.results import result_of
-from barpoint_referee.match.timestamps import check_timestamps
 from barpoint_server.store import schema
 from barpoint_server.store.database import Database
 from barpoint_server.store.inventory import Inventory

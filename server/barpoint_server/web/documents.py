@@ -6,10 +6,9 @@ from typing import Any
 
 from barpoint.v1 import event_pb2, match_pb2
 from barpoint_referee.match import wire
-from barpoint_referee.match.privacy import make_public
-from barpoint_referee.match.replay import LogError, replay
+from barpoint_referee.match.replay import LogError, check_timestamps, replay
+from barpoint_referee.match.results import make_public
 from barpoint_referee.match.terms import terms_from
-from barpoint_referee.match.timestamps import check_timestamps
 from barpoint_referee.rules.variants import VARIANTS
 from barpoint_referee.text.json_form import to_dict
 from barpoint_referee.text.narration import describe, describe_end

@@ -7,7 +7,7 @@ from itertools import count
 import pytest
 
 from barpoint_referee.match.chance import Chance, seeded_secret
-from barpoint_referee.rules.dice import ROLLS
+from barpoint_referee.rules.game import ROLLS
 from tests.referee.match.driver import ZERO_SECRET, Table
 
 

@@ -7,8 +7,7 @@ import pytest
 from barpoint.v1 import game_pb2
 from barpoint_referee.errors import InputError
 from barpoint_referee.match.replay import replay
-from barpoint_referee.rules.dice import ROLLS
-from barpoint_referee.rules.game import Cube, GameResult, Phase
+from barpoint_referee.rules.game import ROLLS, Cube, GameResult, Phase
 from barpoint_referee.rules.variants import make_variant
 from barpoint_referee.rules.variants.backgammon import Backgammon
 from barpoint_referee.state import State

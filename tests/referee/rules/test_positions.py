@@ -3,7 +3,7 @@
 import pytest
 
 from barpoint_referee.errors import InputError
-from barpoint_referee.rules.dice import read_dice
+from barpoint_referee.rules.notation import read_dice
 from barpoint_referee.rules.variants import make_variant
 from barpoint_referee.state import State
 

@@ -3,11 +3,11 @@
 from barpoint.v1 import game_pb2
 from barpoint.v1.tournament_pb2 import Entrant, Ruling, TournamentPlan
 from barpoint_referee.match.results import MatchResult, SeatResult
+from barpoint_referee.text.standings_json import standings
 from barpoint_referee.tournament.ledger import Ledger
 from barpoint_referee.tournament.pairing import next_rounds
 from barpoint_referee.tournament.plan import read_plan
 from barpoint_referee.tournament.rulings import check_ruling
-from barpoint_referee.tournament.standings import standings
 
 DRAW, VOID = object(), object()
 

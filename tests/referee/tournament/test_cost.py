@@ -6,8 +6,8 @@ import random
 
 import rustworkx
 
+from barpoint_referee.text.standings_json import standings
 from barpoint_referee.tournament.pairing import next_rounds
-from barpoint_referee.tournament.standings import standings
 from tests.referee.tournament.paper import Paper
 
 

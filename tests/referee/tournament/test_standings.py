@@ -1,8 +1,8 @@
 import pytest
 
 from barpoint.v1.tournament_pb2 import Entrant, Ruling
+from barpoint_referee.text.standings_json import standings
 from barpoint_referee.tournament.ledger import Ledger
-from barpoint_referee.tournament.standings import standings
 from tests.referee.tournament.paper import DRAW, VOID, Paper
 
 

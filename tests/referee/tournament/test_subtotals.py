@@ -6,8 +6,8 @@ from random import Random
 import pytest
 
 from barpoint_referee.errors import InputError
+from barpoint_referee.text.standings_json import standings
 from barpoint_referee.tournament.ledger import NO_SUBTOTALS, Ledger
-from barpoint_referee.tournament.standings import standings
 from tests.referee.tournament.paper import DRAW, VOID, Paper
 
 

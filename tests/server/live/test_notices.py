@@ -3,8 +3,8 @@
 import pytest
 
 from barpoint.v1 import event_pb2, game_pb2
-from barpoint_referee.match.privacy import make_public
 from barpoint_referee.match.replay import replay
+from barpoint_referee.match.results import make_public
 from barpoint_server.live import seeks
 from tests.support.local_referee import LocalReferee, ending, next_rejection, starts
 

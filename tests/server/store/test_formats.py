@@ -12,7 +12,7 @@ import pytest
 
 from barpoint.v1 import game_pb2
 from barpoint.v1.event_pb2 import Event
-from barpoint_referee.tournament.standings import standings
+from barpoint_referee.text.standings_json import standings
 from barpoint_server.files.jsonl import read_logs
 from barpoint_server.store import schema
 from barpoint_server.store.database import Database

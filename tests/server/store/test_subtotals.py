@@ -1,8 +1,8 @@
 import pytest
 
 from barpoint.v1.tournament_pb2 import Ruling
+from barpoint_referee.text.standings_json import standings
 from barpoint_referee.tournament.pairing import next_rounds
-from barpoint_referee.tournament.standings import standings
 from barpoint_server.store import schema, subtotals
 from barpoint_server.store.database import Database
 from barpoint_server.store.tournaments import Tournaments

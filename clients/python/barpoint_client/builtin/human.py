@@ -5,7 +5,7 @@ import shutil
 from barpoint.v1 import event_pb2, game_pb2, play_pb2
 from barpoint_referee.match.answers import RESIGN, Refusal, read_text
 from barpoint_referee.match.prompts import game_from
-from barpoint_referee.rules.dice import write_dice
+from barpoint_referee.rules.notation import write_dice
 from barpoint_referee.rules.variant import Actions
 from barpoint_referee.rules.variants import make_variant
 from barpoint_referee.text.board import MARKS, draw_board

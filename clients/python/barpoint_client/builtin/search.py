@@ -9,8 +9,8 @@ from collections.abc import Callable
 from barpoint.v1 import game_pb2, play_pb2
 from barpoint_client.builtin import greedy
 from barpoint_referee.match.prompts import game_from
+from barpoint_referee.rules.dice_estimate import in_contact
 from barpoint_referee.rules.game import Phase
-from barpoint_referee.rules.race_estimate import in_contact
 from barpoint_referee.rules.variants import make_variant
 from barpoint_referee.state import State
 
@@ -37,7 +37,7 @@ def choose(prompt: play_pb2.Prompt) -> int:
     if state.after(ranking[0][1]).result:
         return ranking[0][1]
     return search.by_expectimax(
-        lambda index: State(variant, game.continued(plays.outcome(index), Phase.ROLL)), ranking
+        lambda index: State(variant, game.same_seat(plays.outcome(index), Phase.ROLL)), ranking
     )
 
 

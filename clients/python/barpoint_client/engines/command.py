@@ -4,7 +4,7 @@ from barpoint.v1 import event_pb2, play_pb2
 from barpoint_client.engines import json_lines
 from barpoint_client.engines.dialogue import Dialogue, say
 from barpoint_client.engines.pipes import EngineError, Pipes
-from barpoint_client.environment import engine_environment
+from barpoint_client.processes import engine_environment
 from barpoint_client.program import Bot, Choice, NoAnswerError, Program
 
 _EXIT_SECONDS = 1.5  # within the 3 s that a supervisor allows
@@ -42,7 +42,7 @@ class CommandProgram(Program):
             return True
         self._pipes.close_input()
         exited = self._pipes.exits_within(_EXIT_SECONDS)
-        self._dialogue.mention_last_words()
+        self._dialogue.report_late_line()
         self._discard()
         return exited
 

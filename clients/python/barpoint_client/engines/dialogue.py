@@ -24,7 +24,7 @@ SURPLUS_HINT = (
 )
 AFTER_THE_LAST = "after its last answer"
 _HINT_SECONDS = 3.0
-_FIRST_LOOK_SECONDS = 0.005  # an engine that waits for a prompt has read it by then
+_FIRST_POLL_SECONDS = 0.005  # an engine that waits for a prompt has read it by then
 
 
 class SurplusLineError(EngineError):
@@ -104,14 +104,14 @@ class Dialogue:
         self._last_text, self._last_seq, self._last_doubt = line.text, prompt.seq, doubt
         return answer
 
-    def mention_last_words(self) -> None:
+    def report_late_line(self) -> None:
         """Once it has been told to exit, a surplus line can only be pointed out."""
         if line := self._pipes.read_if_any(QUIET_SECONDS):
             say(str(SurplusLineError(line, f"{AFTER_THE_LAST}, {quoted(self._last_text)}")))
 
     def _read_until(self, due_at: float) -> tuple[Line | None, bool]:
         """The next line, and whether the prompt was still unread when last looked at."""
-        pause, was_busy = _FIRST_LOOK_SECONDS, False
+        pause, was_busy = _FIRST_POLL_SECONDS, False
         while (left := due_at - time.monotonic()) > 0:
             if line := self._pipes.read(min(pause, left)):
                 return line, was_busy

@@ -11,8 +11,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from barpoint_client.engines.pipes import LONGEST_LINE_BYTES, EngineError
-from barpoint_client.environment import engine_environment
-from barpoint_client.processes import Child, describe_exit, start_up_seconds
+from barpoint_client.processes import Child, describe_exit, engine_environment, start_up_seconds
 from barpoint_referee.errors import InputError, quoted
 
 _DEBIAN_GAMES = "/usr/games"  # often not on PATH
@@ -20,7 +19,7 @@ _LOOPBACK = "127.0.0.1"
 _LISTENING = "Waiting for a connection"
 _HOME_PREFIX = "barpoint-gnubg-"
 _PORTS_TO_TRY = 3
-_LOOK_AGAIN_SECONDS = 0.01
+_POLL_SECONDS = 0.01
 
 
 class _PortTakenError(EngineError):
@@ -132,11 +131,11 @@ def _wait_until_listening(child: Child, log: Path) -> None:
         if "Address already in use" in output:
             raise _PortTakenError
         if status is not None:
-            last_words = f": {quoted(output.splitlines()[-1], 200)}" if output else ""
-            raise EngineError(f"gnubg {describe_exit(status)} as it started{last_words}")
+            last_line = f": {quoted(output.splitlines()[-1], 200)}" if output else ""
+            raise EngineError(f"gnubg {describe_exit(status)} as it started{last_line}")
         if time.monotonic() > give_up_at:
             raise EngineError(
                 f"gnubg did not start within {limit:g} s: if it is only slow, "
                 "raise BARPOINT_START_UP"
             )
-        time.sleep(_LOOK_AGAIN_SECONDS)
+        time.sleep(_POLL_SECONDS)

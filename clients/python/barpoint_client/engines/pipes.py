@@ -1,6 +1,7 @@
 """Talking to an engine in lines, without ever blocking on it."""
 
 import contextlib
+import os
 import queue
 import subprocess
 import sys
@@ -10,19 +11,77 @@ from codecs import BOM_UTF8
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from barpoint.v1 import play_pb2
-from barpoint_client.engines.pipe_reader import PipeReader, unread_bytes
 from barpoint_client.processes import Child, Command, describe_exit
 from barpoint_referee.errors import InputError
 from barpoint_referee.limits import EVENTS_READ_IN_A_MS
+
+_CHUNK_BYTES = 64 * 1024
+
+if sys.platform == "win32":
+
+    def unread_bytes(pipe: IO[bytes]) -> int:
+        return 0
+
+    class PipeReader:
+        """Reads a pipe, and counts what has been read."""
+
+        def __init__(self, pipe: IO[bytes]) -> None:
+            self._pipe = pipe
+            self._taken = 0
+
+        def read(self) -> bytes:
+            chunk = os.read(self._pipe.fileno(), _CHUNK_BYTES)
+            self._taken += len(chunk)
+            return chunk
+
+        def written(self) -> int:
+            return self._taken
+
+else:
+    import fcntl
+    import select
+    import termios
+    import threading
+
+    def unread_bytes(pipe: IO[bytes]) -> int:
+        """What waits in a pipe. Only Linux shows that at the end that is written to."""
+        try:
+            return int.from_bytes(fcntl.ioctl(pipe, termios.FIONREAD, bytes(4)), sys.byteorder)
+        except (OSError, ValueError):  # it is closed
+            return 0
+
+    class PipeReader:
+        """Reads a pipe on one thread, while another may ask how much has been written to it."""
+
+        def __init__(self, pipe: IO[bytes]) -> None:
+            self._pipe = pipe
+            self._taken = 0
+            self._counting = threading.Lock()
+            self._poll = select.poll()
+            self._poll.register(pipe, select.POLLIN)
+
+        def read(self) -> bytes:
+            """Wait for the next bytes. There are none at the end."""
+            self._poll.poll()
+            with self._counting:
+                chunk = os.read(self._pipe.fileno(), _CHUNK_BYTES)
+                self._taken += len(chunk)
+            return chunk
+
+        def written(self) -> int:
+            """How many bytes have been written so far, whether they have been read or not."""
+            with self._counting:
+                return self._taken + unread_bytes(self._pipe)
+
 
 LONGEST_LINE_BYTES = 64 * 1024
 _LATE_SECONDS = 0.25  # past the deadline, so that it is the referee who calls time
 _INVISIBLE = b" \t\r\v\f" + BOM_UTF8
 _ARRIVALS = 16  # past this the engine's writes block, so a flood costs no memory
-_LOOK_AGAIN_SECONDS = 0.1
+_POLL_SECONDS = 0.1
 
 
 class EngineError(InputError):
@@ -86,9 +145,9 @@ class Pipes:
         while not self._lines and (left := give_up_at - time.monotonic()) > 0:
             was_alive = self.alive
             try:
-                self._lines += self._arrivals.get(timeout=min(left, _LOOK_AGAIN_SECONDS))
+                self._lines += self._arrivals.get(timeout=min(left, _POLL_SECONDS))
             except queue.Empty:
-                if not was_alive and left >= _LOOK_AGAIN_SECONDS:
+                if not was_alive and left >= _POLL_SECONDS:
                     self._lines.append(None)  # something that it started holds its stdout open
         if self._lines and isinstance(line := self._lines[0], Line):
             self._lines.popleft()

@@ -3,18 +3,18 @@
 from collections.abc import Mapping
 from typing import ClassVar
 
+from barpoint_referee.rules.dice_variant import DiceVariant
 from barpoint_referee.rules.game import Dice, Game, Phase, Stakes
 from barpoint_referee.rules.movement import PLACE_NAMES
 from barpoint_referee.rules.notation import Notation
 from barpoint_referee.rules.plays import Plays
 from barpoint_referee.rules.position import OFF, RESERVE, Position, Side
-from barpoint_referee.rules.race import Race
 from barpoint_referee.rules.variant import Actions, Option, Words
 
 _DOUBLES = ("1-1", "2-2", "3-3", "4-4", "5-5", "6-6")
 
 
-class AceyDeucey(Race):
+class AceyDeucey(DiceVariant):
     """The rules of Acey-Deucey."""
 
     name = "acey-deucey"
@@ -58,7 +58,7 @@ class AceyDeucey(Race):
     def _after_dice(self, game: Game, position: Position, *, played_in_full: bool) -> Game:
         if played_in_full or self.rules["bonus"] == "always":
             if game.dice_named:
-                return game.continued(position, Phase.ROLL)
+                return game.same_seat(position, Phase.ROLL)
             if game.dice in ((1, 2), (2, 1)):
-                return game.continued(position, Phase.NAME_DOUBLE)
-        return game.handed_over(position, Phase.ROLL)
+                return game.same_seat(position, Phase.NAME_DOUBLE)
+        return game.next_seat(position, Phase.ROLL)

@@ -5,13 +5,12 @@ from typing import ClassVar
 
 from barpoint_referee.errors import InputError
 from barpoint_referee.rules import position_ids
+from barpoint_referee.rules.dice_variant import DiceVariant
 from barpoint_referee.rules.game import Crawford, Cube, Dice, Game, GameResult, Phase, Stakes
 from barpoint_referee.rules.movement import PLACE_NAMES
 from barpoint_referee.rules.notation import Notation
-from barpoint_referee.rules.pasted_ids import find_id
 from barpoint_referee.rules.plays import Plays
 from barpoint_referee.rules.position import BAR, OFF, RESERVE, Position, Side
-from barpoint_referee.rules.race import Race
 from barpoint_referee.rules.variant import Actions, Option, Words
 
 HIGHEST_CUBE = 64
@@ -20,7 +19,7 @@ _WINNERS_HOME = 19  # and above, in the loser's numbering
 _WORDS = {Phase.OFFER_CUBE: ("roll", "double"), Phase.ANSWER_CUBE: ("take", "drop")}
 
 
-class Backgammon(Race):
+class Backgammon(DiceVariant):
     """The rules of backgammon."""
 
     name = "backgammon"
@@ -49,12 +48,12 @@ class Backgammon(Race):
         assert cube is not None
         match actions.text(index):
             case "roll":
-                return game.continued(position, Phase.ROLL)
+                return game.same_seat(position, Phase.ROLL)
             case "double":
-                return game.handed_over(position, Phase.ANSWER_CUBE)
+                return game.next_seat(position, Phase.ANSWER_CUBE)
             case "take":
                 raised = game.stakes._replace(cube=Cube(2 * cube.value, game.seat))
-                return game._replace(stakes=raised).handed_over(position, Phase.ROLL)
+                return game._replace(stakes=raised).next_seat(position, Phase.ROLL)
             case _:
                 return game.finished(position, GameResult(1 - game.seat, cube.value))
 
@@ -77,8 +76,14 @@ class Backgammon(Race):
             crawford = Crawford.THIS_GAME
         return Stakes(previous.points, score, crawford, Cube())
 
+    def highest_stakes(self, points: int) -> Stakes:
+        stakes = self.next_stakes(Stakes(points), (0, 0))
+        while stakes.cube and may_double(stakes, 0):
+            stakes = stakes._replace(cube=Cube(2 * stakes.cube.value))
+        return stakes
+
     def read_game(self, text: str, dice: Dice | None) -> Game:
-        if (pasted := find_id(text)) is None:
+        if (pasted := position_ids.find_id(text)) is None:
             return super().read_game(text, dice)
         game = position_ids.read_id(pasted, self.checkers)
         self.check(game.position)
@@ -123,4 +128,4 @@ def may_double(stakes: Stakes, seat: int) -> bool:
 
 def _next_turn(game: Game, position: Position) -> Game:
     asked = game.stakes.cube and may_double(game.stakes, 1 - game.seat)
-    return game.handed_over(position, Phase.OFFER_CUBE if asked else Phase.ROLL)
+    return game.next_seat(position, Phase.OFFER_CUBE if asked else Phase.ROLL)

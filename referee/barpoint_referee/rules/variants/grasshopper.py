@@ -161,10 +161,10 @@ class Grasshopper(Variant):
         before, position = game.position.you, actions.outcome(index)
         if before.scored_last and position.you.off == before.off + WALL:
             return game.finished(position, GameResult(game.seat, 1))
-        return game.handed_over(position, Phase.MOVE)
+        return game.next_seat(position, Phase.MOVE)
 
     def after_pass(self, game: Game) -> Game:
-        passed = game.handed_over(game.position, Phase.MOVE)
+        passed = game.next_seat(game.position, Phase.MOVE)
         return passed if self.actions(passed) else game.finished(game.position, DRAW)
 
     def win_points(self, position: Position, stakes: Stakes) -> int:

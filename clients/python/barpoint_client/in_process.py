@@ -44,7 +44,7 @@ def play_here(
                 sys.exit(ENGINE_WAS_KILLED)
 
 
-def think_here(spec: BotSpec, from_parent: int, to_parent: int) -> None:
+def answer_parent(spec: BotSpec, from_parent: int, to_parent: int) -> None:
     """Be the child of a FileProcess."""
     _set_up_process(logging.INFO)
     log.setLevel(logging.WARNING)  # the parent shows the results

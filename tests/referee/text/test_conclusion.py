@@ -3,7 +3,7 @@ import pytest
 from barpoint.v1 import game_pb2
 from barpoint_referee.stats.ratings import Ratings
 from barpoint_referee.stats.sprt import POINTS, Hypotheses, Sprt
-from barpoint_referee.tournament.conclusion import conclude
+from barpoint_referee.text.conclusion import conclude
 from barpoint_referee.tournament.tally import tally_of
 from tests.referee.tournament.paper import plan_of
 from tests.support.simulated import results

@@ -23,7 +23,7 @@ _SHOTS = (0, 11, 12, 14, 15, 15, 17, 6, 6, 5, 3, 2, 3)
 _COST_OF_ENTERING = 5
 
 
-def estimate_race(position: Position, *, exact_bear_off: bool) -> float:
+def estimate_chances(position: Position, *, exact_bear_off: bool) -> float:
     """The chances of `you` from -1 to 1, with the opponent to roll."""
     you, opponent = position
     pips = _EXACT_PIPS if exact_bear_off else _PIPS

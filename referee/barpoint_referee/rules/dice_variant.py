@@ -1,16 +1,16 @@
 """What the variants with dice have in common: a race of fifteen checkers, with hitting."""
 
 from barpoint_referee.errors import InputError
+from barpoint_referee.rules.dice_estimate import estimate_chances
 from barpoint_referee.rules.game import Game, GameResult
 from barpoint_referee.rules.movement import HOME
 from barpoint_referee.rules.position import POINTS, Position, Side
-from barpoint_referee.rules.race_estimate import estimate_race
 from barpoint_referee.rules.variant import Course, Variant
 
 _CHECKERS = 15
 
 
-class Race(Variant):
+class DiceVariant(Variant):
     """A variant in which the first seat to bear off every checker wins."""
 
     course = Course.OPPOSED
@@ -43,7 +43,7 @@ class Race(Variant):
             raise InputError("both sides have borne off every checker")
 
     def estimate(self, position: Position) -> float:
-        return estimate_race(position, exact_bear_off=self.exact_bear_off)
+        return estimate_chances(position, exact_bear_off=self.exact_bear_off)
 
 
 def _home_is_closed(side: Side) -> bool:

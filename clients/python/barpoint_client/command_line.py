@@ -1,16 +1,35 @@
-"""The files that a command line runs or reads.
+"""A command line, read without running it: its words, and the files that it runs or reads.
 
 A command does not say which of its files it writes, so that goes by what they are called. A file
 that could well be either is left out: to take a log for code would stop a sound tournament.
 """
 
+import contextlib
 import os
 import re
+import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
-from barpoint_client.command_words import words_of
 from barpoint_client.local_imports import module_with_local_imports, with_local_imports
+
+_SHELL = re.compile(r"(.*/)?(ba|da|z)?sh")
+
+
+def words_of(command: str) -> list[str]:
+    """Without their quotes. An operator is a word, and the text after `sh -c` is read too."""
+    lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
+    lexer.whitespace_split = True
+    lexer.commenters = ""
+    if os.name == "nt":
+        lexer.escape, lexer.quotes = "", '"'
+    words: list[str] = []
+    with contextlib.suppress(ValueError):  # a quote is left open, as the shell will say
+        for word in lexer:
+            nested = len(words) > 1 and words[-1] == "-c" and _SHELL.fullmatch(words[-2])
+            words += [";", *words_of(word), ";"] if nested else [word]
+    return words
+
 
 _SEPARATORS = {";", "&", "&&", "|", "||", "(", ")"}
 _INTERPRETER = re.compile(r"((python|pypy)[\d.]*|(ba|da|z)?sh|env|java|node|perl|ruby)(\.exe)?")
