@@ -4,10 +4,12 @@ import argparse
 import contextlib
 import statistics
 import tempfile
+from functools import partial
 from pathlib import Path
 
+from barpoint.v1.play_pb2 import DETAIL_NONE, DETAIL_OUTCOMES
 from barpoint_referee.rules.variants import VARIANTS
-from tests.benchmarks import echo, flood, footprint, matches, rules
+from tests.benchmarks import decision, echo, flood, footprint, matches, rules
 from tests.support.commands import Shell
 
 
@@ -41,6 +43,13 @@ def throughput(shell, repeats):
     row("Milliseconds charged at 256, 99th percentile", [run.charged_99 for run in last])
     row("Milliseconds from prompt to answer at 256, 99th percentile", [r.thinking_99 for r in last])
     row("Stored bytes a decision", [run.bytes_each for run in last])
+
+
+def in_process(_, repeats):
+    for what, detail in (("", DETAIL_NONE), (", with every outcome", DETAIL_OUTCOMES)):
+        measures = (partial(decision.microseconds, variant, detail) for variant in VARIANTS)
+        for variant, values in zip(VARIANTS, in_turns(repeats, *measures), strict=True):
+            row(f"CPU microseconds for a `{variant}` decision in process{what}", values, digits=1)
 
 
 def move_generator(_, repeats):
@@ -83,7 +92,7 @@ def floods(_, repeats):
 
 PARTS = {
     part.__name__: part
-    for part in (throughput, move_generator, scaling, tools, start_up, memory, floods)
+    for part in (throughput, in_process, move_generator, scaling, tools, start_up, memory, floods)
 }
 
 parser = argparse.ArgumentParser(description=__doc__)
