@@ -11,6 +11,8 @@ UNBOUNDED = 4000.0  # the end of an interval of Elo that the results leave open
 
 
 class Estimate(NamedTuple):
+    """A value with its 95% interval."""
+
     value: float
     low: float
     high: float

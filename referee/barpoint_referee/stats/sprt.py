@@ -66,7 +66,7 @@ class PairSums(NamedTuple):
 
 
 class Sprt:
-    """Pairs are taken in the order of the schedule, so that quick matches cannot bias it."""
+    """One test. It takes pairs in the order of the schedule, so quick matches cannot bias it."""
 
     def __init__(self, hypotheses: Hypotheses, bot: str, sums: PairSums | None = None) -> None:
         self.hypotheses = hypotheses

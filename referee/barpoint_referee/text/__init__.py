@@ -1,1 +1,1 @@
-"""Matches as people and programs read them: narration, boards and the JSON form."""
+"""Matches and standings as people and programs read them: English, boards and JSON."""

@@ -13,7 +13,7 @@ from barpoint_referee.tournament.ledger import Ledger
 from barpoint_referee.tournament.pairing import bracket
 from barpoint_referee.tournament.rulings import describe_ruling
 from barpoint_referee.tournament.schedule import Format
-from barpoint_referee.tournament.standings import ranks
+from barpoint_referee.tournament.standings import counts_by_bot, ranks, remaining_matches
 from barpoint_referee.tournament.tally import Tally, total_of
 from barpoint_referee.tournament.ties import TieAccount
 
@@ -27,9 +27,9 @@ _COUNTS = (
 
 
 def standings(ledger: Ledger) -> Document:
+    """The document that `--json` prints."""
     plan, total = ledger.plan, total_of(tie.tally for tie in ledger.ties)
     ratings = Ratings(plan.bots, total.samples)
-    remaining = _remaining(ledger)
     scores = {tie: _scores(ledger, tie) for tie in ledger.ties}
     document = {
         "name": plan.name,
@@ -40,7 +40,7 @@ def standings(ledger: Ledger) -> Document:
         "max_decisions": plan.terms.max_decisions,
         "paired": plan.paired,
         "matches": total.matches,
-        "remaining": remaining,
+        "remaining": remaining_matches(ledger),
         "decisions": sum(total.count(bot, "decisions") for bot in plan.bots),
         "endings": dict(total.endings.most_common()),
         "bots": _bots(ledger, total, ratings),
@@ -67,26 +67,8 @@ def standings(ledger: Ledger) -> Document:
     return document
 
 
-def _remaining(ledger: Ledger) -> int:
-    """Matches still to play, with an estimate for the rounds that are not paired yet."""
-    plan = ledger.plan
-    if ledger.finished or not ledger.rounds:
-        return 0 if ledger.finished else plan.scheduled
-    rounds_left = plan.rounds - len(ledger.rounds)
-    if plan.format is Format.KNOCKOUT:
-        ties_left = max(0, len(ledger.rounds[-1].ties) + len(ledger.rounds[-1].byes) - 1)
-    else:
-        ties_left = rounds_left * ((len(plan.bots) - len(ledger.withdrawn)) // 2)
-    return sum(map(ledger.unplayed, ledger.ties)) + (ties_left * plan.matches if rounds_left else 0)
-
-
 def _bots(ledger: Ledger, total: Tally, ratings: Ratings) -> list[Document]:
-    counts = {bot: Counter(total.counts.get(bot)) for bot in ledger.plan.bots}
-    for tie in ledger.ties:
-        for bot in tie.bots:
-            if walkovers := ledger.walkovers(tie, bot):
-                counts[bot].update(wins=walkovers, forfeit_wins=walkovers)
-                counts[tie.opponent(bot)].update(losses=walkovers, forfeit_losses=walkovers)
+    counts = counts_by_bot(ledger, total)
     own: dict[str, Samples] = defaultdict(Counter)
     for sample, times in total.samples.items():
         own[sample.bot][sample] = own[sample.opponent][sample] = times

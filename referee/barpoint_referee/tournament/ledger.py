@@ -2,16 +2,15 @@
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
 from barpoint.v1 import game_pb2, tournament_pb2
 from barpoint_referee.match import wire
-from barpoint_referee.match.clock import read_clock
 from barpoint_referee.match.results import MatchResult
 from barpoint_referee.stats.sprt import PairSums, Sprt
-from barpoint_referee.tournament.plan import Plan, read_no_show
+from barpoint_referee.tournament.plan import Plan
+from barpoint_referee.tournament.rulings import AmendedPlan, changes_a_result
 from barpoint_referee.tournament.schedule import Fixture, Format, Round
 from barpoint_referee.tournament.tally import Tally
 from barpoint_referee.tournament.ties import DECIDERS, TieAccount
@@ -31,14 +30,11 @@ class Subtotals(NamedTuple):
 
 
 NO_SUBTOTALS = Subtotals()
-_KEEP_RESULTS = ("pause", "resume", "set", "replace")
 
 
-def changes_a_result(rulings: Iterable[tournament_pb2.Ruling]) -> bool:
-    return any(ruling.WhichOneof("kind") not in _KEEP_RESULTS for ruling in rulings)
+class Ledger(AmendedPlan):
+    """An amended plan, with the results of its matches entered under their ties."""
 
-
-class Ledger:
     def __init__(
         self,
         plan: Plan,
@@ -48,22 +44,8 @@ class Ledger:
         subtotals: Subtotals = NO_SUBTOTALS,
     ) -> None:
         """The `subtotals` must still be valid. A result that they have counts once."""
-        self.plan = plan
-        self.rounds = rounds
-        self.rulings = rulings
-        self.terms = plan.terms  # of the matches to come
-        self.no_show_ms = plan.no_show_ms
-        self.paused = False
-        self.withdrawn: set[str] = set()
-        self.voided: set[str] = set()
-        self.set_aside: set[str] = set()
-        self.awards: dict[str, str] = {}
-        self.digests = plan.digests  # of the code that each started bot now has
-        self.replaced: set[str] = set()  # the bots that have had other code
-        self.replaceable: set[str] = set()
+        super().__init__(plan, rounds, rulings)
         self._overruled: set[str] = set()  # the matches whose result an award changes
-        for ruling in rulings:
-            self._apply(ruling)
         self.ties = [tie for each in rounds for tie in self._accounts(each)]
         for tie, tally in zip(self.ties, subtotals.tallies, strict=False):
             tie.subtotal = tally
@@ -176,7 +158,7 @@ class Ledger:
                 continue
             tie = by_bots[result.round, bots]
             if not tie.has_result(result.slot):
-                tie.results[result.slot] = self._ruled(result)
+                tie.results[result.slot] = self._as_awarded(result)
                 self._entered.append((tie, result))
         for tie in self.ties:
             tie.drop_needless_deciders()
@@ -191,7 +173,7 @@ class Ledger:
             deciders = range(first_decider, first_decider + most_deciders)
             yield TieAccount(each_round.number, tie, slots, deciders, self._overruled)
 
-    def _ruled(self, result: MatchResult) -> MatchResult:
+    def _as_awarded(self, result: MatchResult) -> MatchResult:
         winner = self.awards.get(result.match_id)
         if winner is None:
             return result
@@ -201,32 +183,3 @@ class Ledger:
         self._overruled.add(result.match_id)
         first, second = (seat._replace(score=0) for seat in result.seats)  # those were not earned
         return result._replace(result=awarded, seats=(first, second))
-
-    def _apply(self, ruling: tournament_pb2.Ruling) -> None:
-        match ruling.WhichOneof("kind"):
-            case "pause" | "resume":
-                self.paused = ruling.HasField("pause")
-            case "set":
-                if ruling.set.clock:
-                    self.terms = replace(self.terms, clock=read_clock(ruling.set.clock))
-                if ruling.set.no_show:
-                    self.no_show_ms = read_no_show(ruling.set.no_show)
-            case "withdraw":
-                self.withdrawn.add(ruling.withdraw.bot)
-                self.voided.discard(ruling.withdraw.bot)
-                if ruling.withdraw.void_results:
-                    self.voided.add(ruling.withdraw.bot)
-            case "rematch":
-                self.set_aside.update(ruling.rematch.match_ids)
-            case "award":
-                self.awards[ruling.award.match_id] = ruling.award.winner
-            case "replace":
-                self._replace(ruling.replace.bot, ruling.replace.digest)
-
-    def _replace(self, bot: str, digest: str) -> None:
-        if digest:
-            self.digests[bot] = digest
-            self.replaced.add(bot)
-            self.replaceable.discard(bot)
-        else:
-            self.replaceable.add(bot)

@@ -20,7 +20,7 @@ class Cost(NamedTuple):
 def cheapest_pairs(scores: Sequence[int], cost: Callable[[int, int], Cost]) -> list[Pair]:
     """Pair off an even number of places, whose scores are given from the highest down.
 
-    Lineup each place with the next gives the least sum of squared gaps. A matching has that sum
+    Pairing each place with the next gives the least sum of squared gaps. A matching has that sum
     only if it keeps within each section, and joins equal or neighbouring scores. So those pairs
     are tried first, and all the others only if a second bye or a rematch is in the way.
     """

@@ -35,6 +35,8 @@ class PlanError(InputError):
 
 @dataclass(frozen=True)
 class Plan:
+    """What a tournament is to be: its bots, its format and the terms of its matches."""
+
     message: tournament_pb2.TournamentPlan  # as it was given
     name: str  # empty for a run that is not stored as a tournament
     terms: Terms
@@ -71,14 +73,16 @@ class Plan:
 def read_plan(message: tournament_pb2.TournamentPlan) -> Plan:
     """Raises PlanError."""
     if message.name:
-        _in("name", limits.check_name, message.name, "a tournament")
-    terms, bots = _terms(message), _in("bots", _bots, message)
-    chosen = _in("format", _format, message.format)
-    sprt = _in("sprt", read_hypotheses, message.sprt, message.metric) if message.sprt else None
+        _under("name", limits.check_name, message.name, "a tournament")
+    terms, bots = _terms(message), _under("bots", _bots, message)
+    chosen = _under("format", _format, message.format)
+    sprt = _under("sprt", read_hypotheses, message.sprt, message.metric) if message.sprt else None
     paired = message.paired or sprt is not None
     matches = message.matches or (MOST_MATCHES if sprt else 2 if paired else 1)
-    _in("matches", limits.check_range, matches, "the number of matches", 1, MOST_MATCHES)
-    _in("concurrency", limits.check_range, message.concurrency, "concurrency", 0, limits.CAPACITY)
+    _under("matches", limits.check_range, matches, "the number of matches", 1, MOST_MATCHES)
+    _under(
+        "concurrency", limits.check_range, message.concurrency, "concurrency", 0, limits.CAPACITY
+    )
     if paired and matches % 2:
         raise PlanError(
             "matches", f"paired matches come in twos: make it {matches + 1}, not {matches}"
@@ -98,9 +102,9 @@ def read_plan(message: tournament_pb2.TournamentPlan) -> Plan:
         bots,
         frozenset(bot.name for bot in message.bots if bot.spec in ("", REMOTE)),
         matches,
-        _in("rounds", _rounds, chosen, len(bots), message.rounds),
+        _under("rounds", _rounds, chosen, len(bots), message.rounds),
         paired,
-        _in("no_show", read_no_show, message.no_show or DEFAULT_NO_SHOW),
+        _under("no_show", read_no_show, message.no_show or DEFAULT_NO_SHOW),
         sprt,
     )
 
@@ -124,17 +128,17 @@ def read_no_show(text: str) -> int | None:
 
 
 def _terms(message: tournament_pb2.TournamentPlan) -> Terms:
-    _in("variant", make_variant, message.variant)
-    variant = _in("rules", make_variant, message.variant, message.rules)
-    clock = _in("clock", read_clock, message.clock) if message.clock else DEFAULT_CLOCK
+    _under("variant", make_variant, message.variant)
+    variant = _under("rules", make_variant, message.variant, message.rules)
+    clock = _under("clock", read_clock, message.clock) if message.clock else DEFAULT_CLOCK
     illegal_limit = message.illegal_limit or limits.DEFAULT_ILLEGAL_LIMIT
-    _in("points", Terms, variant, message.points)
-    _in("illegal_limit", Terms, variant, 0, clock, illegal_limit)
+    _under("points", Terms, variant, message.points)
+    _under("illegal_limit", Terms, variant, 0, clock, illegal_limit)
     so_far = variant, message.points, clock, illegal_limit, message.random_opening
-    terms = _in("random_opening", Terms, *so_far)
+    terms = _under("random_opening", Terms, *so_far)
     if not message.HasField("max_decisions"):
         return terms
-    return _in("max_decisions", Terms, *so_far, message.max_decisions)
+    return _under("max_decisions", Terms, *so_far, message.max_decisions)
 
 
 def _bots(message: tournament_pb2.TournamentPlan) -> tuple[str, ...]:
@@ -165,7 +169,8 @@ def _rounds(chosen: Format, bots: int, given: int) -> int:
     return {Format.ROUND_ROBIN: all_meet, Format.GAUNTLET: bots - 1}.get(chosen, to_one_winner)
 
 
-def _in(key: str, read: Callable[..., T], *arguments: object) -> T:
+def _under(key: str, read: Callable[..., T], *arguments: object) -> T:
+    """The result of `read`. A fault is reported under this key of the plan."""
     try:
         return read(*arguments)
     except InputError as error:

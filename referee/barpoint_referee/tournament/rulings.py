@@ -1,106 +1,251 @@
-"""Checking a host's ruling, and putting it in words."""
+"""The host's rulings: how each kind is checked, what it changes, and how it is put in words.
 
-from collections.abc import Sequence
+A new kind is a field of `Ruling` in tournament.proto, a class here, and a line in `_KINDS`.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, ClassVar, Generic, TypeVar
 
 from barpoint.v1 import tournament_pb2
 from barpoint_referee import limits
 from barpoint_referee.errors import InputError, quoted
 from barpoint_referee.match.clock import read_clock
 from barpoint_referee.match.results import MatchResult
-from barpoint_referee.tournament.ledger import Ledger
-from barpoint_referee.tournament.plan import read_no_show
-from barpoint_referee.tournament.schedule import Format
+from barpoint_referee.tournament.plan import Plan, read_no_show
+from barpoint_referee.tournament.schedule import Format, Round
+
+Fields = TypeVar("Fields")
+
+
+class AmendedPlan:
+    """A plan and the rounds paired so far, with what the host's rulings have changed."""
+
+    def __init__(
+        self, plan: Plan, rounds: Sequence[Round], rulings: Sequence[tournament_pb2.Ruling]
+    ) -> None:
+        self.plan = plan
+        self.rounds = rounds
+        self.rulings = rulings
+        self.terms = plan.terms  # of the matches to come
+        self.no_show_ms = plan.no_show_ms
+        self.paused = False
+        self.withdrawn: set[str] = set()
+        self.voided: set[str] = set()  # the withdrawn bots whose results do not count
+        self.set_aside: set[str] = set()  # the matches that are to be played again
+        self.awards: dict[str, str] = {}  # each match's winner, or "" for a draw
+        self.digests = plan.digests  # of the code that each started bot now has
+        self.replaced: set[str] = set()  # the bots that have had other code
+        self.replaceable: set[str] = set()
+        for ruling in rulings:
+            _kind_of(ruling).apply(self)
 
 
 def check_ruling(
-    ruling: tournament_pb2.Ruling, ledger: Ledger, results: Sequence[MatchResult]
+    ruling: tournament_pb2.Ruling, amended: AmendedPlan, results: Sequence[MatchResult]
 ) -> None:
     """Raise InputError unless the ruling makes sense now. Ids and names are made exact."""
     limits.check_reason(ruling.reason)
-    match ruling.WhichOneof("kind"):
-        case "pause" | "resume":
-            pass
-        case "set":
-            _check_terms(ruling.set)
-        case "withdraw":
-            ruling.withdraw.bot = _entrant(ruling.withdraw.bot, ledger)
-        case "replace":
-            _check_replace(ruling.replace, ledger)
-        case "rematch":
-            _check_rematch(ruling.rematch, ledger, results)
-        case "award":
-            result = _open_to_ruling(ruling.award.match_id, ledger, results)
-            ruling.award.match_id = result.match_id
-            first, second = (seat.bot for seat in result.seats)
-            if ruling.award.winner:
-                if not (winner := limits.find_name(ruling.award.winner, (first, second))):
-                    raise InputError(f"that match was between {quoted(first)} and {quoted(second)}")
-                ruling.award.winner = winner
-        case _:
-            raise InputError("the ruling is of no kind that this referee knows")
+    _kind_of(ruling).check(amended, results)
 
 
 def describe_ruling(ruling: tournament_pb2.Ruling) -> str:
-    match ruling.WhichOneof("kind"):
-        case "pause":
-            return "paused"
-        case "resume":
-            return "resumed"
-        case "set":
-            terms = (("clock", ruling.set.clock), ("no_show", ruling.set.no_show))
-            return " and ".join(f"{key} set to {value}" for key, value in terms if value)
-        case "withdraw":
-            fate = "are void" if ruling.withdraw.void_results else "stand"
-            return f"{ruling.withdraw.bot} withdrawn; its results {fate}"
-        case "rematch":
-            return f"rematch of {', '.join(ruling.rematch.match_ids)}"
-        case "award":
-            outcome = f"awarded to {ruling.award.winner}" if ruling.award.winner else "ruled a draw"
-            return f"match {ruling.award.match_id} {outcome}"
-        case "replace":
-            bot, digest = ruling.replace.bot, ruling.replace.digest
-            return (
-                f"{bot} has other code, {digest[:12]}" if digest else f"{bot} may change its code"
-            )
-    return "a ruling that this version of Barpoint does not know"
+    """A few words, as the standings show them."""
+    return _kind_of(ruling).describe()
 
 
-def _entrant(name: str, ledger: Ledger) -> str:
-    if found := limits.find_name(name, ledger.plan.bots):
+def names_a_match(ruling: tournament_pb2.Ruling) -> bool:
+    """Whether `check_ruling` needs the results, which can be slow to read."""
+    return _kind_of(ruling).names_a_match
+
+
+def changes_a_result(rulings: Iterable[tournament_pb2.Ruling]) -> bool:
+    """Whether results that were summed before these rulings must be summed again."""
+    return any(_kind_of(ruling).changes_results for ruling in rulings)
+
+
+class _Kind(ABC, Generic[Fields]):
+    """One ruling, with the fields of its own kind."""
+
+    changes_results: ClassVar[bool] = True
+    names_a_match: ClassVar[bool] = False
+
+    def __init__(self, fields: Fields) -> None:
+        self.fields = fields
+
+    def check(self, amended: AmendedPlan, results: Sequence[MatchResult]) -> None:
+        """Raise InputError if it may not be stored, and else make its fields exact."""
+
+    @abstractmethod
+    def apply(self, amended: AmendedPlan) -> None:
+        """Make its change. It was checked when it was stored."""
+
+    @abstractmethod
+    def describe(self) -> str:
+        """It in a few words."""
+
+
+class _Pause(_Kind[tournament_pb2.PauseRuling]):
+    changes_results = False
+
+    def apply(self, amended: AmendedPlan) -> None:
+        amended.paused = True
+
+    def describe(self) -> str:
+        return "paused"
+
+
+class _Resume(_Kind[tournament_pb2.ResumeRuling]):
+    changes_results = False
+
+    def apply(self, amended: AmendedPlan) -> None:
+        amended.paused = False
+
+    def describe(self) -> str:
+        return "resumed"
+
+
+class _Set(_Kind[tournament_pb2.SetRuling]):
+    changes_results = False
+
+    def check(self, amended: AmendedPlan, results: Sequence[MatchResult]) -> None:
+        if not (self.fields.clock or self.fields.no_show):
+            raise InputError("nothing to set: give --clock or --no-show")
+        if self.fields.clock:
+            self.fields.clock = str(read_clock(self.fields.clock))
+        if self.fields.no_show:
+            read_no_show(self.fields.no_show)
+
+    def apply(self, amended: AmendedPlan) -> None:
+        if self.fields.clock:
+            amended.terms = replace(amended.terms, clock=read_clock(self.fields.clock))
+        if self.fields.no_show:
+            amended.no_show_ms = read_no_show(self.fields.no_show)
+
+    def describe(self) -> str:
+        terms = (("clock", self.fields.clock), ("no_show", self.fields.no_show))
+        return " and ".join(f"{key} set to {value}" for key, value in terms if value)
+
+
+class _Withdraw(_Kind[tournament_pb2.WithdrawRuling]):
+    def check(self, amended: AmendedPlan, results: Sequence[MatchResult]) -> None:
+        self.fields.bot = _find_bot(self.fields.bot, amended.plan)
+
+    def apply(self, amended: AmendedPlan) -> None:
+        amended.withdrawn.add(self.fields.bot)
+        if self.fields.void_results:
+            amended.voided.add(self.fields.bot)
+        else:
+            amended.voided.discard(self.fields.bot)
+
+    def describe(self) -> str:
+        fate = "are void" if self.fields.void_results else "stand"
+        return f"{self.fields.bot} withdrawn; its results {fate}"
+
+
+class _Rematch(_Kind[tournament_pb2.RematchRuling]):
+    names_a_match = True
+
+    def check(self, amended: AmendedPlan, results: Sequence[MatchResult]) -> None:
+        if not self.fields.match_ids:
+            raise InputError("name a match to play again")
+        found = [_find_match(given, amended, results) for given in self.fields.match_ids]
+        for result in found:
+            if gone := amended.withdrawn.intersection(seat.bot for seat in result.seats):
+                raise InputError(f"{quoted(min(gone))} is withdrawn, so it cannot play again")
+        self.fields.match_ids[:] = dict.fromkeys(result.match_id for result in found)
+
+    def apply(self, amended: AmendedPlan) -> None:
+        amended.set_aside.update(self.fields.match_ids)
+
+    def describe(self) -> str:
+        return f"rematch of {', '.join(self.fields.match_ids)}"
+
+
+class _Award(_Kind[tournament_pb2.AwardRuling]):
+    names_a_match = True
+
+    def check(self, amended: AmendedPlan, results: Sequence[MatchResult]) -> None:
+        result = _find_match(self.fields.match_id, amended, results)
+        self.fields.match_id = result.match_id
+        first, second = (seat.bot for seat in result.seats)
+        if self.fields.winner:
+            if not (winner := limits.find_name(self.fields.winner, (first, second))):
+                raise InputError(f"that match was between {quoted(first)} and {quoted(second)}")
+            self.fields.winner = winner
+
+    def apply(self, amended: AmendedPlan) -> None:
+        amended.awards[self.fields.match_id] = self.fields.winner
+
+    def describe(self) -> str:
+        outcome = f"awarded to {self.fields.winner}" if self.fields.winner else "ruled a draw"
+        return f"match {self.fields.match_id} {outcome}"
+
+
+class _Replace(_Kind[tournament_pb2.ReplaceRuling]):
+    """The host's has no digest, and allows other code. The referee's then says which it was."""
+
+    changes_results = False
+
+    def check(self, amended: AmendedPlan, results: Sequence[MatchResult]) -> None:
+        bot = self.fields.bot = _find_bot(self.fields.bot, amended.plan)
+        if bot in amended.plan.remote:
+            raise InputError(f"{quoted(bot)} is a remote bot, whose code Barpoint never sees")
+        if self.fields.digest:
+            raise InputError("leave the digest out: it is taken when the tournament is carried on")
+
+    def apply(self, amended: AmendedPlan) -> None:
+        bot = self.fields.bot
+        if self.fields.digest:
+            amended.digests[bot] = self.fields.digest
+            amended.replaced.add(bot)
+            amended.replaceable.discard(bot)
+        else:
+            amended.replaceable.add(bot)
+
+    def describe(self) -> str:
+        bot, digest = self.fields.bot, self.fields.digest
+        return f"{bot} has other code, {digest[:12]}" if digest else f"{bot} may change its code"
+
+
+class _Unknown(_Kind[None]):
+    """A later release's."""
+
+    def check(self, amended: AmendedPlan, results: Sequence[MatchResult]) -> None:
+        raise InputError("the ruling is of no kind that this referee knows")
+
+    def apply(self, amended: AmendedPlan) -> None:
+        pass
+
+    def describe(self) -> str:
+        return "a ruling that this version of Barpoint does not know"
+
+
+_KINDS: Mapping[str, type[_Kind[Any]]] = {  # by the name of the field in Ruling
+    "pause": _Pause,
+    "resume": _Resume,
+    "set": _Set,
+    "withdraw": _Withdraw,
+    "rematch": _Rematch,
+    "award": _Award,
+    "replace": _Replace,
+}
+
+
+def _kind_of(ruling: tournament_pb2.Ruling) -> _Kind[Any]:
+    name = ruling.WhichOneof("kind")
+    return _KINDS[name](getattr(ruling, name)) if name else _Unknown(None)
+
+
+def _find_bot(name: str, plan: Plan) -> str:
+    if found := limits.find_name(name, plan.bots):
         return found
     raise InputError(f"{quoted(name)} is not in this tournament")
 
 
-def _check_replace(replace: tournament_pb2.ReplaceRuling, ledger: Ledger) -> None:
-    replace.bot = _entrant(replace.bot, ledger)
-    if replace.bot in ledger.plan.remote:
-        raise InputError(f"{quoted(replace.bot)} is a remote bot, whose code Barpoint never sees")
-    if replace.digest:
-        raise InputError("leave the digest out: it is taken when the tournament is carried on")
-
-
-def _check_terms(terms: tournament_pb2.SetRuling) -> None:
-    if not (terms.clock or terms.no_show):
-        raise InputError("nothing to set: give --clock or --no-show")
-    if terms.clock:
-        terms.clock = str(read_clock(terms.clock))
-    if terms.no_show:
-        read_no_show(terms.no_show)
-
-
-def _check_rematch(
-    rematch: tournament_pb2.RematchRuling, ledger: Ledger, results: Sequence[MatchResult]
-) -> None:
-    if not rematch.match_ids:
-        raise InputError("name a match to play again")
-    found = [_open_to_ruling(given, ledger, results) for given in rematch.match_ids]
-    for result in found:
-        if gone := ledger.withdrawn.intersection(seat.bot for seat in result.seats):
-            raise InputError(f"{quoted(min(gone))} is withdrawn, so it cannot play again")
-    rematch.match_ids[:] = dict.fromkeys(result.match_id for result in found)
-
-
-def _open_to_ruling(given: str, ledger: Ledger, results: Sequence[MatchResult]) -> MatchResult:
+def _find_match(given: str, amended: AmendedPlan, results: Sequence[MatchResult]) -> MatchResult:
+    """The match whose id starts so, if it is still open to a ruling."""
     start = given.strip().lower()
     found = [result for result in results if start and result.match_id.startswith(start)]
     if not found:
@@ -108,11 +253,11 @@ def _open_to_ruling(given: str, ledger: Ledger, results: Sequence[MatchResult]) 
     if len(found) > 1:
         raise InputError(f"{quoted(given)} begins several ids: give more of it")
     result = found[0]
-    if result.match_id in ledger.set_aside:
+    if result.match_id in amended.set_aside:
         raise InputError(f"match {result.match_id} has already been set aside for a rematch")
-    if void := ledger.voided.intersection(seat.bot for seat in result.seats):
+    if void := amended.voided.intersection(seat.bot for seat in result.seats):
         raise InputError(f"the results of {quoted(min(void))} are void, this match among them")
-    if ledger.plan.format is Format.KNOCKOUT and result.round < len(ledger.rounds):
+    if amended.plan.format is Format.KNOCKOUT and result.round < len(amended.rounds):
         raise InputError(
             f"round {result.round + 1} is already paired, so round {result.round} stands: "
             "pause a knockout to keep a round open"

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 
 class Format(Enum):
+    """How a tournament's rounds are paired."""
+
     ROUND_ROBIN = "round-robin"
     GAUNTLET = "gauntlet"  # the first bot against each of the others
     SWISS = "swiss"
@@ -19,7 +21,7 @@ class Tie(NamedTuple):
 
 
 class Round(NamedTuple):
-    """Once a round is paired it is a fact: no later ruling changes it."""
+    """The ties and byes of one round. Once it is paired, no later ruling changes it."""
 
     number: int
     ties: tuple[Tie, ...]

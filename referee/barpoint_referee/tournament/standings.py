@@ -1,9 +1,35 @@
-"""The order of the bots, with its tie-breaks."""
+"""Where a tournament stands: each bot's counts and place, and what is left to play."""
 
 from bisect import bisect_right
+from collections import Counter
 
 from barpoint_referee.tournament.ledger import Ledger
 from barpoint_referee.tournament.schedule import Format
+from barpoint_referee.tournament.tally import Tally
+
+
+def remaining_matches(ledger: Ledger) -> int:
+    """Matches still to play, with an estimate for the rounds that are not paired yet."""
+    plan = ledger.plan
+    if ledger.finished or not ledger.rounds:
+        return 0 if ledger.finished else plan.scheduled
+    rounds_left = plan.rounds - len(ledger.rounds)
+    if plan.format is Format.KNOCKOUT:
+        ties_left = max(0, len(ledger.rounds[-1].ties) + len(ledger.rounds[-1].byes) - 1)
+    else:
+        ties_left = rounds_left * ((len(plan.bots) - len(ledger.withdrawn)) // 2)
+    return sum(map(ledger.unplayed, ledger.ties)) + (ties_left * plan.matches if rounds_left else 0)
+
+
+def counts_by_bot(ledger: Ledger, total: Tally) -> dict[str, Counter[str]]:
+    """The counts of all ties' tallies, with each walkover as a forfeit."""
+    counts = {bot: Counter(total.counts.get(bot)) for bot in ledger.plan.bots}
+    for tie in ledger.ties:
+        for bot in tie.bots:
+            if walkovers := ledger.walkovers(tie, bot):
+                counts[bot].update(wins=walkovers, forfeit_wins=walkovers)
+                counts[tie.opponent(bot)].update(losses=walkovers, forfeit_losses=walkovers)
+    return counts
 
 
 def ranks(ledger: Ledger) -> dict[str, int]:

@@ -23,7 +23,10 @@ Shape = tuple[int, ...]
 
 @dataclass
 class Tally:
-    """Tallies are stored, so a change to what they count needs a migration that drops them."""
+    """Sums over some matches.
+
+    Tallies are stored, so a change to what they count needs a migration that drops them.
+    """
 
     endings: Counter[str] = field(default_factory=Counter)
     aborted: int = 0

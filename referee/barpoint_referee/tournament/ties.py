@@ -14,7 +14,7 @@ DECIDERS = 6  # the most extra matches that a drawn knockout tie gets, two at a 
 
 @dataclass(eq=False)
 class TieAccount:
-    """Its first slots may be known only by their `subtotal`. The rest are in `results`."""
+    """One tie's results. Its first slots may be known only by their `subtotal`."""
 
     round: int
     bots: Tie

@@ -15,9 +15,9 @@ from barpoint_referee import limits
 from barpoint_referee.errors import InputError, quoted
 from barpoint_referee.match.results import MatchResult
 from barpoint_referee.tournament.changes import check_unchanged, new_code
-from barpoint_referee.tournament.ledger import NO_SUBTOTALS, Ledger, Subtotals, changes_a_result
+from barpoint_referee.tournament.ledger import NO_SUBTOTALS, Ledger, Subtotals
 from barpoint_referee.tournament.plan import Plan, check_distinct_names, read_plan
-from barpoint_referee.tournament.rulings import check_ruling
+from barpoint_referee.tournament.rulings import changes_a_result, check_ruling
 from barpoint_referee.tournament.schedule import Format, Round, Tie
 from barpoint_server.store import schema, subtotals
 from barpoint_server.store.database import Database, StoreError

@@ -1,7 +1,33 @@
 import pytest
 
+from barpoint.v1.tournament_pb2 import Ruling
 from barpoint_referee.errors import InputError
+from barpoint_referee.tournament.rulings import changes_a_result, describe_ruling, names_a_match
 from tests.referee.tournament.paper import DRAW, VOID, Paper
+
+
+def test_every_kind_in_the_protocol_has_words_of_its_own():
+    kinds = [
+        Ruling(**{field.name: {}}) for field in Ruling.DESCRIPTOR.oneofs_by_name["kind"].fields
+    ]
+    assert len({describe_ruling(ruling) for ruling in [*kinds, Ruling()]}) == len(kinds) + 1
+
+
+@pytest.mark.parametrize(
+    ("kind", "needs_results", "changes_results"),
+    [
+        ("pause", False, False),
+        ("resume", False, False),
+        ("set", False, False),
+        ("replace", False, False),
+        ("withdraw", False, True),
+        ("rematch", True, True),
+        ("award", True, True),
+    ],
+)
+def test_only_some_kinds_need_the_results_or_change_them(kind, needs_results, changes_results):
+    ruling = Ruling(**{kind: {}})
+    assert (names_a_match(ruling), changes_a_result([ruling])) == (needs_results, changes_results)
 
 
 def test_a_pause_lasts_until_it_is_resumed():
