@@ -1,4 +1,4 @@
-"""What the variants with dice have in common: a race of fifteen checkers, with hitting."""
+"""What the variants with dice have in common: a race around the board, with hitting."""
 
 from barpoint_referee.errors import InputError
 from barpoint_referee.rules.dice_estimate import estimate_chances
@@ -7,19 +7,13 @@ from barpoint_referee.rules.movement import HOME
 from barpoint_referee.rules.position import POINTS, Position, Side
 from barpoint_referee.rules.variant import Course, Variant
 
-_CHECKERS = 15
-
 
 class DiceVariant(Variant):
-    """A variant in which the first seat to bear off every checker wins."""
+    """A variant that is played with dice, and won by the first seat to bear off every checker."""
 
     course = Course.OPPOSED
     has_dice = True
     exact_bear_off = False  # whether a die higher than every checker is lost
-
-    @property
-    def checkers(self) -> int:
-        return _CHECKERS
 
     def won(self, game: Game, position: Position) -> Game:
         """The game once its seat has borne off the last checker."""

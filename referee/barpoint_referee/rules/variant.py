@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from enum import Enum
+from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 from barpoint_referee.errors import IllegalActionError, InputError, quoted, unknown
@@ -88,7 +89,7 @@ class Variant(ABC):
     course: ClassVar[Course]
     has_dice: ClassVar[bool]
     busiest: ClassVar[tuple[str, Dice | None]]  # a position and dice with about the most actions
-    fits_mat: ClassVar[bool] = False  # whether a .mat file can hold its matches
+    starting_side: Side  # where each seat's checkers are at the start of a game
 
     def __init__(self, rules: Mapping[str, str]) -> None:
         self.rules = {key: option.default for key, option in self.options.items()}
@@ -100,14 +101,20 @@ class Variant(ABC):
                 raise unknown(f"value for {key}", str(given_value), self.options[key].values)
             self.rules[key] = value
 
-    @property
-    @abstractmethod
+    @cached_property
     def checkers(self) -> int:
         """How many each seat starts with."""
+        return self.starting_side.in_game
 
-    @abstractmethod
+    @property
+    def fits_mat(self) -> bool:
+        """Whether a .mat file can hold its matches."""
+        return False
+
     def start(self, first_seat: int, opening_roll: Dice, stakes: Stakes) -> Game:
         """A new game, after the roll for first move."""
+        position = Position(self.starting_side, self.starting_side)
+        return Game(position, first_seat, Phase.ROLL if self.has_dice else Phase.MOVE, stakes)
 
     @abstractmethod
     def actions(self, game: Game) -> Actions:

@@ -1,4 +1,8 @@
-"""The table of variants. A new variant is one module here, and one line in this table."""
+"""The table of variants. A new variant is one module here, and one line in this table.
+
+One that only starts differently is a subclass with its own `name`, `title`, `starting_side` and
+`busiest`. The number of checkers follows from the start.
+"""
 
 from collections.abc import Mapping
 from functools import lru_cache

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 from barpoint_referee.rules.dice_variant import DiceVariant
-from barpoint_referee.rules.game import Dice, Game, Phase, Stakes
+from barpoint_referee.rules.game import Game, Phase, Stakes
 from barpoint_referee.rules.movement import PLACE_NAMES
 from barpoint_referee.rules.notation import Notation
 from barpoint_referee.rules.plays import Plays
@@ -26,15 +26,12 @@ class AceyDeucey(DiceVariant):
     notation = Notation(
         {place: name for place, name in PLACE_NAMES.items() if place != OFF}, "in, bar, or 1 to 24"
     )
+    starting_side = Side.of({RESERVE: 15})
     busiest = ("in 23 21 20 18 17 15 13 12 10 9 7 6 4 3 | in:5 24 23 20 17 14 11 9 6 3 1", (1, 1))
 
     def __init__(self, rules: Mapping[str, str]) -> None:
         super().__init__(rules)
         self.exact_bear_off = self.rules["bear_off"] == "exact"
-
-    def start(self, first_seat: int, opening_roll: Dice, stakes: Stakes) -> Game:
-        side = Side.of({RESERVE: self.checkers})
-        return Game(Position(side, side), first_seat, Phase.ROLL, stakes)
 
     def actions(self, game: Game) -> Actions:
         if game.dice:

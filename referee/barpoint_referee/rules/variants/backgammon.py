@@ -14,7 +14,6 @@ from barpoint_referee.rules.position import BAR, OFF, RESERVE, Position, Side
 from barpoint_referee.rules.variant import Actions, Option, Words
 
 HIGHEST_CUBE = 64
-_START = Side.of({24: 2, 13: 5, 8: 3, 6: 5})
 _WINNERS_HOME = 19  # and above, in the loser's numbering
 _WORDS = {Phase.OFFER_CUBE: ("roll", "double"), Phase.ANSWER_CUBE: ("take", "drop")}
 
@@ -29,11 +28,15 @@ class Backgammon(DiceVariant):
         {place: name for place, name in PLACE_NAMES.items() if place not in (OFF, RESERVE)},
         "bar, or 1 to 24",
     )
+    starting_side = Side.of({24: 2, 13: 5, 8: 3, 6: 5})
     busiest = ("24 22 21 19 18 16 15 13 12 10 9 7 6 4 3 | 24 23 20 17 14 11 8 5 2", (1, 1))
-    fits_mat = True
+
+    @property
+    def fits_mat(self) -> bool:
+        return self.name == Backgammon.name  # and not a variant that is built on it
 
     def start(self, first_seat: int, opening_roll: Dice, stakes: Stakes) -> Game:
-        return Game(Position(_START, _START), first_seat, Phase.MOVE, stakes, opening_roll)
+        return self.after_roll(super().start(first_seat, opening_roll, stakes), opening_roll)
 
     def actions(self, game: Game) -> Actions:
         if game.dice:
@@ -127,5 +130,5 @@ def may_double(stakes: Stakes, seat: int) -> bool:
 
 
 def _next_turn(game: Game, position: Position) -> Game:
-    asked = game.stakes.cube and may_double(game.stakes, 1 - game.seat)
+    asked = may_double(game.stakes, 1 - game.seat)
     return game.next_seat(position, Phase.OFFER_CUBE if asked else Phase.ROLL)

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 from barpoint_referee.errors import IllegalActionError, InputError, UnreadableActionError, quoted
-from barpoint_referee.rules.game import DRAW, Dice, Game, GameResult, Phase, Stakes
+from barpoint_referee.rules.game import DRAW, Game, GameResult, Phase, Stakes
 from barpoint_referee.rules.notation import STEP_MARK, Notation
 from barpoint_referee.rules.position import OFF, POINTS, RESERVE, SCORED_LAST, Position, Side
 from barpoint_referee.rules.variant import Actions, Course, Option, Variant
@@ -146,13 +146,9 @@ class Grasshopper(Variant):
     has_dice = False
     busiest = ("in:2 A1 A2 A3 A4 A5 A6 C1 C2 C3 C4 C5 C6 | in:14", None)
 
-    @property
-    def checkers(self) -> int:
-        return int(self.rules["checkers"])
-
-    def start(self, first_seat: int, opening_roll: Dice, stakes: Stakes) -> Game:
-        side = Side.of({RESERVE: self.checkers})
-        return Game(Position(side, side), first_seat, Phase.MOVE, stakes)
+    def __init__(self, rules: Mapping[str, str]) -> None:
+        super().__init__(rules)
+        self.starting_side = Side.of({RESERVE: int(self.rules["checkers"])})
 
     def actions(self, game: Game) -> Actions:
         return Hops(game.position, self.rules["crown_reach"] == "within-six")
