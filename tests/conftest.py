@@ -1,13 +1,25 @@
 """Settings for the whole suite."""
 
+import contextlib
 import os
+import sys
 
 import pytest
 from hypothesis import settings
 
+from tests.support.launcher import launchers
+
 # Every run tries the same examples, and a loaded machine cannot fail one.
 settings.register_profile("barpoint", derandomize=True, deadline=None, database=None)
 settings.load_profile("barpoint")
+
+
+def pytest_configure(config):
+    """xdist's workers share the launchers of the process that starts them."""
+    if sys.platform == "linux" and not hasattr(config, "workerinput"):
+        running = contextlib.ExitStack()
+        running.enter_context(launchers())
+        config.add_cleanup(running.close)
 
 
 def _fail_a_skip_in_ci(report):

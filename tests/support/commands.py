@@ -4,18 +4,17 @@ import contextlib
 import json
 import os
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 from types import SimpleNamespace
 
-from tests.support.launcher import Forked
+from tests.support import launcher
+from tests.support.launcher import BARPOINT, PYTHON
 
 ROOT = Path(__file__).parents[2]
-BARPOINT = str(Path(sys.executable).with_name("barpoint"))
 PATIENCE = 60  # seconds before any wait fails: long, since the machine may be busy
-QUICK_START = sys.platform == "linux" and "pytest" in sys.modules  # benchmarks start it for real
+_READ_LATE = ("BARPOINT_", "PATH")  # any other variable may be one that is read at import
 
 
 def wait_until(condition, what="the condition"):
@@ -40,9 +39,12 @@ def clean_environment(extra=None):
 
 
 class Process:
-    """A program in the background, with its output in files so that it never blocks."""
+    """A program in the background, with its output in files so that it never blocks.
 
-    def __init__(self, command, folder, env=None, stdin=""):
+    If it is one of Barpoint's it is forked, as launcher.py tells, unless `real_start` is set.
+    """
+
+    def __init__(self, command, folder, env=None, stdin="", real_start=False):
         self._files = contextlib.ExitStack()
         self._out, self._err = (
             self._files.enter_context(tempfile.TemporaryFile("a+b"))  # noqa: SIM115
@@ -52,13 +54,10 @@ class Process:
         if isinstance(stdin, str):
             text, stdin = stdin, self._files.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
             os.pwrite(stdin.fileno(), text.encode(), 0)
-        # Any other variable may be one that Python reads as it starts.
-        usual = all(name.startswith("BARPOINT_") for name in env or ())
-        if QUICK_START and command[0] == BARPOINT and usual and not isinstance(stdin, int):
-            self.popen = Forked(command, folder, environment, (stdin, self._out, self._err))
-        else:
-            files = {"stdin": stdin, "stdout": self._out, "stderr": self._err}
-            self.popen = subprocess.Popen(command, cwd=folder, env=environment, **files)
+        forked = not real_start and all(name.startswith(_READ_LATE) for name in env or ())
+        start = launcher.start if forked else subprocess.Popen
+        files = {"stdin": stdin, "stdout": self._out, "stderr": self._err}
+        self.popen = start(command, cwd=folder, env=environment, **files)
 
     @property
     def stdout(self):
@@ -99,11 +98,10 @@ class Shell:
         self.folder = folder
         self._processes = []
 
-    def run(self, *arguments, status=0, stdin="", env=None):
+    def run(self, *arguments, status=0, patched=None, **options):
         """Run `barpoint` to its end, and check its exit status."""
-        with contextlib.closing(
-            Process([BARPOINT, *arguments], self.folder, env, stdin)
-        ) as process:
+        command = *_barpoint(patched), *arguments
+        with contextlib.closing(Process(command, self.folder, **options)) as process:
             process.popen.wait(2 * PATIENCE)
             done = SimpleNamespace(
                 returncode=process.popen.returncode, stdout=process.stdout, stderr=process.stderr
@@ -118,9 +116,9 @@ class Shell:
         """What `export` writes, parsed."""
         return [json.loads(line) for line in self.run("export", *arguments).stdout.splitlines()]
 
-    def start(self, *arguments, **options):
-        """Start `barpoint` in the background."""
-        return self.start_program(BARPOINT, *arguments, **options)
+    def start(self, *arguments, patched=None, **options):
+        """Start `barpoint` in the background. `patched` gives dotted names other values in it."""
+        return self.start_program(*_barpoint(patched), *arguments, **options)
 
     def start_program(self, *command, **options):
         self._processes.append(Process(command, self.folder, **options))
@@ -141,6 +139,14 @@ class Shell:
     def close(self):
         for process in self._processes:
             process.close()
+
+
+def _barpoint(patched):
+    if not patched:
+        return [BARPOINT]
+    patches = [f"patch({name!r}, {value!r}).start()" for name, value in patched.items()]
+    lines = "from unittest.mock import patch", *patches, "from barpoint_server.cli import main"
+    return [*PYTHON, "-c", "\n".join([*lines, "main()"])]
 
 
 def _text_so_far(file):

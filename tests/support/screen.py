@@ -5,15 +5,13 @@ import os
 import pty
 import re
 import select
-import shutil
-import subprocess
 import termios
 
+from tests.support import launcher
 from tests.support.commands import BARPOINT, PATIENCE, clean_environment, wait_until
 
 _CONTROL = re.compile(r"\x1b\[[0-9;?]*[a-zA-Z]|\r")
 _HOME = "\x1b[H"
-_AS_ITS_OWN_TERMINAL = ["setsid", "--ctty"] if shutil.which("setsid") else []
 
 
 class Screen:
@@ -21,13 +19,14 @@ class Screen:
         self._keyboard, self._terminal = pty.openpty()
         termios.tcsetwinsize(self._terminal, (24, 80))
         self._written = b""
-        self._process = subprocess.Popen(
-            [*_AS_ITS_OWN_TERMINAL, BARPOINT, *map(str, arguments)],
+        self._process = launcher.start(
+            [BARPOINT, *map(str, arguments)],
             cwd=folder,
             env=clean_environment({"TERM": "xterm", "COLUMNS": "80", "LINES": "24"}),
             stdin=self._terminal,
             stdout=self._terminal,
             stderr=self._terminal,
+            terminal=True,
         )
 
     @property
