@@ -54,14 +54,14 @@ build/releases/%/installed: | $(BIN)/python
 		'$(@D)/source[postgres]'
 	@touch $@
 
-# See docs/performance.md. OpenSpiel is only a baseline, so it stays out of .venv.
+# See docs/developers/performance.md. OpenSpiel is only a baseline, so it stays out of .venv.
 bench: .venv/installed-dev build/open-spiel
 	PYTHONPATH=build/open-spiel $(BIN)/python -m tests.benchmarks $(BENCH)
 
 build/open-spiel: | $(BIN)/python
 	$(INSTALL) --no-deps --target $@ open-spiel==2.0.2
 
-# See docs/scale.md. For a short try: make soak SOAK="hold --bots 200 --seconds 20"
+# See docs/developers/performance.md. For a short try: make soak SOAK="hold --bots 200 --seconds 20"
 soak: .venv/installed-dev
 	$(BIN)/python -m tests.soak $(SOAK)
 

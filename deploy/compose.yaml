@@ -1,4 +1,4 @@
-# A referee on PostgreSQL, and a sample bot. docs/deploying.md has the steps.
+# A referee on PostgreSQL, and a sample bot. docs/reference/operations.md has the steps.
 name: barpoint
 
 x-barpoint: &barpoint

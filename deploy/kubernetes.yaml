@@ -1,4 +1,4 @@
-# One referee, with SQLite on a volume. docs/deploying.md has the steps.
+# One referee, with SQLite on a volume. docs/reference/operations.md has the steps.
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata:

@@ -11,14 +11,14 @@ import pytest
 from barpoint.v1 import game_pb2
 from tests.support.commands import ROOT, wait_until
 
-BOT_PAGE, PROTOCOL_PAGE = (
+GUIDE, BOTS_PAGE, PROTOCOL_PAGE = (
     (ROOT / "docs" / page).read_text(encoding="utf-8")
-    for page in ("writing-a-bot.md", "protocol.md")
+    for page in ("guides/writing-a-bot.md", "reference/bots.md", "reference/protocol.md")
 )
 
 
 def blocks(language):
-    return re.findall(rf"```{language}\n(.*?)```", BOT_PAGE + PROTOCOL_PAGE, re.DOTALL)
+    return re.findall(rf"```{language}\n(.*?)```", GUIDE + BOTS_PAGE + PROTOCOL_PAGE, re.DOTALL)
 
 
 FILES = {text.splitlines()[0].removeprefix("# "): text for text in blocks("python")}
@@ -72,4 +72,5 @@ def test_the_session_with_state_prints_what_is_shown():
 
 def test_every_rejection_reason_is_explained():
     reasons = [key.removeprefix("REJECTION_REASON_") for key, _ in game_pb2.RejectionReason.items()]
-    assert [reason for reason in reasons[1:] if f"| `{reason}` |" not in PROTOCOL_PAGE] == []
+    table = PROTOCOL_PAGE.partition("`REJECTION_REASON_`")[2].partition("\n\n")[0]
+    assert sorted(re.findall(r"`([A-Z_]+)`", table)) == sorted(reasons[1:])

@@ -1,4 +1,4 @@
-"""`make soak`: the claims of docs/scale.md, checked against real processes on Linux."""
+"""`make soak`: the claims on scale in docs/developers/performance.md, checked on Linux."""
 
 import argparse
 import dataclasses

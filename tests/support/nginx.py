@@ -1,4 +1,4 @@
-"""nginx on loopback, in a folder of its own, with the settings that docs/deploying.md gives."""
+"""nginx on loopback, in a folder of its own, with the settings that the manual gives."""
 
 import contextlib
 import os
@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.commands import ROOT, Process, wait_until
 
-PAGE = (ROOT / "docs/deploying.md").read_text(encoding="utf-8")
+PAGE = (ROOT / "docs/reference/operations.md").read_text(encoding="utf-8")
 (DOCUMENTED,) = re.findall(r"```nginx\n(.*?)```", PAGE, re.DOTALL)
 
 _TEMPORARY = ("client_body", "proxy", "fastcgi", "scgi", "uwsgi")

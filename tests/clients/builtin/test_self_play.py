@@ -26,7 +26,7 @@ def example(file):
 
 BOTS = {
     "README.md": first_bot_of("README.md"),
-    "writing-a-bot.md": first_bot_of("docs/writing-a-bot.md"),
+    "writing-a-bot.md": first_bot_of("docs/guides/writing-a-bot.md"),
     "first_bot.py": example("first_bot.py")["choose"],
     "bare_bot.py": example("bare_bot.py")["answer"],
 }

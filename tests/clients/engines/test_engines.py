@@ -38,8 +38,9 @@ def match(shell, engine, *options, **expected):
 
 
 def block(language):
-    page = (ROOT / "docs/engines.md").read_text(encoding="utf-8")
-    return re.search(rf"```{language}\n(.*?)```", page, re.DOTALL)[1]
+    pages = ("docs/guides/connecting-an-engine.md", "docs/reference/bots.md")
+    text = "".join((ROOT / page).read_text(encoding="utf-8") for page in pages)
+    return re.search(rf"```{language}\n(.*?)```", text, re.DOTALL)[1]
 
 
 def output(shell):

@@ -1,4 +1,4 @@
-"""The moves of docs/rules.md, found slowly and with none of the referee's code.
+"""The moves of docs/reference/rules.md, found slowly and with none of the referee's code.
 
 A side is a Counter of checkers by place: a point's number, "in" or "bar".
 """

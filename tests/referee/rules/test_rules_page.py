@@ -8,7 +8,7 @@ import pytest
 from barpoint_referee.rules.variants import VARIANTS, make_variant
 from tests.support.commands import ROOT
 
-PAGE = ROOT / "docs" / "rules.md"
+PAGE = ROOT / "docs/reference/rules.md"
 
 
 def test_the_python_examples_give_the_output_shown():

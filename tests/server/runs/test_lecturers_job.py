@@ -1,4 +1,4 @@
-"""A class competition from the roster to the spreadsheet, over TLS, as docs/hosting.md tells it."""
+"""A competition from the roster to the spreadsheet, over TLS, as the hosting guide has it."""
 
 import csv
 

@@ -33,7 +33,7 @@ FORMATS = range(1, schema.VERSION + 1)
 def unpack(tmp_path):
     def unpacked(number, name):
         packed = FIXTURES / f"format-{number}" / f"{name}.xz"
-        assert packed.exists(), f"format {number} has no fixture: see docs/database.md"
+        assert packed.exists(), f"no fixture of format {number}: see contributing.md"
         (tmp_path / name).write_bytes(lzma.decompress(packed.read_bytes()))
         return str(tmp_path / name)
 

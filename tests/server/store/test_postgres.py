@@ -56,7 +56,8 @@ def test_a_tournament_is_played_and_verified(shell, postgres_url):
 
 def test_the_manuals_backup_restores_every_match(shell, postgres, postgres_url):
     shell.run("match", "grasshopper", "random", "random", "--db", postgres_url)
-    section = (ROOT / "docs/operations.md").read_text("utf-8").partition("### With PostgreSQL")[2]
+    page = (ROOT / "docs/reference/operations.md").read_text("utf-8")
+    section = page.partition("### Backing up PostgreSQL")[2]
     script = "\n".join(re.findall(r"^    (.*)", section.partition("\n#")[0], re.MULTILINE))
     env = {
         "BARPOINT_DB": postgres_url,
