@@ -10,7 +10,6 @@ from urllib.parse import urlsplit
 from tests.support.commands import PATIENCE, wait_until
 from tests.support.local_referee import play_together, resign
 
-VARIANTS = ["grasshopper", "acey-deucey", "backgammon"]
 MARKUP = "</script><img src=x onerror=a()>é"  # short enough for a name
 
 

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect
 
-from tests.server.web.support import MARKUP, VARIANTS, Table
+from tests.server.web.support import MARKUP, Table
 from tests.support.host import Host
 
 CHECKERS = """() => [...document.querySelectorAll(".checker")]
@@ -17,6 +17,12 @@ AT_EVERY_EVENT = f"""(slider) => Array.from({{ length: slider.max }}, (_, index)
     slider.dispatchEvent(new Event("input"));
     return ({CHECKERS})();
 }})"""
+# The most decisions to play, and the places off the board that checkers have been in by then.
+SHORT_GAMES = {
+    "grasshopper": (200, {"reserve", "off"}),  # with passes near its end
+    "acey-deucey": (12, {"reserve", "bar"}),
+    "backgammon": (12, {"bar"}),
+}
 
 
 def logged_checkers(log):
@@ -47,15 +53,22 @@ def finished(host, connect, bots=None, **choice):
     return table.id, list(host.watch(table.id))
 
 
-@pytest.mark.parametrize("variant", VARIANTS)
-def test_a_live_match_is_followed_and_then_replays_as_its_log_says(host, connect, page, variant):
-    table = Table(host, connect, variant=variant, clock="bank=10m")
+def test_the_clock_of_a_bot_that_thinks_runs(host, connect, page):
+    table = Table(host, connect, clock="bank=10m")
     page.goto(f"{host.url}#/match/{table.id}")
-    expect(page.locator(".verdict")).to_contain_text("Not finished")
     clock = page.locator(".clock.running")
     expect(clock).not_to_have_text(clock.inner_text())
+    table.resign()
 
-    table.play_out(most_decisions=200 if variant == "grasshopper" else 40)
+
+@pytest.mark.parametrize("variant", SHORT_GAMES)
+def test_a_live_match_is_followed_and_then_replays_as_its_log_says(host, connect, page, variant):
+    decisions, places = SHORT_GAMES[variant]
+    table = Table(host, connect, variant=variant)
+    page.goto(f"{host.url}#/match/{table.id}")
+    expect(page.locator(".verdict")).to_contain_text("Not finished")
+
+    table.play_out(decisions)
     log = list(host.watch(table.id))
     expect(page.locator(".verdict")).to_contain_text("dice all check")
     expect(page.locator(".moves li")).to_have_count(len(log))
@@ -63,6 +76,7 @@ def test_a_live_match_is_followed_and_then_replays_as_its_log_says(host, connect
     expect(page.locator(".checker.moved").first).to_be_attached()  # with no key pressed
     drawn = page.get_by_role("slider").evaluate(AT_EVERY_EVENT)
     assert [Counter(checkers) for checkers in drawn] == logged_checkers(log)
+    assert places <= {checker.split()[1] for checkers in drawn for checker in checkers}
 
 
 def test_a_link_opens_its_event_and_keys_and_slider_step_from_there(host, connect, page):

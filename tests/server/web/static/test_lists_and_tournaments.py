@@ -11,6 +11,7 @@ from barpoint.v1.tournament_pb2 import Entrant, Ruling
 from tests.referee.tournament.paper import Paper
 from tests.server.web.support import MARKUP, Table, start_view
 from tests.support.commands import Shell
+from tests.support.host import Host
 
 CUP = "<b>Cup</b> #1/2?%"
 BOTS = ["ann", MARKUP, "cy"]
@@ -23,9 +24,11 @@ def tournament_file(name, form, matches):
 
 
 @pytest.fixture(scope="module")
-def played(tmp_path_factory, browser):
-    """`view` on a knockout of 2 matches, and then a round robin of 27 with a ruling."""
+def played(tmp_path_factory, tab):
+    """`view` on a drawn match, a knockout of 2 matches, and a round robin of 27 with a ruling."""
     with contextlib.closing(Shell(tmp_path_factory.mktemp("played"))) as shell:
+        limit = ("--max-decisions", 5, "--name", "stuck")
+        shell.run("match", "acey-deucey", "random", "greedy", *limit)
         for name, form, matches in (("Final", "knockout", 1), (CUP, "round-robin", 9)):
             shell.write("cup.toml", tournament_file(name, form, matches))
             setattr(shell, form.replace("-", "_"), shell.json("tournament", "run", "cup.toml"))
@@ -34,10 +37,11 @@ def played(tmp_path_factory, browser):
         yield shell
 
 
-def test_an_empty_home_page_says_what_to_do_and_fills_by_itself(host, connect, page):
-    page.goto(host.url)
-    expect(page.locator(".empty code")).to_have_count(3)
-    table = Table(host, connect, [MARKUP, "bob"], variant="backgammon")
+def test_an_empty_home_page_says_what_to_do_and_fills_by_itself(shell, connect, page):
+    with contextlib.closing(Host(shell)) as host:
+        page.goto(start_view(shell).url)
+        expect(page.locator(".empty code")).to_have_count(3)
+        table = Table(host, connect, [MARKUP, "bob"], variant="backgammon")
     expect(page.locator(".card .checker")).to_have_count(30)
     expect(page.locator(".card")).to_contain_text(MARKUP)
     table.resign()
@@ -48,10 +52,10 @@ def test_an_empty_home_page_says_what_to_do_and_fills_by_itself(host, connect, p
 
 def test_finished_matches_are_paged_and_filtered(played, page):
     rows = page.locator(".finished tbody tr")
-    page.goto(played.url)
+    page.goto(f"{played.url}#/")
     expect(rows).to_have_count(25)
     page.get_by_role("link", name="Older").click()
-    expect(rows).to_have_count(4)
+    expect(rows).to_have_count(5)
     page.get_by_label("Bot").fill("ann")
     page.keyboard.press("Enter")
     expect(rows).to_have_count(19)
@@ -67,7 +71,7 @@ def test_finished_matches_are_paged_and_filtered(played, page):
 
 
 def test_a_tournament_shows_standings_and_rulings_and_its_cells_open_matches(played, page):
-    page.goto(played.url)
+    page.goto(f"{played.url}#/")
     page.get_by_role("link", name=CUP).click()
     expect(page.locator("h1")).to_have_text(CUP)
     ranked = sorted(played.round_robin["bots"], key=lambda bot: bot["rank"])
@@ -114,21 +118,8 @@ def test_no_view_is_wider_than_a_phone(played, page):
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
 
 
-def test_a_private_page_asks_for_a_token(played, page):
-    page.may_fail_to_load = True
-    page.goto(f"{start_view(played, '--private').url}#/tournament/Final")
-    page.get_by_label("Token").fill("wrong")
-    page.keyboard.press("Enter")
-    expect(page.locator("main")).to_contain_text("That token is not valid")
-    page.get_by_label("Token").fill((played.folder / "barpoint.db.admin-token").read_text().strip())
-    page.keyboard.press("Enter")
-    expect(page.locator("h1")).to_have_text("Final")
-
-
-def test_a_game_drawn_at_the_limit_is_explained_in_the_standings_and_on_its_own_page(shell, page):
-    limit = ("--max-decisions", 5, "--name", "stuck")
-    shell.run("match", "acey-deucey", "random", "greedy", *limit)
-    page.goto(f"{start_view(shell).url}#/tournament/stuck")
+def test_a_game_drawn_at_the_limit_is_explained_in_the_standings_and_on_its_own_page(played, page):
+    page.goto(f"{played.url}#/tournament/stuck")
     expect(page.locator("header", has_text="stuck")).to_contain_text("at most 5 decisions a game")
     expect(page.locator("main")).to_contain_text("drawn, as it was not over after 5 decisions")
 
@@ -161,3 +152,14 @@ def test_the_standings_show_replaced_code_an_open_end_and_no_rating_without_game
     expect(absent.locator("td").nth(-2)).to_have_text("\N{EN DASH}")
     expect(absent.locator(".interval")).to_have_count(0)
     expect(page.locator("main")).to_contain_text("The code of a was replaced midway, by ffffffff.")
+
+
+def test_a_private_page_asks_for_a_token(played, page):
+    page.may_fail_to_load = True
+    page.goto(f"{start_view(played, '--private').url}#/tournament/Final")
+    page.get_by_label("Token").fill("wrong")
+    page.keyboard.press("Enter")
+    expect(page.locator("main")).to_contain_text("That token is not valid")
+    page.get_by_label("Token").fill((played.folder / "barpoint.db.admin-token").read_text().strip())
+    page.keyboard.press("Enter")
+    expect(page.locator("h1")).to_have_text("Final")
