@@ -1,7 +1,9 @@
 """Bots behind a proxy, which ends their streams with statuses of its own."""
 
+import contextlib
 import itertools
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import grpc
 import pytest
@@ -11,7 +13,7 @@ from barpoint_client import RefereeError, connection, run
 from barpoint_client.channel import OWN_STATUS
 from barpoint_referee import limits
 from tests.support import cup
-from tests.support.commands import BARPOINT, ROOT
+from tests.support.commands import BARPOINT, ROOT, Shell
 from tests.support.nginx import DOCUMENTED, nginx
 from tests.support.samples import SAMPLES, sample_command
 from tests.support.scripted_referee import frame_with_prompts, scripted_referee
@@ -94,8 +96,8 @@ def test_a_bot_sends_over_a_mebibyte_through_nginx(tmp_path, block, streams):
     assert len(received) == streams
 
 
-@pytest.mark.parametrize("bot", [*PYTHON_BOTS, *SAMPLES])
-def test_a_welcomed_bot_outlasts_a_proxys_statuses_but_not_the_referees_own(shell, bot):
+def behind_a_failing_proxy(folder, bot):
+    """A bot's calls and how it ended, when two fail with a proxy's status and one with ours."""
     calls = []
 
     def script(requests, context):
@@ -109,13 +111,27 @@ def test_a_welcomed_bot_outlasts_a_proxys_statuses_but_not_the_referees_own(shel
         context.set_trailing_metadata([OWN_STATUS])
         context.abort(grpc.StatusCode.INTERNAL, "the referee has a fault")
 
-    with scripted_referee(script) as address:
+    with scripted_referee(script) as address, contextlib.closing(Shell(folder)) as shell:
         process = shell.start_program(*seeking(bot, "random"), env={"BARPOINT_SERVER": address})
-        assert process.wait() != 0
+        return calls, process.wait(), process.stderr
+
+
+@pytest.fixture(scope="module")
+def proxied(tmp_path_factory):
+    """All the bots at once, since each waits between its calls."""
+    folder, bots = tmp_path_factory.mktemp("proxied"), [*PYTHON_BOTS, *SAMPLES]
+    with ThreadPoolExecutor(len(bots)) as threads:
+        yield {bot: threads.submit(behind_a_failing_proxy, folder, bot) for bot in bots}
+
+
+@pytest.mark.parametrize("bot", [*PYTHON_BOTS, *SAMPLES])
+def test_a_welcomed_bot_outlasts_a_proxys_statuses_but_not_the_referees_own(proxied, bot):
+    calls, status, stderr = proxied[bot].result()
+    assert status != 0
     assert len(calls) == 3
     assert len({call.hello.instance for call in calls} - {""}) == 1
-    assert "a word for you" in process.stderr
-    assert "the referee has a fault" in process.stderr.splitlines()[-1]
+    assert "a word for you" in stderr
+    assert "the referee has a fault" in stderr.splitlines()[-1]
 
 
 def test_a_port_that_never_welcomes_a_bot_is_given_up(monkeypatch):

@@ -1,9 +1,9 @@
 """`barpoint bot` with a bot that hangs, crashes or is slow to warm up."""
 
 import contextlib
-import os
 import re
 import signal
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -18,7 +18,7 @@ from tests.support.scripted_referee import start_of
 SEEK = ("--seek", "grasshopper", "--against", "random")
 # Its first process does something at one step. The matches of the next are short.
 ONCE = """
-import os, pathlib, signal, sys
+import ctypes, os, pathlib, signal, sys, time
 
 def once():
     if not pathlib.Path("done").exists():
@@ -68,59 +68,60 @@ class Bot:
             time.sleep(0.1)
             heard.append("the end")
 """
+FAULTY = {
+    "choose": ONCE.format(step="choose", deed="ctypes.PyDLL(None).sleep(600)"),  # with the GIL
+    "init": ONCE.format(step="init", deed="time.sleep(600)"),
+    "killed": ONCE.format(step="choose", deed="os.kill(os.getpid(), signal.SIGKILL)"),
+    "slow": SLOW_AT_FIRST,
+}
 
 
 @pytest.fixture(scope="module")
-def timed(tmp_path_factory):
-    """A referee with a clock."""
-    with contextlib.closing(Shell(tmp_path_factory.mktemp("timed"))) as shell:
-        shell.address = shell.serve("--clock", "move=1s").address
-        yield shell
+def three_matches(tmp_path_factory):
+    """What each faulty bot's command wrote. They play at once, since most wait out a clock."""
+    folder = tmp_path_factory.mktemp("timed")
 
+    def play(name):
+        (folder / name).mkdir()
+        own = Shell(folder / name)
+        own.write("bot.py", FAULTY[name])
+        variant = "backgammon" if name == "slow" else "grasshopper"  # no double cuts that short
+        seek = "--seek", variant, "--against", "random", "--matches", 3
+        done = own.run("bot", f"{name}=bot.py", "--server", address, *seek)
+        matches = timed.json("list", "--bot", name)["matches"][::-1]
+        done.endings = [m["ended"]["ending"].removeprefix("ENDING_").lower() for m in matches]
+        done.folder = own.folder
+        return done
 
-def endings(timed, name):
-    matches = timed.json("list", "--bot", name)["matches"][::-1]
-    return [match["ended"]["ending"].removeprefix("ENDING_").lower() for match in matches]
-
-
-def is_gone(pid):
-    try:
-        os.kill(pid, 0)
-    except ProcessLookupError:
-        return True
-    return False
+    with contextlib.closing(Shell(folder)) as timed, ThreadPoolExecutor(len(FAULTY)) as threads:
+        address = timed.serve("--clock", "move=1s").address
+        yield {name: threads.submit(play, name) for name in FAULTY}
 
 
 @pytest.mark.parametrize(
-    ("step", "deed", "ending", "message"),
+    ("name", "ending", "message"),
     [
-        ("choose", "sum(range(10**15))", "timeout", "no answer within"),  # it holds the GIL
-        ("init", "while True: pass", "timeout", "no answer within"),
-        ("choose", "os.kill(os.getpid(), signal.SIGKILL)", "crashed", "ended by signal 9"),
+        ("choose", "timeout", "no answer within"),
+        ("init", "timeout", "no answer within"),
+        ("killed", "crashed", "ended by signal 9"),
     ],
-    ids=["choose", "init", "killed"],
 )
 def test_a_file_that_hangs_or_dies_loses_one_match_and_is_restarted(
-    shell, timed, name, step, deed, ending, message
+    three_matches, name, ending, message
 ):
-    shell.write("bot.py", ONCE.format(step=step, deed=deed))
+    done = three_matches[name].result()
 
-    done = shell.run("bot", f"{name}=bot.py", "--server", timed.address, *SEEK, "--matches", 3)
-
-    assert endings(timed, name) == [ending, "resigned", "resigned"]
+    assert done.endings == [ending, "resigned", "resigned"]
     assert message in done.stderr
     assert done.stderr.count("restarting the bot") == 1
-    assert ("throwaway" in done.stderr) == (step == "init")
-    assert is_gone(int((shell.folder / "done").read_text()))
+    assert ("throwaway" in done.stderr) == (name == "init")
+    assert not is_running((done.folder / "done").read_text())
 
 
-def test_a_file_that_is_slow_on_its_first_decision_loses_once(shell, timed, name):
-    shell.write("bot.py", SLOW_AT_FIRST)
-    seek = "--seek", "backgammon", "--against", "random", "--matches", 3
+def test_a_file_that_is_slow_on_its_first_decision_loses_once(three_matches):
+    done = three_matches["slow"].result()
 
-    done = shell.run("bot", f"{name}=bot.py", "--server", timed.address, *seek)
-
-    assert endings(timed, name) == ["timeout", "resigned", "resigned"]
+    assert done.endings == ["timeout", "resigned", "resigned"]
     assert done.stdout.splitlines() == ["first asked about backgammon"] * 2
     assert "Loading before the hello is never charged" in done.stderr
     assert "match warm-up" not in done.stderr

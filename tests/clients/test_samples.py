@@ -1,21 +1,32 @@
 """The sample bots in Go, TypeScript, Rust and Java."""
 
+import contextlib
+
 import pytest
 
+from barpoint.v1.game_pb2 import ENDING_NORMAL
+from barpoint_client.specs import read_bot
+from barpoint_referee.match.clock import DEFAULT_CLOCK
 from barpoint_referee.rules.variants import VARIANTS
-from tests.support.samples import SAMPLES, sample_spec
+from barpoint_server.check.checking import check_bot
+from tests.support.host import Host
+from tests.support.samples import SAMPLES, sample_command, sample_spec
 
 
 @pytest.mark.parametrize("language", SAMPLES)
-def test_a_sample_passes_every_step_of_check(shell, language):
-    steps = shell.json("check", sample_spec(language))["steps"]
-    assert {step["status"] for step in steps} == {"passed"}
+def test_a_sample_passes_every_step_of_check(language):
+    findings = list(check_bot(read_bot(sample_spec(language)), None, DEFAULT_CLOCK))
+    assert {finding.status for finding in findings} == {"passed"}, findings
 
 
-@pytest.mark.parametrize("variant", VARIANTS)
 @pytest.mark.parametrize("languages", [("go", "rust"), ("java", "typescript")], ids="-".join)
-def test_samples_that_play_alike_finish_their_games_against_each_other(shell, languages, variant):
-    played = shell.json("match", variant, *map(sample_spec, languages), "--matches", 2)
-    assert played["endings"] == {"normal": 2}
-    assert not any("refused" in event for event in shell.events())
-    assert shell.json("verify")["matches"] == 2
+def test_samples_that_play_alike_finish_each_variant_against_each_other(shell, languages):
+    with contextlib.closing(Host(shell)) as host:
+        for language in languages:
+            there = {"BARPOINT_SERVER": host.address, "BARPOINT_NAME": language}
+            shell.start_program(*sample_command(language), env=there)
+        for variant in VARIANTS:
+            log = list(host.watch(host.create(languages, variant=variant, seed="1").match_id))
+            assert log[-1].match_ended.ending == ENDING_NORMAL, variant
+            assert not any(event.HasField("refused") for event in log), variant
+    assert shell.json("verify")["matches"] == len(VARIANTS)

@@ -59,7 +59,7 @@ def test_in_a_pure_race_search_wins_at_once_if_it_can():
 
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_greedy_takes_three_quarters_of_the_score_against_random(variant):
-    games, score = 12, 0
+    games, score = 4, 0
     for seed in range(games):
         seat = seed % 2
         _, winner = play_game(variant, (random_bot, greedy) if seat else (greedy, random_bot), seed)

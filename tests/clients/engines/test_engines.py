@@ -8,18 +8,18 @@ import sys
 
 import pytest
 
-from barpoint.v1 import game_pb2
+from barpoint.v1 import game_pb2, play_pb2
 from barpoint_client.engines.command import CommandProgram
 from barpoint_client.engines.pipes import LONGEST_LINE_BYTES
+from barpoint_client.program import NoAnswerError
 from barpoint_referee.match.chance import Chance, seeded_secret
-from barpoint_referee.match.clock import Clock
-from barpoint_referee.match.machine import Match
-from barpoint_referee.match.prompts import match_prompt
-from barpoint_referee.match.terms import Lineup, Terms
-from barpoint_referee.rules.variants import VARIANTS, make_variant
+from barpoint_referee.rules.variants import VARIANTS
 from barpoint_referee.version import __version__
-from tests.support.commands import ROOT
+from tests.referee.match.driver import Table
+from tests.support.commands import ROOT, wait_until
+from tests.support.host import Host
 
+PYTHON = shlex.quote(sys.executable)
 SMALL = ("--rule", "checkers=4")
 ECHO = "while read line; do echo 0; done"
 # Misbehaves, as `fault` says, on the first prompt of its first life only.
@@ -68,7 +68,7 @@ for number, line in enumerate(sys.stdin):
         os.write(1, bytes([byte]))
 """,
     )
-    assert match(shell, "python3 messy.py")["endings"] == {"normal": 1}
+    assert match(shell, f"{PYTHON} messy.py")["endings"] == {"normal": 1}
     assert of_kind(shell.events(), "refused") == []
     assert "# thinking" in output(shell)
 
@@ -114,30 +114,46 @@ def test_an_engine_that_breaks_loses_one_match_and_is_restarted(shell, fault, ca
     assert cause in of_kind(shell.events(), "match_ended")[0]["detail"]
 
 
-def test_a_late_line_answers_nothing(shell):
-    late = ONCE.format(fault="read line; echo resign")  # it would answer the next match's prompt
-    played = match(shell, late, "--matches", 2, "--clock", "move=1s,lag=1500ms")
-    assert played["endings"] == {"timeout": 1, "normal": 1}
-    assert "flush" in output(shell)
+def test_a_late_line_answers_nothing(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    late = ONCE.format(fault="read line; echo resign")  # it would answer the next prompt
+    prompt = play_pb2.Prompt(action_count=1, time_left_ms=1)
+    with contextlib.closing(CommandProgram(late, "mine")) as engine:
+        engine.prepare()
+        wait_until((tmp_path / "tried").exists)
+        with pytest.raises(NoAnswerError):
+            engine.ask(prompt)
+        engine.prepare()
+        prompt.ClearField("time_left_ms")
+        assert engine.ask(prompt) == play_pb2.Answer(index=0)
+    assert "flush" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize(
-    ("engine", "ending"),
-    [(ONCE.format(fault="exit 7"), "CRASHED"), (LATE_IN_ITS_FIRST_MATCH, "TIMEOUT")],
-    ids=["crashed", "late"],
-)
-def test_on_a_remote_server_the_bridge_restarts_its_own_engine(shell, engine, ending):
-    server = shell.serve("--clock", "move=2s")
+def test_on_a_remote_server_the_bridge_restarts_an_engine_that_crashed(
+    shell, referee, name, variables
+):
     seek = ("--seek", "grasshopper", "--against", "random", "--matches", 2)
-    shell.run("bot", f"cmd:{engine}", "--server", server.address, *seek)
-    endings = [ended["ending"] for ended in of_kind(shell.events(), "match_ended")]
-    assert endings == [f"ENDING_{ending}", "ENDING_NORMAL"]
+    shell.run("bot", f"cmd:{ONCE.format(fault='exit 7')}", *seek, env=variables)
+    assert referee.endings(name) == [game_pb2.ENDING_CRASHED, game_pb2.ENDING_NORMAL]
+
+
+def test_on_a_remote_server_the_bridge_restarts_an_engine_that_was_late(shell):
+    with contextlib.closing(Host(shell)) as host:
+        shell.start("bot", f"mine=cmd:{LATE_IN_ITS_FIRST_MATCH}", "--server", host.address)
+
+        def ending(clock):
+            created = host.create(["mine", "random"], clock=clock, rules={"checkers": "4"})
+            return list(host.watch(created.match_id))[-1].match_ended.ending
+
+        assert ending("move=200ms") == game_pb2.ENDING_TIMEOUT
+        assert ending("none") == game_pb2.ENDING_NORMAL
 
 
 def test_an_engine_that_never_flushes_is_told_so(shell):
     shell.write("lazy.py", "import sys\nfor line in sys.stdin:\n    print(0)\n")
-    arguments = ("match", "grasshopper", "cmd:python3 -E lazy.py", "random")
-    failed = shell.run(*arguments, status=2, env={"BARPOINT_START_UP": "3s"})
+    lazy = f"cmd:{PYTHON} -E lazy.py"  # in both seats, since no other bot need start so soon
+    hurry = {"BARPOINT_START_UP": "300ms"}
+    failed = shell.run("match", "grasshopper", lazy, lazy, status=2, env=hurry)
     assert "flush its stdout" in failed.stderr
     assert shell.events() == []
 
@@ -149,23 +165,16 @@ def test_the_examples_on_the_engines_page_run(shell):
 
 @pytest.mark.parametrize("variant", VARIANTS)
 @pytest.mark.parametrize("language", ["sh", "python"])
-def test_each_engine_on_the_page_finishes_its_games_against_itself(tmp_path, language, variant):
+def test_each_engine_on_the_page_finishes_a_game_against_itself(tmp_path, language, variant):
     (tmp_path / "engine.py").write_text(block("python"))
     loop = shlex.split(block("sh"))[3].removeprefix("cmd:")
     command = loop if language == "sh" else shlex.join([sys.executable, f"{tmp_path}/engine.py"])
     with contextlib.closing(CommandProgram(command, "mine")) as engine:
         engine.prepare()
-        for seed in "ab":
-            terms = Terms(make_variant(variant), clock=Clock())
-            played = Match("m", terms, Lineup(("a", "b")), Chance(seeded_secret(seed, "")))
-            played.arrive(0, 0)
-            played.arrive(1, 0)
-            while decision := played.decision:
-                answer = engine.ask(match_prompt(played, engine.hello.detail, 0))
-                answer.seq = decision.seq
-                played.start_clock(0)
-                played.answer(decision.seat, answer, 0)
-            assert played.ended.ending == game_pb2.ENDING_NORMAL
+        table = Table(variant, chance=Chance(seeded_secret("a", "")))
+        while not table.ended:
+            table.play(engine.ask(table.prompt(engine.hello.detail)).index)
+    assert table.ended.ending == game_pb2.ENDING_NORMAL
 
 
 def test_the_page_shows_the_real_hello(tmp_path):

@@ -144,6 +144,5 @@ def test_a_gnubg_that_hangs_is_replaced(program):
     ids=lambda command: command[0],
 )
 def test_another_variant_is_refused_before_anything_starts(shell, command):
-    find_gnubg()
     assert "plays only backgammon" in shell.run(*command, status=2).stderr
     assert list(shell.folder.iterdir()) == []

@@ -125,14 +125,21 @@ PAIRS = {
 }
 
 
+@pytest.fixture(scope="module")
+def hinted():
+    cases = [case for pair in PAIRS.values() for case in pair]
+    return dict(zip(cases, hints(cases), strict=True))
+
+
 @pytest.mark.parametrize("pair", PAIRS.values(), ids=PAIRS)
-def test_the_bridge_decides_as_the_hint_does(program, pair):
-    expected = hints(pair)
+def test_the_bridge_decides_as_the_hint_does(program, hinted, pair):
+    expected = [hinted[case] for case in pair]
     assert expected[0] != expected[1]
     assert [decide(program, case) for case in pair] == expected
 
 
-def test_a_match_too_long_for_gnubg_is_played_by_the_points_still_needed(program):
+def test_a_match_too_long_for_gnubg_is_played_by_the_points_still_needed(program, hinted):
     cases = [Case(PRIMING, 100, score) for score in ((93, 97), (97, 93))]
-    assert [decide(program, case) for case in cases] == hints(PAIRS["score, to double and take"])
+    expected = [hinted[case] for case in PAIRS["score, to double and take"]]
+    assert [decide(program, case) for case in cases] == expected
     assert decide(program, Case(START, 100)) == ("roll", "take")

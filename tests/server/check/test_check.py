@@ -2,19 +2,25 @@
 
 import contextlib
 import shlex
+import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from types import SimpleNamespace
+from unittest import mock
 
 import pytest
 
-from barpoint_client.specs import read_bot
-from barpoint_referee.match.clock import DEFAULT_CLOCK, read_clock
+from barpoint_client import processes
+from barpoint_client.specs import BotSpec, Kind, read_bot
+from barpoint_referee.match.clock import DEFAULT_CLOCK, Clock, read_clock
 from barpoint_referee.rules.variants import VARIANTS, make_variant
-from barpoint_server.check import scenarios
+from barpoint_server.check import scenarios, steps
 from barpoint_server.check.checking import check_bot
-from barpoint_server.check.steps import STEPS
+from tests.support import launcher
 
-NAMES = [step.name for step in STEPS]
+FAULTY_BOT = Path(__file__).with_name("faulty_bot.py")
+NAMES = [step.name for step in steps.STEPS]
 ECHO = "cmd:while read line; do echo 0; done"
 OPENING = ("grasshopper", "in:14 | in:14")
 
@@ -38,24 +44,48 @@ class Follower:
 """
 
 
-def faulty(fault):
-    script = Path(__file__).with_name("faulty_bot.py")
-    return "grpc:" + shlex.join([sys.executable, str(script), fault])
+@pytest.fixture(scope="module", autouse=True)
+def _forked_bots():
+    """The bots that this process starts are forked, as those of a command are."""
+    forking = SimpleNamespace(**vars(subprocess) | {"Popen": launcher.start})
+    with mock.patch.object(processes, "subprocess", forking):
+        yield
 
 
-def failures(bot, clock=DEFAULT_CLOCK):
-    findings = check_bot(read_bot(bot), "grasshopper", clock)
+class Faulty(BotSpec):
+    """faulty_bot.py, by a command that the tests' launcher can fork: a check starts it often."""
+
+    def __init__(self, fault):
+        super().__init__("faulty", Kind.GRPC, f"grpc:{fault}")
+
+    def command(self, capacity):
+        return [*launcher.PYTHON, "-c", FAULTY_BOT.read_text(), self.argument]
+
+
+def failures(spec, clock=DEFAULT_CLOCK):
+    findings = check_bot(spec, "grasshopper", clock)
     return {finding.name: finding for finding in findings if finding.status == "failed"}
 
 
+def first_failure(engine):
+    findings = check_bot(read_bot(f"cmd:{engine}"), "grasshopper", DEFAULT_CLOCK)
+    with contextlib.closing(findings):
+        return next(finding for finding in findings if finding.status == "failed")
+
+
 def test_a_python_bot_that_follows_the_events_passes_every_step(shell):
-    shell.write("follower.py", FOLLOWER)
-    report = shell.json("check", "follower.py")
-    assert (report["bot"], report["passed"]) == ("follower", True)
+    follower = read_bot(str(shell.write("follower.py", FOLLOWER)))
+    findings = {finding.name: finding for finding in check_bot(follower, None, DEFAULT_CLOCK)}
+    assert [(f.name, f.status) for f in findings.values()] == [(n, "passed") for n in NAMES]
+    assert "NAME_DOUBLE" in findings["prompts"].detail
+    assert "its own pass and the opponent's pass" in findings["passes"].detail
+
+
+def test_the_report_in_json_names_the_bot_and_each_step(shell):
+    report = shell.json("check", "random", "--variant", "grasshopper")
+    assert (report["bot"], report["passed"]) == ("random", True)
     assert [(s["name"], s["status"]) for s in report["steps"]] == [(n, "passed") for n in NAMES]
-    details = {step["name"]: step["detail"] for step in report["steps"]}
-    assert "NAME_DOUBLE" in details["prompts"]
-    assert "its own pass and the opponent's pass" in details["passes"]
+    assert report["steps"][-1]["detail"] == "it exited when told"
 
 
 def test_a_shell_loop_passes_every_step(shell):
@@ -65,22 +95,43 @@ def test_a_shell_loop_passes_every_step(shell):
 
 
 @pytest.mark.parametrize("step", NAMES)
-def test_a_bot_with_one_fault_fails_that_step_and_no_other(step):
-    failed = failures(faulty(step))
+def test_a_bot_with_one_fault_fails_that_step_and_no_other(monkeypatch, step):
+    if step == "clock":  # no wait is long enough for these two faults
+        monkeypatch.setattr(steps, "_SHORT_CLOCK", Clock(move_ms=50, lag_ms=0))
+    if step == "exit":
+        monkeypatch.setattr(steps, "_EXIT_SECONDS", 0.05)
+    failed = failures(Faulty(step))
     assert list(failed) == [step]
     assert failed[step].advice
     assert "never charged" not in failed[step].advice
 
 
+@pytest.fixture(scope="module")
+def slow_checks():
+    """The failures of those that have to wait out a limit, all checked at once."""
+    with ThreadPoolExecutor() as threads:
+        yield {
+            "move=10s": threads.submit(failures, Faulty("cold"), read_clock("move=10s")),
+            "move=1s": threads.submit(failures, Faulty("cold"), read_clock("move=1s")),
+            "lingers": threads.submit(failures, read_bot(f"{ECHO}; sleep 60")),
+        }
+
+
 @pytest.mark.parametrize(("clock", "step"), [("move=10s", "clock"), ("move=1s", "prompts")])
-def test_a_slow_first_decision_fails_once_and_is_named(clock, step):
-    failed = failures(faulty("cold"), read_clock(clock))
+def test_a_slow_first_decision_fails_once_and_is_named(slow_checks, clock, step):
+    failed = slow_checks[clock].result()
     assert list(failed) == [step]
     assert "never charged" in failed[step].advice
 
 
+def test_an_engine_that_outlives_its_input_fails_to_exit(slow_checks):
+    failed = slow_checks["lingers"].result()
+    assert list(failed) == ["exit"]
+    assert "stdin" in failed["exit"].detail
+
+
 def test_a_bot_that_asks_to_warm_up_may_be_slow_at_first():
-    assert failures(faulty("asks-to-warm-up")) == {}
+    assert failures(Faulty("asks-to-warm-up")) == {}
 
 
 @pytest.mark.parametrize(
@@ -91,33 +142,19 @@ def test_a_bot_that_asks_to_warm_up_may_be_slow_at_first():
     ],
 )
 def test_a_surplus_line_is_named_as_the_cause(engine, step):
-    findings = check_bot(read_bot(f"cmd:{engine}"), "grasshopper", DEFAULT_CLOCK)
-    with contextlib.closing(findings):
-        first = next(finding for finding in findings if finding.status == "failed")
+    first = first_failure(engine)
     assert first.name == step
     assert "the engine wrote 'debug'" in first.detail
     assert "stderr, or start it with #" in first.advice
 
 
 def test_a_remark_long_before_its_answer_gets_the_same_advice():
-    findings = check_bot(
-        read_bot("cmd:read line; echo ready; read line; echo hmm; cat >/dev/null"),
-        "grasshopper",
-        DEFAULT_CLOCK,
-    )
-    with contextlib.closing(findings):
-        first = next(finding for finding in findings if finding.status == "failed")
+    first = first_failure("read line; echo ready; read line; echo hmm; cat >/dev/null")
     assert "stderr, or start it with #" in first.advice
 
 
 def test_a_bot_that_stops_at_an_unknown_kind_of_event_fails():
-    assert list(failures(faulty("unknown-event"))) == ["unknown-fields"]
-
-
-def test_an_engine_that_outlives_its_input_fails_to_exit():
-    failed = failures(f"{ECHO}; sleep 60")
-    assert list(failed) == ["exit"]
-    assert "stdin" in failed["exit"].detail
+    assert list(failures(Faulty("unknown-event"))) == ["unknown-fields"]
 
 
 def test_a_bot_that_does_not_start_has_its_output_shown_and_the_rest_skipped(shell):
@@ -138,6 +175,10 @@ def test_the_busiest_position_has_more_actions_than_random_play_meets(name):
     text, dice = variant.busiest
     actions = variant.actions(variant.at(variant.read_position(text), dice))
     assert len(actions) > scenarios.most_actions(name).action_count
+
+
+def faulty(fault):
+    return "grpc:" + shlex.join([sys.executable, str(FAULTY_BOT), fault])
 
 
 @pytest.mark.parametrize("bot", [ECHO, faulty("none")], ids=["cmd", "grpc"])

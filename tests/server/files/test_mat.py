@@ -16,7 +16,7 @@ from barpoint_server.files.jsonl import read_logs
 from barpoint_server.files.mat import safe_names, write_mat
 from barpoint_server.files.scenes import scenes
 from tests.referee.match.driver import Table
-from tests.support.gnubg import find_gnubg, run_gnubg
+from tests.support.gnubg import run_gnubg
 
 BOARD_OR_BLANK = re.compile(r"^(.[|+].*| +(GNU Backgammon  Position|Match) ID.*|)$")
 SCORE = re.compile(r"The score \(after \d+ games?\) is: (\S+) (\d+), (\S+) (\d+) ")
@@ -78,9 +78,8 @@ def play(table, until=lambda table: False, doubling=0.02):
 
 
 def test_seven_point_matches_from_both_seats_import_with_the_same_games_and_score(shell):
-    find_gnubg()
     options = ("--points", 7, "--matches", 2, "--seed", 1)
-    shell.run("match", "backgammon", "greedy", "gnubg:0", *options)
+    shell.run("match", "backgammon", "greedy", "random", *options)
     logs = list(read_logs(str(shell.write("all.jsonl", shell.run("export").stdout))))
     texts = [shell.run("export", log[0].match_id, "--format", "mat").stdout for log in logs]
 

@@ -1,3 +1,5 @@
+"""Reading entrants' names from a list or a spreadsheet's file."""
+
 import unicodedata
 
 import pytest

@@ -1,3 +1,5 @@
+"""Standings as CSV and as text, whatever the names in them."""
+
 import csv
 import io
 

@@ -1,3 +1,5 @@
+"""Reading a tournament's TOML file, and what is said of a bad one."""
+
 import unicodedata
 
 import pytest

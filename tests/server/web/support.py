@@ -37,8 +37,8 @@ def next_message(stream, kind):
     raise AssertionError(f"the stream ended with no {kind} message")
 
 
-def start_view(shell, *arguments):
-    view = shell.start("view", "--web", "127.0.0.1:0", *arguments)
+def start_view(shell, *arguments, **options):
+    view = shell.start("view", "--web", "127.0.0.1:0", *arguments, **options)
     wait_until(lambda: view.stdout.endswith("\n") or view.stderr, "the address")
     view.url = view.stdout.split()[-1]
     return view

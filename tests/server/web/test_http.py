@@ -141,7 +141,8 @@ def test_a_stream_resumes_after_the_last_event_id(host, connect):
 
 def test_a_private_page_needs_a_token_and_revoking_one_cuts_its_streams(shell):
     bot = f"Bearer {shell.json('bots', 'add', 'ann')['bots'][0]['token']}"
-    url = shell.serve("--private").url
+    eager = {"barpoint_server.web.routes._HEARTBEAT_SECONDS": 0}  # when it looks at tokens again
+    url = start_view(shell, "--private", patched=eager).url
     admin = f"Bearer {(shell.folder / 'barpoint.db.admin-token').read_text().strip()}"
     for headers in ({}, {"authorization": "Bearer wrong"}, {"cookie": "barpoint_token=%ff"}):
         assert {fetch(url, f"/api/{route}", **headers).status for route in ROUTES} == {401}
@@ -170,12 +171,17 @@ def test_ctrl_c_stops_view_quietly_with_a_stream_open(host):
     assert view.stderr.strip() == ""
 
 
-def test_the_page_outlives_its_own_crash_but_not_serve(shell):
-    server = shell.serve()
-    assert fetch(server.url, "/api/index").status == 200
+def test_the_page_outlives_its_own_crash_and_stays_private_but_ends_with_serve(shell):
+    server = shell.serve("--private", patched={"barpoint_server.web.process._RESTART_SECONDS": 0})
+    admin = f"Bearer {(shell.folder / 'barpoint.db.admin-token').read_text().strip()}"
+
+    def statuses():
+        return [fetch(server.url, "/api/index", authorization=t).status for t in (admin, "")]
+
+    assert statuses() == [200, 401]
     os.kill(page_pid(server), signal.SIGKILL)
     server.logged("the web page stopped")
-    assert fetch(server.url, "/api/index").status == 200
+    assert statuses() == [200, 401]
     server.popen.kill()
 
     def port_is_closed():
