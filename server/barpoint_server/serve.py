@@ -1,4 +1,4 @@
-"""The long-lived server."""
+"""The long-lived server: every part that `barpoint serve` runs, put together."""
 
 import contextlib
 import os
@@ -9,6 +9,7 @@ import structlog
 
 from barpoint_referee.match.clock import Clock
 from barpoint_server.bots.opponents import MOST_MATCHES, BuiltInOpponents
+from barpoint_server.bots.registry import LocalRegistry
 from barpoint_server.live.metrics import Metrics
 from barpoint_server.live.referee import Referee
 from barpoint_server.live.seeks import Seeks
@@ -17,10 +18,9 @@ from barpoint_server.scheduling.claimer import Claimer
 from barpoint_server.scheduling.served import ServedTournaments
 from barpoint_server.store.database import Database
 from barpoint_server.store.tokens import admin_token_for
-from barpoint_server.store.tournaments import Tournaments
 from barpoint_server.support.listening import ListenConfig
 from barpoint_server.support.tasks import Interruption, background
-from barpoint_server.web.process import PageSocket, keep_page, site_for
+from barpoint_server.web.process import PageSocket, keep_page_running, web_config
 
 log = structlog.get_logger()
 
@@ -29,7 +29,7 @@ _LONGEST_STOP_SECONDS = 20
 
 async def serve(
     database: Database,
-    door: ListenConfig,
+    listening: ListenConfig,
     page: PageSocket,
     clock: Clock,
     log_dir: Path,
@@ -38,33 +38,34 @@ async def serve(
     """Referee until interrupted."""
     interruption = Interruption()
     referee = Referee(database, served=True)
-    house = BuiltInOpponents(referee.lobby, log_dir)
-    seeks = Seeks(referee, clock, MOST_MATCHES, house.want)
-    referee.lobby.matchmakers += [house, seeks]
+    opponents = BuiltInOpponents(referee, log_dir)
+    tournaments = ServedTournaments(referee)
     token = admin_token_for(database.location)
-    office = ServedTournaments(referee, Tournaments(database))
-    reserved = office.reserved_names
     server = Server(
-        referee, door, admin_token=token, reserved=reserved, seeks=seeks, clock=clock, office=office
+        referee,
+        listening,
+        admin_token=token,
+        reserved=tournaments.reserved_names,
+        seeks=Seeks(referee, clock, MOST_MATCHES, opponents.want),
+        clock=clock,
+        tournaments=tournaments,
     )
-    site = site_for(database.location, door, page, token)
-    counting = metrics.following(referee) if metrics else contextlib.nullcontext()
     async with (
-        counting,
+        metrics.following(referee) if metrics else contextlib.nullcontext(),
         referee.running(),
-        background(keep_page(site, page)),
-        house.running(server),
-        office.running(),
+        background(keep_page_running(web_config(database.location, listening, page, token), page)),
+        opponents.running(LocalRegistry(referee, server.endpoint)),
+        tournaments.running(),
     ):
-        takeover = Claimer(referee, office)
-        await takeover.look()
-        async with server.listening(), background(takeover.keep_looking()):
+        claimer = Claimer(referee, tournaments)
+        await claimer.search()
+        async with server.running(), background(claimer.run()):
             log.info(
                 "listening",
                 address=str(server.address),
                 web=page.url,
                 metrics=metrics and metrics.url,
-                tls=bool(door.tls_cert),
+                tls=bool(listening.tls_cert),
                 database=database.name,
             )
             await interruption.happened.wait()

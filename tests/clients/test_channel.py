@@ -12,7 +12,7 @@ import pytest
 from barpoint.v1 import match_pb2
 from barpoint_client.channel import Endpoint
 from barpoint_referee.errors import InputError
-from barpoint_server.cli.admin import fetch_standings
+from barpoint_server.cli.host.location import Location
 from tests.support import cup
 from tests.support.commands import ROOT
 from tests.support.host import Host
@@ -30,7 +30,8 @@ def test_standings_of_over_four_mebibytes_arrive():
         port = server.add_insecure_port("127.0.0.1:0")
         server.start()
         try:
-            assert fetch_standings("Cup", "", Endpoint(f"127.0.0.1:{port}")) == standings
+            with Location("", f"127.0.0.1:{port}").open() as host:
+                assert host.standings("Cup") == standings
         finally:
             server.stop(None).wait()
 

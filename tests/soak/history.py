@@ -15,7 +15,7 @@ from barpoint_server.live.live_match import LiveMatch
 from barpoint_server.store.database import Database
 from barpoint_server.store.tournaments import Tournaments
 from barpoint_server.store.writer import NewMatch, Writer
-from tests.support.scribe import take_tournament
+from tests.support.scribe import claim_tournament
 
 RARE = 60  # matches of each rare kind: more than a page
 
@@ -45,7 +45,9 @@ def write_history(path, matches):
         entries = (_entry(*each, chance) for each in itertools.islice(fixtures, matches - RARE))
         firsts = []
         while batch := list(itertools.islice(entries, 500)):
-            store.sum_up("big")  # as its runner does, at most this many results before the end
+            store.save_subtotals(
+                "big"
+            )  # as its runner does, at most this many results before the end
             assert not writer.commit(batch)
             firsts.append(batch[0].match_id)
         writer.close()
@@ -60,9 +62,9 @@ def _tournament(database, writer, name, variant, bots, matches_a_tie):
             name=name, variant=variant, bots=entrants, matches=matches_a_tie
         )
     )
-    store.enter(plan)
+    store.add(plan)
     rounds = next_rounds(Ledger(plan, [], []))
-    store.add_rounds(name, rounds, 0, take_tournament(database, writer, name))
+    store.add_rounds(name, rounds, 0, claim_tournament(database, writer, name))
     ledger = Ledger(plan, rounds, [])
     for tie in ledger.ties:
         for due in ledger.due(tie):
@@ -80,5 +82,5 @@ def _entry(terms, lineup, chance, *, ends=True):
         match.start_clock(0)
         answer = play_pb2.Answer(seq=match.decision.seq, **choice)
         assert match.answer(match.decision.seat, answer, 0) is None
-    live.record()
-    return live.take_entry()
+    live.queue_events()
+    return live.take_update()

@@ -183,7 +183,7 @@ class _Host:
 
     def _note_results(self, names):
         for name in names:
-            record = self._store.record(name)
+            record = self._store.load(name)
             results = [r for r in self._archive.results(name) if r.round <= len(record.rounds)]
             for tie in record.ledger(results).ties:
                 for slot, result in tie.results.items():

@@ -16,15 +16,16 @@ from barpoint_referee.match.clock import DEFAULT_CLOCK, read_clock
 from barpoint_referee.match.terms import Lineup, Terms
 from barpoint_referee.rules.variants import make_variant
 from barpoint_referee.tournament.plan import read_plan
+from barpoint_server.bots.registry import LocalRegistry
 from barpoint_server.live.referee import Referee
 from barpoint_server.live.seeks import Seeks
 from barpoint_server.rpc.server import Server
 from barpoint_server.scheduling.claimer import Claimer
 from barpoint_server.scheduling.served import ServedTournaments
 from barpoint_server.store.database import Database
-from barpoint_server.store.tournaments import Tournaments
 from barpoint_server.support.listening import ListenConfig
 from tests.support.commands import PATIENCE, wait_until
+from tests.support.queue_bot import QueueBot
 from tests.support.raw_bot import RawBot
 
 SEAT_0_STARTS = next(
@@ -63,7 +64,7 @@ class LocalReferee:
         self.database = Database(str(folder / "barpoint.db"), create=True, durable=False)
         sa.event.listen(self.database.engine, "commit", lambda _: self.before_commit())
         self._takes_seeks = takes_seeks
-        self._bots = []
+        self._bots, self._plugged_in = [], []
         self._listening = threading.Event()
         self._thread = concurrent.futures.ThreadPoolExecutor(1)
 
@@ -93,24 +94,33 @@ class LocalReferee:
         self._bots.append(RawBot(self.address, name, **hello))
         return self._bots[-1]
 
-    def admit(self, name, listener=lambda _: None, digest=""):
+    def plug_in(self, name, choose=lambda prompt: None, **hello):
+        """Connect a bot in this process, with no gRPC."""
+        bot = QueueBot(name, choose, **hello)
+        self.call(lambda: self._plugged_in.append(asyncio.create_task(bot.play_on(self.core))))
+        wait_until(lambda: self.count_streams(name), "the bot to be connected")
+        return bot
+
+    def admit(self, name, on_event=lambda _: None, digest=""):
         """The token of one process of a started bot."""
-        return self.wait(self.server.admit(name, "", listener, digest))
+        return self.wait(
+            LocalRegistry(self.core, self.server.endpoint).admit(name, "", on_event, digest)
+        )
 
     def hand_over(self, bots, **keys):
-        """Have it direct a tournament named cup, of remote bots that need no tokens."""
-        entrants = [{"name": name} for name in bots]
+        """Have it run a tournament named cup. No bot needs a token, and a bare name is remote."""
+        entrants = [{"name": bot} if isinstance(bot, str) else bot for bot in bots]
         keys = {"name": "cup", "variant": "grasshopper", "clock": "none", **keys}
-        self.wait(self.office.accept(read_plan(TournamentPlan(bots=entrants, **keys))))
+        self.wait(self.tournaments.add(read_plan(TournamentPlan(bots=entrants, **keys))))
 
     def rule(self, **ruling):
-        self.wait(self.office.rule("cup", Ruling(**ruling)))
+        self.wait(self.tournaments.rule("cup", Ruling(**ruling)))
 
     def progress(self):
-        return self.wait(self.office.progress("cup"))
+        return self.wait(self.tournaments.progress("cup"))
 
     def look_for_work(self):
-        self.wait(self._takeover.look())
+        self.wait(self._claimer.search())
 
     def wait(self, coroutine):
         return asyncio.run_coroutine_threadsafe(coroutine, self._loop).result(PATIENCE)
@@ -132,7 +142,7 @@ class LocalReferee:
 
         def create():
             live = self.core.create(terms, Lineup((first, second)), SEAT_0_STARTS)
-            self.core.seat_when_ready(live)
+            self.core.seats.fill_when_ready(live)
             return live.match.id
 
         return self.call(create)
@@ -150,7 +160,7 @@ class LocalReferee:
         """Wait until all that these bots sent is acted on and stored, and they have been told."""
         for bot in bots:
             round_trip(bot)
-        self.wait(self.core.journal.drain())
+        self.wait(self.core.drain())
         for bot in bots:
             round_trip(bot)
 
@@ -188,12 +198,11 @@ class LocalReferee:
         self._loop.set_exception_handler(lambda _, fault: self._faults.append(fault))
         self.core = Referee(self.database, served=True, time=self.time)
         seeks = Seeks(self.core, DEFAULT_CLOCK, (), lambda _: None) if self._takes_seeks else None
-        self.core.lobby.matchmakers += [seeks] if seeks else []
-        self.office = ServedTournaments(self.core, Tournaments(self.database))
-        self._takeover = Claimer(self.core, self.office)
+        self.tournaments = ServedTournaments(self.core)
+        self._claimer = Claimer(self.core, self.tournaments)
         self.server = Server(self.core, ListenConfig(), seeks=seeks)
         self.address = str(self.server.address)
-        async with self.core.running(), self.office.running(), self.server.listening():
+        async with self.core.running(), self.tournaments.running(), self.server.running():
             self._listening.set()
             await self._stopping.wait()
 

@@ -1,4 +1,4 @@
-"""Real matches as entries for the store, without a server."""
+"""Real matches as updates for the store, without a server."""
 
 from barpoint.v1 import play_pb2
 from barpoint_referee.match.chance import Chance
@@ -14,7 +14,7 @@ SECRET = bytes(range(32))
 
 
 class Scribe:
-    """One match. Each method plays a step, and returns the entry for it."""
+    """One match. Each method plays a step, and returns the update for it."""
 
     def __init__(
         self, match_id, bots=("ann", "bob"), variant="grasshopper", request_id="", **place
@@ -24,12 +24,12 @@ class Scribe:
         lineup = Lineup(bots, **place)
         self.match = Match(match_id, terms, lineup, Chance(SECRET))
         new = NewMatch(announcement(terms, lineup, ""), SECRET, request_id)
-        self.live = LiveMatch(self.match, lambda _: None, new=new)
+        self.live = LiveMatch(self.match, new=new)
 
     def start(self):
         self.match.arrive(0, 0)
         self.match.arrive(1, 0)
-        return self._entry()
+        return self._update()
 
     def move(self, index=0, comment=""):
         return self._answer(index=index, comment=comment)
@@ -42,15 +42,15 @@ class Scribe:
         self.match.start_clock(0)
         answer = play_pb2.Answer(seq=decision.seq, **fields)
         assert self.match.answer(decision.seat, answer, 0) is None
-        return self._entry()
+        return self._update()
 
-    def _entry(self):
-        self.live.record()
-        return self.live.take_entry()
+    def _update(self):
+        self.live.queue_events()
+        return self.live.take_update()
 
 
-def take_tournament(database, writer, name="cup"):
+def claim_tournament(database, writer, name="cup"):
     """Have a writer own a stored tournament, as it must to play it. Returns the owner's id."""
     writer.commit([])
-    assert Claims(database, writer.lease).take_tournament(name, served=False)
+    Claims(database, writer.lease, served=False).claim_tournament(name)
     return writer.lease.owner

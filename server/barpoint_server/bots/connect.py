@@ -3,18 +3,20 @@
 import contextlib
 import os
 import time
+from dataclasses import replace
 
 from barpoint.v1 import play_pb2
 from barpoint_client.channel import Endpoint
 from barpoint_client.connection import INSTANCE_PREFIX
 from barpoint_client.in_process import play_here
-from barpoint_client.processes import Child, bot_environment, describe_exit
+from barpoint_client.processes import Child, describe_exit
 from barpoint_client.session import log
 from barpoint_client.specs import BUILT_IN_NAMES, BotSpec, Kind
 from barpoint_referee import limits
 from barpoint_referee.errors import InputError
+from barpoint_server.bots.launcher import launch
 
-_LOOK_AGAIN_SECONDS = 0.05
+_POLL_SECONDS = 0.05
 
 
 def connect_bot(
@@ -33,7 +35,7 @@ def connect_bot(
         return 0
     if spec.kind is Kind.HUMAN:
         raise InputError("a human plays one match at a time")
-    environment = bot_environment(endpoint.variables(name) | {INSTANCE_PREFIX: os.urandom(4).hex()})
+    spec, variables = replace(spec, name=name), {INSTANCE_PREFIX: os.urandom(4).hex()}
     with contextlib.ExitStack() as stack:
         children = []
         for number in range(processes):
@@ -41,7 +43,7 @@ def connect_bot(
             if seek:
                 share = len(range(number, seek.matches, processes))
                 flags += [seek.variant, seek.opponent, str(share), str(seek.random_opening)]
-            children.append(Child(spec.command(1, *flags), env=environment))
+            children.append(launch(spec, endpoint, arguments=flags, variables=variables))
             stack.callback(children[-1].kill)
         return _wait_for_all(children)
 
@@ -67,4 +69,4 @@ def _wait_for_all(children: list[Child]) -> int:
             return 2
         if None not in statuses:
             return 0
-        time.sleep(_LOOK_AGAIN_SECONDS)
+        time.sleep(_POLL_SECONDS)

@@ -2,15 +2,17 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection
 from pathlib import Path
 
 import structlog
 
 from barpoint_client.specs import BUILT_IN_NAMES, read_spec
 from barpoint_referee.errors import InputError
-from barpoint_server.bots.supervisor import ProcessRegistry, Supervisor
-from barpoint_server.live.lobby import Lobby, Matchmaker
+from barpoint_server.bots.registry import ProcessRegistry
+from barpoint_server.bots.supervisor import Supervisor
+from barpoint_server.live.lobby import Matchmaker, Priority
+from barpoint_server.live.referee import Referee
 from barpoint_server.support.process import memory_limit, usable_cpus
 
 log = structlog.get_logger()
@@ -24,22 +26,28 @@ _RETRY_SECONDS = 5
 
 
 class BuiltInOpponents(Matchmaker):
-    def __init__(self, lobby: Lobby, log_dir: Path) -> None:
-        self._lobby = lobby
+    """The processes of `random`, `greedy` and `search` on a server."""
+
+    priority = Priority.SOUGHT
+
+    def __init__(self, referee: Referee, log_dir: Path) -> None:
+        self._referee = referee
         self._log_dir = log_dir
         self._wanted = {name: asyncio.Event() for name in BUILT_IN_NAMES}
+        referee.lobby.add_matchmaker(self)
 
     def want(self, bot: str) -> None:
         """A match needs this bot, and it has no room."""
         self._wanted[bot].set()
 
-    def offer(self, bot: str) -> None:
-        if bot in self._wanted and self._lobby.is_waiting_for(bot):
-            self.want(bot)
+    def offer(self, bots: Collection[str]) -> None:
+        for bot in bots:
+            if bot in self._wanted and self._referee.seats.is_waiting_for(bot):
+                self.want(bot)
 
     @contextlib.asynccontextmanager
-    async def running(self, desk: ProcessRegistry) -> AsyncIterator[None]:
-        tasks = [asyncio.create_task(self._keep(name, desk)) for name in BUILT_IN_NAMES]
+    async def running(self, registry: ProcessRegistry) -> AsyncIterator[None]:
+        tasks = [asyncio.create_task(self._supervise(name, registry)) for name in BUILT_IN_NAMES]
         try:
             yield
         finally:
@@ -47,9 +55,9 @@ class BuiltInOpponents(Matchmaker):
                 task.cancel()
             await asyncio.gather(*tasks, return_exceptions=True)
 
-    async def _keep(self, bot: str, desk: ProcessRegistry) -> None:
+    async def _supervise(self, bot: str, registry: ProcessRegistry) -> None:
         while True:
-            supervisor = Supervisor(read_spec(bot), desk, self._log_dir)
+            supervisor = Supervisor(read_spec(bot), registry, self._log_dir)
             try:
                 async with supervisor.running():
                     await self._meet_demand(bot, supervisor)
@@ -61,7 +69,7 @@ class BuiltInOpponents(Matchmaker):
     async def _meet_demand(self, bot: str, supervisor: Supervisor) -> None:
         while True:
             await self._wanted[bot].wait()
-            if not any(stream.room > 0 for stream in self._lobby.streams(bot)):
+            if not any(stream.room > 0 for stream in self._referee.lobby.streams(bot)):
                 one_more = min(supervisor.processes + 1, MOST_MATCHES[bot])
                 supervisor.make_room(_MATCHES_ON_ONE_STREAM.get(bot, one_more))
             self._wanted[bot].clear()

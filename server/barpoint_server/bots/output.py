@@ -1,8 +1,9 @@
-"""The file that takes one started process's output."""
+"""What started bots print: their files in `--log-dir`, and the error that quotes one."""
 
 import contextlib
 import re
 import zlib
+from collections.abc import Iterable
 from pathlib import Path
 
 from barpoint_referee.errors import InputError
@@ -12,7 +13,19 @@ LARGEST_BYTES = 64 * 1024 * 1024
 _KEPT_BYTES = 1024 * 1024
 TAIL_BYTES = 4096
 _TAIL_LINES = 20
+_BYTES_A_BATCH = 1024 * 1024  # for each process
 _STEM_CHARACTERS = 48  # of up to 4 bytes, and a file's name has at most 255
+
+
+class BotError(InputError):
+    """A started bot cannot play. `output` is the end of what it wrote."""
+
+    def __init__(self, what: str, output: list[str], path: Path, to_mend: str = "") -> None:
+        """`to_mend` is the bot's name, if the fault may lie in its code."""
+        super().__init__(what + (printable(f"; its output is in {path}") if output else ""))
+        self.what = what
+        self.output = output
+        self.to_mend = to_mend
 
 
 def check_log_dir(folder: Path) -> None:
@@ -35,7 +48,7 @@ def last_lines(output: bytes) -> list[str]:
 
 
 class BotLog:
-    """Appended to across restarts and runs. It is removed again if nothing was written."""
+    """A file for a process's output, and its replacements'. It is removed again if it is empty."""
 
     def __init__(self, folder: Path, bot: str, process_number: int) -> None:
         stem = file_stem(bot)
@@ -84,3 +97,40 @@ class BotLog:
 
     def _size(self) -> int:
         return self.file.seek(0, 2)
+
+
+def collect_outputs(folder: Path, bots: Iterable[str]) -> dict[str, bytes]:
+    """On a worker: the end of what each bot's processes wrote."""
+    outputs = {}
+    for bot in bots:
+        files = sorted(folder.glob(f"{file_stem(bot)}.*"))
+        if output := b"".join(file.read_bytes()[-_BYTES_A_BATCH:] for file in files):
+            outputs[bot] = output
+    return outputs
+
+
+class WorkerOutputs:
+    """The files for output that workers send back: one for each bot that writes anything."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._logs: dict[str, BotLog] = {}
+
+    def append(self, outputs: dict[str, bytes]) -> None:
+        for bot, output in outputs.items():
+            if bot not in self._logs:
+                self._logs[bot] = BotLog(self._folder, bot, 1)
+            self._logs[bot].file.write(output)
+            self._logs[bot].trim()
+
+    def error_of(self, bot: str, what: str) -> BotError:
+        """With the end of that bot's file, if it has one."""
+        log = self._logs.get(bot)
+        return BotError(what, log.tail(), log.path, bot) if log else self.error(what, [], bot)
+
+    def error(self, what: str, output: list[str], to_mend: str) -> BotError:
+        return BotError(what, output, self._folder, to_mend)
+
+    def close(self) -> None:
+        for log in self._logs.values():
+            log.close()

@@ -1,25 +1,59 @@
-"""A supervisor's line to a referee in another process."""
+"""Where a supervisor registers its processes: with a referee here, or with one on a server."""
 
 import asyncio
 import contextlib
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Protocol
 
 import grpc
 
 from barpoint.v1 import admin_pb2, admin_pb2_grpc
 from barpoint_client.channel import Endpoint, RefereeError, worth_retrying
-from barpoint_server.live.processes import ProcessEvent
+from barpoint_server.live.processes import ProcessEvent, StartedProcess
+from barpoint_server.live.referee import Referee
+
+OnEvent = Callable[[ProcessEvent], None]
 
 _Call = grpc.aio.StreamStreamCall[admin_pb2.SuperviseRequest, admin_pb2.SuperviseResponse]
 
-_KNOWN_NEWS = {news.value for news in ProcessEvent}
+_KNOWN_EVENTS = {event.value for event in ProcessEvent}
 _RETRY_SECONDS = 0.2
-_FAREWELL_SECONDS = 2
+_CLOSE_SECONDS = 2
+
+
+class ProcessRegistry(Protocol):
+    """The referee, as a supervisor needs it."""
+
+    @property
+    def endpoint(self) -> Endpoint:
+        """Where the processes connect."""
+
+    async def admit(self, bot: str, variant: str, on_event: OnEvent, digest: str) -> str:
+        """A token for one process of a bot. What becomes of it is told to `on_event`."""
+
+    def dismiss(self, token: str, crash: str | None) -> None:
+        """That process is gone. If it crashed, say how."""
+
+
+@dataclass
+class LocalRegistry:
+    """A referee in this process."""
+
+    referee: Referee
+    endpoint: Endpoint
+
+    async def admit(self, bot: str, variant: str, on_event: OnEvent, digest: str) -> str:
+        process = StartedProcess(bot, variant, on_event, digest)
+        self.referee.admit(process)
+        return process.token
+
+    def dismiss(self, token: str, crash: str | None) -> None:
+        self.referee.dismiss(token, crash)
 
 
 class RemoteRegistry:
-    """One call of Supervise for each process. If the call is cut, the process is replaced."""
+    """A server, with one call of Supervise for each process. If that is cut, it is replaced."""
 
     def __init__(self, admin: Endpoint, channel: grpc.aio.Channel) -> None:
         self.endpoint = replace(admin, token="")
@@ -28,13 +62,11 @@ class RemoteRegistry:
         self._ends: dict[str, asyncio.Future[str | None]] = {}
         self._calls: set[asyncio.Task[None]] = set()
 
-    async def admit(
-        self, bot: str, variant: str, listener: Callable[[ProcessEvent], None], digest: str
-    ) -> str:
+    async def admit(self, bot: str, variant: str, on_event: OnEvent, digest: str) -> str:
         request = admin_pb2.SuperviseRequest(bot=bot, variant=variant, digest=digest)
         call, token = await self._open(request)
         self._ends[token] = asyncio.get_running_loop().create_future()
-        for work in (self._listen(call, listener), self._report(call, self._ends[token])):
+        for work in (self._listen(call, on_event), self._send_end(call, self._ends[token])):
             task = asyncio.create_task(work)
             self._calls.add(task)
             task.add_done_callback(self._calls.discard)
@@ -45,7 +77,7 @@ class RemoteRegistry:
 
     async def close(self) -> None:
         if self._calls:
-            await asyncio.wait(self._calls, timeout=_FAREWELL_SECONDS)
+            await asyncio.wait(self._calls, timeout=_CLOSE_SECONDS)
 
     async def _open(self, request: admin_pb2.SuperviseRequest) -> tuple[_Call, str]:
         while True:
@@ -61,15 +93,15 @@ class RemoteRegistry:
             await asyncio.sleep(_RETRY_SECONDS)
 
     @staticmethod
-    async def _listen(call: _Call, listener: Callable[[ProcessEvent], None]) -> None:
+    async def _listen(call: _Call, on_event: OnEvent) -> None:
         with contextlib.suppress(grpc.RpcError):
             while isinstance(response := await call.read(), admin_pb2.SuperviseResponse):
-                if response.news in _KNOWN_NEWS:  # a later referee may have more to say
-                    listener(ProcessEvent(response.news))
-        listener(ProcessEvent.RETIRED)
+                if response.news in _KNOWN_EVENTS:  # a later referee may have more to say
+                    on_event(ProcessEvent(response.news))
+        on_event(ProcessEvent.RETIRED)
 
     @staticmethod
-    async def _report(call: _Call, end: asyncio.Future[str | None]) -> None:
+    async def _send_end(call: _Call, end: asyncio.Future[str | None]) -> None:
         crash = await end
         with contextlib.suppress(grpc.RpcError, asyncio.InvalidStateError):
             await call.write(admin_pb2.SuperviseRequest(crash=crash or ""))

@@ -8,19 +8,22 @@ from pathlib import Path
 from barpoint_client.specs import BotSpec, Kind
 from barpoint_referee.tournament.plan import Plan
 from barpoint_referee.tournament.schedule import Format
-from barpoint_server.bots.supervisor import ProcessRegistry, Supervisor
+from barpoint_server.bots.registry import ProcessRegistry
+from barpoint_server.bots.supervisor import Supervisor
 from barpoint_server.support.tasks import background
 
 _SHARED_STREAM_MATCHES = 16  # for a bot that does not think, in a run with no limit
 
 
 class StartedBots:
+    """A supervisor for each bot of a plan that is not remote."""
+
     def __init__(
-        self, plan: Plan, specs: Sequence[BotSpec], desk: ProcessRegistry, log_dir: Path
+        self, plan: Plan, specs: Sequence[BotSpec], registry: ProcessRegistry, log_dir: Path
     ) -> None:
         self._plan = plan
         started = (spec for spec in specs if spec.kind is not Kind.REMOTE)
-        self._supervisors = [Supervisor(spec, desk, log_dir, plan) for spec in started]
+        self._supervisors = [Supervisor(spec, registry, log_dir, plan) for spec in started]
 
     @contextlib.asynccontextmanager
     async def running(self) -> AsyncIterator[None]:

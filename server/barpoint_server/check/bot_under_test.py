@@ -8,18 +8,19 @@ import subprocess
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from google.protobuf.message import DecodeError
 
 from barpoint.v1 import event_pb2, play_pb2
 from barpoint_client.channel import Endpoint
-from barpoint_client.processes import Child, bot_environment, describe_exit
+from barpoint_client.processes import describe_exit
 from barpoint_client.specs import BotSpec
 from barpoint_referee.errors import InputError, quoted
 from barpoint_referee.rules.variants import VARIANTS
 from barpoint_referee.version import __version__
+from barpoint_server.bots.launcher import launch
 from barpoint_server.bots.output import TAIL_BYTES, last_lines
 from barpoint_server.check.faults import FaultError
 from barpoint_server.check.listener import Call, Listener
@@ -28,7 +29,7 @@ from barpoint_server.live.stream import check_hello, variants_of
 T = TypeVar("T")
 Rewrite = Callable[[play_pb2.PlayResponse], None]
 
-_LOOK_AGAIN_SECONDS = 0.05
+_POLL_SECONDS = 0.05
 _DYING_SECONDS = 1  # between the end of a crashed bot's stream and of its process
 
 
@@ -49,7 +50,7 @@ class BotUnderTest:
         self._listener = Listener()
         endpoint = Endpoint(self._listener.address, self._token)
         try:
-            self.process = BotProcess(spec, endpoint.variables(spec.name))
+            self.process = BotProcess(spec, endpoint)
         except BaseException:
             self._listener.close()
             raise
@@ -172,7 +173,7 @@ class BotUnderTest:
         """The next item, while the process lives. Raises TimeoutError."""
         while time.monotonic() <= give_up_at:
             with contextlib.suppress(queue.Empty):
-                return source.get(timeout=_LOOK_AGAIN_SECONDS)
+                return source.get(timeout=_POLL_SECONDS)
             self._check_alive()
         raise TimeoutError
 
@@ -185,11 +186,17 @@ _LAST_OUTPUT_SECONDS = 1
 
 
 class BotProcess:
-    def __init__(self, spec: BotSpec, variables: Mapping[str, str]) -> None:
-        environment = bot_environment(variables)
-        self._child = Child(
-            spec.command(1), env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
-        )
+    """A launched bot, with the end of what it writes."""
+
+    def __init__(self, spec: BotSpec, endpoint: Endpoint) -> None:
+        self._output, writing = os.pipe()
+        try:
+            self._child = launch(spec, endpoint, output=writing)
+        except BaseException:
+            os.close(self._output)
+            raise
+        finally:
+            os.close(writing)
         self._tail = b""
         self._reader = threading.Thread(target=self._read, daemon=True)
         self._reader.start()
@@ -217,7 +224,6 @@ class BotProcess:
         return last_lines(self._tail)
 
     def _read(self) -> None:
-        assert self._child.process.stdout is not None
-        with self._child.process.stdout as pipe:
-            while data := os.read(pipe.fileno(), 65536):
+        with os.fdopen(self._output, "rb", buffering=0) as pipe:
+            while data := pipe.read(65536):
                 self._tail = (self._tail + data)[-TAIL_BYTES:]

@@ -9,8 +9,9 @@ from barpoint_client.specs import BotSpec, Kind
 from barpoint_referee.errors import InputError
 from barpoint_referee.match.clock import Clock
 from barpoint_server.check.context import CheckContext
-from barpoint_server.check.faults import SLOW_START_ADVICE, FaultError, SkipError, SlowStartError
+from barpoint_server.check.faults import FaultError, SkipError, SlowStartError
 from barpoint_server.check.steps import STEPS, Step
+from barpoint_server.live.warm_ups import SLOW_START_ADVICE
 
 _REFUSED = {
     Kind.REMOTE: "check starts the bot itself, so it cannot take remote: write grpc:COMMAND",
@@ -41,26 +42,26 @@ def check_bot(spec: BotSpec, variant: str | None, clock: Clock) -> Generator[Fin
         raise InputError(refusal)
     if variant:
         spec.check_variant(variant)
-    trial = CheckContext(spec, variant, clock)
+    context = CheckContext(spec, variant, clock)
     try:
         for step in STEPS:
-            yield _run(step, trial)
+            yield _run(step, context)
     finally:
-        trial.stop()
+        context.stop()
 
 
-def _run(step: Step, trial: CheckContext) -> Finding:
-    if step.needs and step.needs not in trial.passed:
+def _run(step: Step, context: CheckContext) -> Finding:
+    if step.needs and step.needs not in context.passed:
         return Finding(step.name, Status.SKIPPED, f"it needs {step.needs} to pass")
     try:
-        detail = step.run(trial)
+        detail = step.run(context)
     except SkipError as reason:
         return Finding(step.name, Status.SKIPPED, str(reason))
     except FaultError as fault:
-        output = trial.stop()  # so that the next step has a fresh bot
+        output = context.stop()  # so that the next step has a fresh bot
         detail, advice = str(fault), fault.advice or step.advice
         if isinstance(fault, SlowStartError):
-            trial.slow_starts += 1
+            context.slow_starts += 1
             detail += ", and its process had yet to make a move"
             advice += f" {SLOW_START_ADVICE}"
         if cause := _surplus_line_in([detail, *output]):
@@ -68,7 +69,7 @@ def _run(step: Step, trial: CheckContext) -> Finding:
         elif "cannot read" in detail and any(line.endswith(SURPLUS_HINT) for line in output):
             advice = f"If that line was no answer: {SURPLUS_HINT}."
         return Finding(step.name, Status.FAILED, detail, advice, output)
-    trial.passed.add(step.name)
+    context.passed.add(step.name)
     return Finding(step.name, Status.PASSED, detail)
 
 

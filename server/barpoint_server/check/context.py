@@ -4,12 +4,12 @@ from barpoint_client.specs import BotSpec
 from barpoint_referee.match.clock import Clock
 from barpoint_server.check.bot_under_test import BotUnderTest, Rewrite
 from barpoint_server.check.faults import FaultError
-from barpoint_server.check.scenarios import Moment, opening
+from barpoint_server.check.scenarios import Scenario, opening
 from barpoint_server.check.scripted_match import ScriptedMatch
 
 
 class CheckContext:
-    """One bot, started again whenever a step needs it after it was stopped."""
+    """The bot under test, started again whenever a step needs it after it was stopped."""
 
     def __init__(self, spec: BotSpec, variant: str | None, clock: Clock) -> None:
         self.spec = spec
@@ -52,14 +52,14 @@ class CheckContext:
         bot.close()
         return bot.process.output()
 
-    def table(
-        self, moment: Moment, seat: int | None = None, clock: Clock | None = None
+    def match(
+        self, scenario: Scenario, seat: int | None = None, clock: Clock | None = None
     ) -> ScriptedMatch:
-        return ScriptedMatch(self.bot, moment, clock or self.clock, seat)
+        return ScriptedMatch(self.bot, scenario, clock or self.clock, seat)
 
     def warm_up(self) -> None:
         """One throwaway prompt, with as much time as a bot has to start."""
         clock = self.clock._replace(lag_ms=round(1000 * self.spec.start_up_seconds))
-        table = self.table(opening(self.variants[0]), clock=clock)
-        table.ask()
-        table.finish()
+        match = self.match(opening(self.variants[0]), clock=clock)
+        match.ask()
+        match.finish()

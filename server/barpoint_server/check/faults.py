@@ -1,10 +1,5 @@
 """The ways in which a step does not pass."""
 
-SLOW_START_ADVICE = (
-    "If only its first decision is slow, it loses one match on time, and its later processes get "
-    "a throwaway prompt off the clock. Loading before the hello is never charged: do it there."
-)
-
 
 class FaultError(Exception):
     """The bot did something wrong. Without `advice`, the step's own applies."""

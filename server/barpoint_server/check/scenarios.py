@@ -1,4 +1,4 @@
-"""Finding moments of interest in seeded matches that the referee plays against itself."""
+"""Finding decisions of interest in seeded matches that the referee plays against itself."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -19,7 +19,7 @@ _CUBE_WHIM = 4  # it considers doubling at one chance in this many
 _SOON = 4  # decisions
 
 
-class Moment(NamedTuple):
+class Scenario(NamedTuple):
     """One decision of a seeded match."""
 
     variant: str
@@ -54,68 +54,70 @@ def play_for_seat(match: Match, now: int) -> None:
     match.answer(game.seat, play_pb2.Answer(seq=seq, index=index), now)
 
 
-def opening(variant: str) -> Moment:
+def opening(variant: str) -> Scenario:
     """The first move of a game."""
     return _survey(variant, 0, 0)[0]
 
 
-def middle(variant: str) -> Moment:
+def middle(variant: str) -> Scenario:
     """The middle of a game."""
     game = _survey(variant, 0, 0)
     return game[len(game) // 2]
 
 
-def of_every_kind(variant: str) -> list[Moment]:
+def of_every_kind(variant: str) -> list[Scenario]:
     """The start, middle and end of a game, and the first prompt of each other sort."""
     game = _survey(variant, 0, 0)
-    sorts: dict[object, Moment] = {}
-    for moment in (game[0], middle(variant), game[-1], *_sample(variant)):
-        sorts.setdefault(_sort_of(moment), moment)
+    sorts: dict[object, Scenario] = {}
+    for scenario in (game[0], middle(variant), game[-1], *_sample(variant)):
+        sorts.setdefault(_sort_of(scenario), scenario)
     return list(dict.fromkeys([game[0], middle(variant), game[-1], *sorts.values()]))
 
 
-def most_actions(variant: str) -> Moment:
+def most_actions(variant: str) -> Scenario:
     """The decision with the most actions in a few matches."""
-    return max(_sample(variant), key=lambda moment: moment.action_count)
+    return max(_sample(variant), key=lambda scenario: scenario.action_count)
 
 
-def before_a_pass(variant: str, *, own: bool) -> Iterator[tuple[Moment, int]]:
-    """Moments, each with a seat that decides soon after its own pass, or its opponent's."""
+def before_a_pass(variant: str, *, own: bool) -> Iterator[tuple[Scenario, int]]:
+    """Scenarios, each with a seat that decides soon after its own pass, or its opponent's."""
     for seed in range(_SEEDS_FOR_A_PASS):
         game = _survey(variant, 0, seed)
         # The fewer the actions, the less likely that a bot's own choice avoids the pass.
-        for moment in sorted(game, key=lambda moment: moment.action_count):
-            soon = {later.game.seat for later in game[moment.number + 1 :][:_SOON]}
-            for passer in moment.passed_next:
+        for scenario in sorted(game, key=lambda scenario: scenario.action_count):
+            soon = {later.game.seat for later in game[scenario.number + 1 :][:_SOON]}
+            for passer in scenario.passed_next:
                 if (seat := passer if own else 1 - passer) in soon:
-                    yield moment, seat
+                    yield scenario, seat
 
 
-def _sort_of(moment: Moment) -> object:
-    game, stakes = moment.game, moment.game.stakes
+def _sort_of(scenario: Scenario) -> object:
+    game, stakes = scenario.game, scenario.game.stakes
     cube_is_owned = stakes.cube is not None and stakes.cube.owner is not None
     later_game = any(stakes.score)
     return game.phase, game.dice_named, stakes.points, later_game, stakes.crawford, cube_is_owned
 
 
-def _sample(variant: str) -> Iterator[Moment]:
+def _sample(variant: str) -> Iterator[Scenario]:
     for points in (0, _POINTS):
         for seed in range(_SEEDS):
             yield from _survey(variant, points, seed)
 
 
 @cache
-def _survey(variant: str, points: int, seed: int) -> tuple[Moment, ...]:
+def _survey(variant: str, points: int, seed: int) -> tuple[Scenario, ...]:
     """Every decision of one match."""
     match = _begin("survey", ("first", "second"), variant, points, seed, Clock())
-    moments: list[Moment] = []
+    scenarios: list[Scenario] = []
     while decision := match.decision:
         match.take_events()
         play_for_seat(match, 0)
         passed = frozenset(e.passed.seat for e in match.take_events() if e.HasField("passed"))
         count = len(decision.actions)
-        moments.append(Moment(variant, points, seed, len(moments), decision.game, count, passed))
-    return tuple(moments)
+        scenarios.append(
+            Scenario(variant, points, seed, len(scenarios), decision.game, count, passed)
+        )
+    return tuple(scenarios)
 
 
 def _begin(

@@ -1,4 +1,4 @@
-"""A real match between the bot under test and the script, taken up at a chosen moment."""
+"""A real match between the bot under test and the script, begun at a chosen scenario."""
 
 import secrets
 import time
@@ -13,26 +13,26 @@ from barpoint_referee.rules.game import Phase
 from barpoint_referee.rules.notation import write_dice
 from barpoint_server.check.bot_under_test import BotUnderTest
 from barpoint_server.check.faults import FaultError, SlowStartError
-from barpoint_server.check.scenarios import Moment, play_for_seat
+from barpoint_server.check.scenarios import Scenario, play_for_seat
 
 _UNTIMED_SECONDS = 60  # so that a check ends even with no clock
 _RECONNECT_SECONDS = 10
 
 
 class ScriptedMatch:
-    """To the bot, the match has moved here from another of its streams."""
+    """A match from one scenario on. To the bot, it has moved here from another of its streams."""
 
     def __init__(
-        self, bot: BotUnderTest, moment: Moment, clock: Clock, seat: int | None = None
+        self, bot: BotUnderTest, scenario: Scenario, clock: Clock, seat: int | None = None
     ) -> None:
         """The bot gets the seat that is to decide, unless another is given."""
-        self.seat = moment.game.seat if seat is None else seat
+        self.seat = scenario.game.seat if seat is None else seat
         self.prompts: list[play_pb2.Prompt] = []
         self.slowest_ms = 0
         self._bot = bot
         opponent = opponent_of(bot.name)
         bots = (opponent, bot.name) if self.seat else (bot.name, opponent)
-        self._match = moment.reach(secrets.token_hex(6), bots, clock)
+        self._match = scenario.reach(secrets.token_hex(6), bots, clock)
         self._events: list[event_pb2.Event] = []
         self._rejections: list[play_pb2.Rejection] = []
         self._told = 0

@@ -30,116 +30,116 @@ class Step(NamedTuple):
     needs: str | None = "hello"  # a step that must have passed
 
 
-def _hello(trial: CheckContext) -> str:
-    hello = trial.bot.hello
+def _hello(context: CheckContext) -> str:
+    hello = context.bot.hello
     detail = play_pb2.Detail.Name(hello.detail or play_pb2.DETAIL_ACTIONS)
-    return f"{', '.join(trial.variants)}; {detail}{'; events' if hello.events else ''}"
+    return f"{', '.join(context.variants)}; {detail}{'; events' if hello.events else ''}"
 
 
-def _prompts(trial: CheckContext) -> str:
+def _prompts(context: CheckContext) -> str:
     prompts = [
         prompt
-        for variant in trial.variants
-        for moment in scenarios.of_every_kind(variant)
-        for prompt in _play_on(trial.table(moment)).prompts
+        for variant in context.variants
+        for scenario in scenarios.of_every_kind(variant)
+        for prompt in _play_on(context.match(scenario)).prompts
     ]
     kinds = ", ".join(Phase(kind).name for kind in sorted({prompt.kind for prompt in prompts}))
     return f"{len(prompts)} legal answers to {kinds}"
 
 
-def _rejection(trial: CheckContext) -> str:
-    table = _any_table(trial)
-    table.reject()
-    _play_on(table)
+def _rejection(context: CheckContext) -> str:
+    match = _any_match(context)
+    match.reject()
+    _play_on(match)
     return "it answered the new prompt"
 
 
-def _cut_stream(trial: CheckContext) -> str:
-    table = _any_table(trial)
-    table.play(1)
-    table.cut()
-    _play_on(table)
-    _play_on(_any_table(trial))
+def _cut_stream(context: CheckContext) -> str:
+    match = _any_match(context)
+    match.play(1)
+    match.cut()
+    _play_on(match)
+    _play_on(_any_match(context))
     return "it came back and played on"
 
 
-def _repeated_prompt(trial: CheckContext) -> str:
-    table = _any_table(trial)
-    table.ask()
-    table.cut()
-    _play_on(table)
+def _repeated_prompt(context: CheckContext) -> str:
+    match = _any_match(context)
+    match.ask()
+    match.cut()
+    _play_on(match)
     return "it answered the same prompt again"
 
 
-def _passes(trial: CheckContext) -> str:
+def _passes(context: CheckContext) -> str:
     seen = [
         whose
         for own, whose in ((True, "its own pass"), (False, "the opponent's pass"))
-        if sum(_plays_through_a_pass(trial, variant, own) for variant in trial.variants)
+        if sum(_plays_through_a_pass(context, variant, own) for variant in context.variants)
     ]
     if not seen:
         raise SkipError("no pass came up in its matches")
     return f"it played on after {' and '.join(seen)}"
 
 
-def _plays_through_a_pass(trial: CheckContext, variant: str, own: bool) -> bool:
-    for moment, seat in islice(scenarios.before_a_pass(variant, own=own), _TRIES_FOR_A_PASS):
-        table = _play_on(trial.table(moment, seat), _DECISIONS_AROUND_A_PASS)
-        if table.acted_after_pass_of(seat if own else 1 - seat):
+def _plays_through_a_pass(context: CheckContext, variant: str, own: bool) -> bool:
+    for scenario, seat in islice(scenarios.before_a_pass(variant, own=own), _TRIES_FOR_A_PASS):
+        match = _play_on(context.match(scenario, seat), _DECISIONS_AROUND_A_PASS)
+        if match.acted_after_pass_of(seat if own else 1 - seat):
             return True
     return False
 
 
-def _largest_prompt(trial: CheckContext) -> str:
+def _largest_prompt(context: CheckContext) -> str:
     prompts = []
-    for variant in trial.variants:
-        if trial.bot.hello.events:  # it must be able to follow them to the position
-            table = trial.table(scenarios.most_actions(variant))
+    for variant in context.variants:
+        if context.bot.hello.events:  # it must be able to follow them to the position
+            match = context.match(scenarios.most_actions(variant))
         else:
-            table = trial.table(scenarios.middle(variant))
-            table.set_up_busiest()
-        prompts += _play_on(table, 1).prompts
+            match = context.match(scenarios.middle(variant))
+            match.set_up_busiest()
+        prompts += _play_on(match, 1).prompts
     largest = max(prompts, key=lambda prompt: prompt.action_count)
     return f"{largest.action_count:,} actions in {largest.ByteSize():,} bytes"
 
 
-def _unknown_fields(trial: CheckContext) -> str:
-    trial.restart(add_unknown_fields)  # so that the welcome has them too
-    for variant in trial.variants:
-        _play_on(trial.table(scenarios.middle(variant)))
-    table = _any_table(trial)  # its answers show that it also read the end of a match
-    if "rejection" in trial.passed:
-        table.reject()
-    _play_on(table)
-    trial.stop()
+def _unknown_fields(context: CheckContext) -> str:
+    context.restart(add_unknown_fields)  # so that the welcome has them too
+    for variant in context.variants:
+        _play_on(context.match(scenarios.middle(variant)))
+    match = _any_match(context)  # its answers show that it also read the end of a match
+    if "rejection" in context.passed:
+        match.reject()
+    _play_on(match)
+    context.stop()
     return "it ignored them"
 
 
-def _clock(trial: CheckContext) -> str:
-    trial.stop()  # a match gives a new process no more time for its first answer
+def _clock(context: CheckContext) -> str:
+    context.stop()  # a match gives a new process no more time for its first answer
     try:
-        return _on_the_short_clock(trial)
+        return _on_the_short_clock(context)
     except SlowStartError:
-        if not trial.slow_starts:
-            trial.restart()
-            trial.warm_up()
-            _on_the_short_clock(trial)  # a bot that is always slow is told that instead
+        if not context.slow_starts:
+            context.restart()
+            context.warm_up()
+            _on_the_short_clock(context)  # a bot that is always slow is told that instead
         raise
 
 
-def _on_the_short_clock(trial: CheckContext) -> str:
+def _on_the_short_clock(context: CheckContext) -> str:
     slowest = max(
-        _play_on(trial.table(scenarios.middle(variant), clock=_SHORT_CLOCK)).slowest_ms
-        for variant in trial.variants
+        _play_on(context.match(scenarios.middle(variant), clock=_SHORT_CLOCK)).slowest_ms
+        for variant in context.variants
     )
     return f"its slowest answer at {_SHORT_CLOCK} took {slowest} ms"
 
 
-def _exit(trial: CheckContext) -> str:
-    process = trial.bot.process
+def _exit(context: CheckContext) -> str:
+    process = context.bot.process
     if not process.stops_within(_EXIT_SECONDS):
         raise FaultError(f"it, or a process it started, still ran {_EXIT_SECONDS} s after SIGTERM")
-    if trial.spec.kind is Kind.COMMAND and process.status() == ENGINE_WAS_KILLED:
+    if context.spec.kind is Kind.COMMAND and process.status() == ENGINE_WAS_KILLED:
         raise FaultError(
             "the engine did not exit when its stdin was closed",
             "Leave the loop that reads lines at the end of the input.",
@@ -147,14 +147,14 @@ def _exit(trial: CheckContext) -> str:
     return "it exited when told"
 
 
-def _any_table(trial: CheckContext) -> ScriptedMatch:
-    return trial.table(scenarios.middle(trial.variants[0]))
+def _any_match(context: CheckContext) -> ScriptedMatch:
+    return context.match(scenarios.middle(context.variants[0]))
 
 
-def _play_on(table: ScriptedMatch, decisions: int = _DECISIONS) -> ScriptedMatch:
-    table.play(decisions)
-    table.finish()
-    return table
+def _play_on(match: ScriptedMatch, decisions: int = _DECISIONS) -> ScriptedMatch:
+    match.play(decisions)
+    match.finish()
+    return match
 
 
 _HELLO_ADVICE = (

@@ -1,4 +1,4 @@
-"""The `barpoint` command. Each command imports what it needs as it runs, for a quick start."""
+"""The `barpoint` command: running one of `commands`, and reporting how that went."""
 
 import io
 import os
@@ -10,45 +10,17 @@ import typer
 
 from barpoint_referee.errors import InputError, quoted
 from barpoint_referee.version import __version__
-from barpoint_server.cli import (
-    bot,
-    bots,
-    check,
-    demo,
-    health,
-    logs,
-    match,
-    positions,
-    serve,
-    tournament,
-    view,
-    watch,
-)
+from barpoint_server.cli.commands import CommandGroup
 
 _POSITION_WITH_A_DASH = re.compile(r"-([\s|]|[-a-pA-P]{25}:)")  # "- | A1", or a bare XGID
 
 app = typer.Typer(
+    cls=CommandGroup,
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-app.command()(demo.demo)
-app.command()(match.match)
-app.command()(serve.serve)
-app.command()(health.health)
-app.command()(bot.bot)
-app.command("list")(watch.list_matches)
-app.command()(watch.watch)
-app.command()(view.view)
-app.command()(logs.replay)
-app.command()(logs.verify)
-app.command()(logs.export)
-app.command()(positions.legal)
-app.command()(positions.ask)
-app.command()(check.check)
-app.add_typer(bots.app, name="bots")
-app.add_typer(tournament.app, name="tournament")
 
 
 @app.callback(invoke_without_command=True)

@@ -1,16 +1,12 @@
 """Arguments and options that several commands share."""
 
-import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 from barpoint_referee.errors import InputError, quoted
 from barpoint_referee.rules.variants import VARIANTS
-
-if TYPE_CHECKING:
-    from barpoint_server.support.listening import ListenConfig
 
 DEFAULT_DB = "barpoint.db"
 DEFAULT_LOG_DIR = Path("barpoint-logs")
@@ -37,6 +33,14 @@ Variant = Annotated[str, Argument(metavar="VARIANT", help=VARIANT_HELP)]
 BotToCheck = Annotated[str, Argument(metavar="BOT", help=f"{_SPECS}, grpc:COMMAND.")]
 BotToStart = Annotated[str, Argument(metavar="BOT", help=f"{_SPECS}, grpc:COMMAND, human.")]
 Bot = Annotated[str, Argument(metavar="BOT", help=f"{_SPECS}, grpc:COMMAND, human, remote.")]
+VariantIfAny = Annotated[str | None, Argument(metavar="VARIANT", help=VARIANT_HELP)]
+Position = Annotated[
+    str | None,
+    Argument(
+        metavar="POSITION",
+        help="SIDE | SIDE, with the seat to act first. In backgammon, also a GNU ID or an XGID.",
+    ),
+]
 Dice = Annotated[str | None, Option(metavar="3-1", help="The roll to play.")]
 Rules = Annotated[
     list[str] | None, Option("--rule", metavar="KEY=VALUE", help="A rule option. Repeatable.")
@@ -85,31 +89,6 @@ TlsKey = Annotated[str, Option(metavar="FILE", help="The certificate's private k
 Insecure = Annotated[
     bool, Option("--insecure", help="Listen beyond loopback without TLS. Tokens travel in clear.")
 ]
-
-
-def server_to_ask(db: str | None, server: str | None) -> str | None:
-    """A server is asked if it is named, or if BARPOINT_SERVER is and no database is."""
-    return server or (None if db else os.environ.get("BARPOINT_SERVER"))
-
-
-def door_for_run(
-    has_remote_bots: bool, listen: str | None, tls_cert: str, tls_key: str, insecure: bool
-) -> "ListenConfig":
-    """A run that nobody needs to find takes any free port."""
-    from barpoint_client.channel import DEFAULT_SERVER
-    from barpoint_server.support.listening import ANY_LOOPBACK_PORT, Address, ListenConfig
-
-    listen = listen or (DEFAULT_SERVER if has_remote_bots else None)
-    return ListenConfig(
-        Address.read(listen) if listen else ANY_LOOPBACK_PORT, tls_cert, tls_key, insecure
-    )
-
-
-def check_cluster_alone(*other_flags: object) -> None:
-    if any(other_flags):
-        raise InputError(
-            "with --cluster, each worker has its own referee: leave out --server, --listen and TLS"
-        )
 
 
 def read_rules(given: list[str] | None) -> dict[str, str]:

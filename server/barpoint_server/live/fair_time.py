@@ -6,6 +6,8 @@ from collections.abc import Callable
 
 import structlog
 
+from barpoint_server.live.observer import Observer
+
 TICK_SECONDS = 0.01
 _LONGEST_STEP_SECONDS = 2 * TICK_SECONDS
 
@@ -72,8 +74,8 @@ _MOST_SHARE = 0.25
 _LONGEST_COUNTED_SECONDS = 2  # one freeze is reported as that, and is no sign of load
 
 
-class Overload:
-    """Sums the stalls of the last few seconds, since many short ones each look harmless."""
+class Overload(Observer):
+    """The sum of the latest stalls: many short ones look harmless, but give bots extra time."""
 
     def __init__(self, seconds: Callable[[], float] = time.monotonic) -> None:
         self.report = ""  # empty while the clocks keep up

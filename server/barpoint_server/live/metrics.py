@@ -16,6 +16,7 @@ from barpoint.v1 import game_pb2
 from barpoint_referee.errors import InputError
 from barpoint_referee.match import wire
 from barpoint_server.live.live_match import LiveMatch
+from barpoint_server.live.observer import Observer
 from barpoint_server.live.referee import Referee
 from barpoint_server.support.listening import Address
 from barpoint_server.support.tasks import background, every
@@ -25,7 +26,7 @@ _COMMIT_BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1
 _STALL_BUCKETS = (0.01, 0.05, 0.1, 0.5, 2, 10)
 
 
-class Metrics:
+class Metrics(Observer):
     """One referee's figures. The event loop writes them, and the HTTP threads only read."""
 
     def __init__(self) -> None:
@@ -56,20 +57,23 @@ class Metrics:
     @contextlib.asynccontextmanager
     async def following(self, referee: Referee) -> AsyncIterator[None]:
         """Enter before the referee has any match."""
-        referee.open_listeners.append(self._opened)
-        referee.end_listeners.append(self._ended)
-        referee.stall_listeners.append(self._stalls.observe)
-        referee.journal.commit_listeners.append(self._commits.observe)
+        referee.observers.append(self)
         async with background(every(_SAMPLE_SECONDS, lambda: self._sample(referee))):
             yield
 
-    def _opened(self, live: LiveMatch) -> None:
+    def match_opened(self, live: LiveMatch) -> None:
         self._counted[live.match.id] = sum(live.match.decisions_made)
 
-    def _ended(self, live: LiveMatch) -> None:
+    def match_ended(self, live: LiveMatch) -> None:
         assert live.result is not None
         self._decisions.inc(sum(live.match.decisions_made) - self._counted.pop(live.match.id))
         self._endings.labels(wire.ending_name(live.result.ending)).inc()
+
+    def committed(self, seconds: float) -> None:
+        self._commits.observe(seconds)
+
+    def stalled(self, seconds: float) -> None:
+        self._stalls.observe(seconds)
 
     def _sample(self, referee: Referee) -> None:
         made = {key: sum(live.match.decisions_made) for key, live in referee.matches.items()}
@@ -77,7 +81,7 @@ class Metrics:
         self._counted = made
         self._running.set(len(made))
         self._streams.set(referee.lobby.stream_count)
-        self._paused.set(bool(referee.journal.fault))
+        self._paused.set(bool(referee.committer.fault))
         lost = max(referee.time.lost, self._counted_lost)  # rounding can take it back a little
         self._lost.inc(lost - self._counted_lost)
         self._counted_lost = lost

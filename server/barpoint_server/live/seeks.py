@@ -3,28 +3,31 @@
 import asyncio
 import itertools
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from barpoint.v1 import play_pb2
 from barpoint_referee import limits
-from barpoint_referee.errors import InputError, quoted
+from barpoint_referee.errors import InputError, quoted, unknown
 from barpoint_referee.match.clock import Clock
 from barpoint_referee.match.terms import Lineup, Terms
-from barpoint_referee.rules.variants import make_variant
-from barpoint_server.live.lobby import Matchmaker
+from barpoint_referee.rules.variants import VARIANTS, make_variant
+from barpoint_server.live.lobby import Matchmaker, Priority
+from barpoint_server.live.observer import Observer
 from barpoint_server.live.referee import Referee
 from barpoint_server.live.stream import Stream
 
 OPEN_SEEKS_PER_STREAM = 64
 _LABELS_REMEMBERED = 1024
 _MOST_PLACES_KEPT_FOR_OTHERS = 16
-_PATIENCE_SECONDS = 0.5  # two bots that start together need no word about each other
+_NOTICE_DELAY_SECONDS = 0.5  # two bots that start together need no word about each other
 _NOTICES_AT_ONCE = 500
 
 
 @dataclass(eq=False)
 class _Seek:
+    """An open seek."""
+
     stream: Stream
     request_id: str
     variant: str
@@ -44,8 +47,10 @@ class _Seek:
         return self.lead, self.last
 
 
-class Seeks(Matchmaker):
+class Seeks(Matchmaker, Observer):
     """The open seeks. Each is met as soon as both streams have room."""
+
+    priority = Priority.SOUGHT
 
     def __init__(
         self,
@@ -68,9 +73,13 @@ class Seeks(Matchmaker):
         self._open: dict[str, dict[_Seek, None]] = {}  # by `seeker`
         self._unmet: dict[_Seek, None] = {}  # and not yet told why
         self._places: dict[str, Counter[str]] = {}  # counted once for each offer
+        referee.lobby.add_matchmaker(self)
+        referee.observers.append(self)
 
     def add(self, stream: Stream, request: play_pb2.Seek) -> bool:
         """Open a seek, or return False if it is a repeat. Raises InputError for a bad one."""
+        if len(request.variant) > limits.LABEL_BYTES:  # a padded name would stay in a cache
+            raise unknown("variant", request.variant, VARIANTS)
         label = limits.check_label(request.request_id, "the request id")
         if label and label in self._labels.get(stream, ()):
             return False
@@ -94,14 +103,18 @@ class Seeks(Matchmaker):
         self._referee.lobby.offer(stream.bot)
         return True
 
-    def drop(self, stream: Stream) -> None:
+    def stream_closed(self, stream: Stream) -> None:
         """Seeks end with their stream."""
         for seek in list(self._of_stream.get(stream, ())):
             self._close(seek)
         self._of_stream.pop(stream, None)
         self._labels.pop(stream, None)
 
-    def offer(self, bot: str) -> None:
+    def offer(self, bots: Collection[str]) -> None:
+        for bot in bots:
+            self._meet_seeks_of(bot)
+
+    def _meet_seeks_of(self, bot: str) -> None:
         seeks = self._wanting if bot in self._always_accept else self._open
         self._places.clear()
         unmet = set()  # or a bot's many equal seeks would each search all the others
@@ -128,7 +141,7 @@ class Seeks(Matchmaker):
         lineup = Lineup(
             (first.stream.bot, second.stream.bot), seek_ids=(first.request_id, second.request_id)
         )
-        self._referee.lobby.seat(self._referee.create(terms, lineup), first.stream, second.stream)
+        self._referee.seats.fill(self._referee.create(terms, lineup), first.stream, second.stream)
         first.lead += 1
         second.lead -= 1
         first.last, second.last = 1, -1
@@ -156,24 +169,27 @@ class Seeks(Matchmaker):
 
     def _take_place(self, seek: _Seek) -> _Seek | None:
         """A place at a bot that always accepts. Some are kept from any one bot, for the others."""
-        lobby, bot, house = self._referee.lobby, seek.stream.bot, seek.wanted
-        stream = lobby.room(house, seek.variant)
+        lobby, bot, opponent = self._referee.lobby, seek.stream.bot, seek.wanted
+        stream = lobby.room(opponent, seek.variant)
         if stream is None:
-            self._on_shortage(house)
+            self._on_shortage(opponent)
             return None
-        if house not in self._places:
-            seats = (seat for held in lobby.streams(house) for seat in held.seats)
-            self._places[house] = Counter(seat.live.seats[1 - seat.number].bot for seat in seats)
-        places = self._always_accept[house]
-        if self._places[house][bot] >= places - min(places // 4, _MOST_PLACES_KEPT_FOR_OTHERS):
+        if opponent not in self._places:
+            self._places[opponent] = Counter(
+                live.match.lineup.bots[1 - progress.seat]
+                for held in lobby.streams(opponent)
+                for live, progress in held.matches.items()
+            )
+        places = self._always_accept[opponent]
+        if self._places[opponent][bot] >= places - min(places // 4, _MOST_PLACES_KEPT_FOR_OTHERS):
             return None
-        self._places[house][bot] += 1
+        self._places[opponent][bot] += 1
         return _Seek(stream, "", seek.variant, bot, 1)
 
     def _explain_soon(self, seek: _Seek) -> None:
         if seek.wanted not in self._always_accept:  # those only need a moment to start
             if not self._unmet:
-                asyncio.get_running_loop().call_later(_PATIENCE_SECONDS, self._explain)
+                asyncio.get_running_loop().call_later(_NOTICE_DELAY_SECONDS, self._explain)
             self._unmet[seek] = None
 
     def _explain(self) -> None:
@@ -181,9 +197,9 @@ class Seeks(Matchmaker):
             del self._unmet[seek]
             if (notice := self._awaited(seek)) != seek.told:
                 seek.told = notice
-                seek.stream.tell(notice)
+                seek.stream.notify(notice)
         if self._unmet:
-            asyncio.get_running_loop().call_later(_PATIENCE_SECONDS, self._explain)
+            asyncio.get_running_loop().call_later(_NOTICE_DELAY_SECONDS, self._explain)
 
     def _awaited(self, seek: _Seek) -> str:
         """What a seek waits for, in words."""

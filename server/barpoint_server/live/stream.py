@@ -1,194 +1,221 @@
-"""One bot's stream."""
+"""One bot's stream, as the referee sees it: the matches that it holds, and what it is yet to hear.
+
+Nothing is queued but rejections and notices. Each frame is built, when the connection is ready to
+take one, from how far each match has been sent. So a match never waits for a stream, and a stream
+that stops reading holds no more than its capacity.
+"""
 
 import asyncio
 import time
 from collections import deque
+from dataclasses import dataclass
+from enum import Enum, auto
 from typing import NamedTuple
-
-import grpc
 
 from barpoint.v1 import play_pb2
 from barpoint_referee import limits
 from barpoint_referee.errors import InputError, unknown
-from barpoint_referee.match.encoding import field
 from barpoint_referee.rules.variants import VARIANTS
-from barpoint_server.live.live_match import Seat
+from barpoint_server.live.live_match import LiveMatch
 from barpoint_server.live.processes import StartedProcess
 
+MOST_VARIANTS = 256
 _FULL_FRAME_BYTES = 1024 * 1024  # one more prompt on top is still far below a receiver's 4 MiB
 _REJECTIONS_PER_FRAME = 256
 _MOST_NOTICES = 16
-_EVENTS = play_pb2.PlayResponse.EVENTS_FIELD_NUMBER
-_PROMPTS = play_pb2.PlayResponse.PROMPTS_FIELD_NUMBER
 
-# A stream may waste this many messages at once. It earns more with time and with each prompt, so
-# a bot that sends every answer several times is safe.
-WASTE_LIMIT = 5000
-_WASTE_PER_SECOND = 100
-_WASTE_PER_PROMPT = 4
+# A stream may send this many useless messages at once. It earns more with time and with each
+# prompt, so a bot that sends every answer several times is safe.
+MOST_USELESS = 5000
+_USELESS_PER_SECOND = 100
+_USELESS_PER_PROMPT = 4
+
+
+class CloseReason(Enum):
+    """Why a stream ends. Each kind of connection has its own way to tell the bot."""
+
+    FINISHED = auto()  # the bot closed its half
+    CUT = auto()  # the connection is gone
+    TRY_AGAIN = auto()
+    REPLACED = auto()  # by a newer stream of the same bot and instance
+    NOT_ALLOWED = auto()
+    BAD_INPUT = auto()
+    PAST_A_LIMIT = auto()
 
 
 class StreamEnd(NamedTuple):
-    """How a stream ends."""
-
-    code: grpc.StatusCode
+    reason: CloseReason
     details: str = ""
 
 
+class Frame(NamedTuple):
+    """A PlayResponse in parts, since its events and prompts are encoded already."""
+
+    head: play_pb2.PlayResponse | None  # the welcome, rejections and notices, if there are any
+    events: list[bytes]
+    prompts: list[bytes]
+
+
+@dataclass(slots=True)
+class Progress:
+    """How far one match has been sent to the stream that has this seat."""
+
+    seat: int
+    sent_seq: int = 0
+    prompted_seq: int = 0
+
+
 class Stream:
+    """One connection of one bot, from its hello until it is closed. `Seats` gives it matches."""
+
     def __init__(
-        self, bot: str, hello: play_pb2.Hello, ticket: StartedProcess | None = None
+        self, bot: str, hello: play_pb2.Hello, process: StartedProcess | None = None
     ) -> None:
         """Raises InputError if the hello is past a limit."""
         check_hello(hello)
         self.bot = bot
-        self.ticket = ticket
+        self.process = process  # if the bot is a started one
         self.instance = hello.instance
         self.version = hello.version
         self.capacity = hello.capacity or 1
         self.variants = variants_of(hello)
-        if ticket and ticket.variant and ticket.variant not in self.variants:
+        self.all_events = hello.events
+        self.wants_warm_up = hello.warm_up
+        if process and process.variant and process.variant not in self.variants:
             played = ", ".join(sorted(self.variants))
-            raise InputError(f"the bot plays {played}, and was started for {ticket.variant}")
-        self.seats: dict[Seat, None] = {}
-        self.welcome: play_pb2.Welcome | None = None
-        self.has_news = asyncio.Event()
+            raise InputError(f"the bot plays {played}, and was started for {process.variant}")
+
+        self.matches: dict[LiveMatch, Progress] = {}  # each until its end is sent
+        self.has_output = asyncio.Event()
         self.closed: asyncio.Future[StreamEnd] = asyncio.get_running_loop().create_future()
         self.leaving = False  # the bot has closed its half
-        self.wants_warm_up = hello.warm_up
         self.warming = False
-        self.held = False  # it has just lost on time
+        self.on_hold = False  # it has just lost on time
         self.joined_at = 0
         self.writing_since: int | None = None
+
         self._detail = hello.detail
-        self.all_events = hello.events
-        self._untold: dict[Seat, None] = {}
+        self._welcome: play_pb2.Welcome | None = None
+        self._warm_up: tuple[LiveMatch, Progress] | None = None
+        self._unsent: dict[LiveMatch, Progress] = {}
         self._rejections: deque[play_pb2.Rejection] = deque()
         self._notices: deque[str] = deque(maxlen=_MOST_NOTICES)
-        self._wasted = 0.0
-        self._wasted_at = 0.0
+        self._useless = 0.0
+        self._useless_at = 0.0
+
+    @property
+    def unused_capacity(self) -> int:
+        return 0 if self.closed.done() or self.leaving else self.capacity - len(self.matches)
 
     @property
     def room(self) -> int:
-        """How many more matches it can take."""
-        retired = self.ticket and self.ticket.retired
-        return 0 if self.warming or self.held or retired else self._free
+        """How many new matches it can take."""
+        retired = self.process and self.process.retired
+        return 0 if self.warming or self.on_hold or retired else self.unused_capacity
 
-    @property
-    def _free(self) -> int:
-        return 0 if self.closed.done() or self.leaving else self.capacity - len(self.seats)
+    # What there is to send
 
-    def can_resume(self, seat: Seat) -> bool:
-        """Whether a match under way can move here. A retired process still finishes its own."""
-        if seat.live.match.terms.variant.name not in self.variants:
-            return False
-        if seat.ticket:
-            return seat.ticket is self.ticket and self._free > 0
-        return self._free > 0 and not (self.ticket and self.ticket.retired)
+    def welcome(self, welcome: play_pb2.Welcome) -> None:
+        self._welcome = welcome
+        self.has_output.set()
 
-    def take(self, seat: Seat) -> None:
-        """Hold a seat, and tell its match from the first event."""
-        seat.stream, seat.instance = self, self.instance
-        seat.sent_seq = seat.prompted_seq = 0
-        self.seats[seat] = self._untold[seat] = None
-        self.has_news.set()
+    def add_match(self, live: LiveMatch, seat: int) -> None:
+        """Send a match from its first event."""
+        self.matches[live] = self._unsent[live] = Progress(seat)
+        self.has_output.set()
 
-    def give_up(self, seat: Seat) -> None:
-        seat.stream = None
-        self.seats.pop(seat, None)
-        self._untold.pop(seat, None)
+    def remove_match(self, live: LiveMatch) -> None:
+        self.matches.pop(live, None)
+        self._unsent.pop(live, None)
 
-    def warm_up(self, seat: Seat) -> None:
-        """Tell of a throwaway match, which takes none of its capacity."""
-        self.warming, seat.stream = True, self
-        self.notify(seat)
+    def match_changed(self, live: LiveMatch) -> None:
+        """One of its matches has stored more events."""
+        progress, decision = self.matches[live], live.match.decision
+        to_act = decision is not None and decision.seat == progress.seat
+        if to_act or self.all_events or live.result or not progress.sent_seq:
+            self._unsent[live] = progress
+            self.has_output.set()
 
-    def notify(self, seat: Seat) -> None:
-        """A seat's match has stored more events."""
-        live = seat.live
-        decision = live.match.decision
-        to_act = decision is not None and decision.seat == seat.number
-        if to_act or self.all_events or live.result or not seat.sent_seq:
-            self._untold[seat] = None
-            self.has_news.set()
+    def send_warm_up(self, live: LiveMatch) -> None:
+        """Send the start, or the end, of a throwaway match. It takes none of the capacity."""
+        if not (self._warm_up and self._warm_up[0] is live):
+            self._warm_up = live, Progress(seat=0)
+        self.warming = not live.result
+        self._unsent[live] = self._warm_up[1]
+        self.has_output.set()
 
     def reject(self, rejection: play_pb2.Rejection) -> None:
         self._rejections.append(rejection)
-        self.has_news.set()
+        self.has_output.set()
 
-    def tell(self, notice: str) -> None:
+    def notify(self, notice: str) -> None:
         """Send words for the bot's author."""
         self._notices.append(notice)
-        self.has_news.set()
+        self.has_output.set()
 
-    def waste(self) -> None:
-        """Count a message that changed nothing, and close the stream if it floods."""
-        now = time.monotonic()
-        self._wasted = max(0.0, self._wasted - _WASTE_PER_SECOND * (now - self._wasted_at)) + 1
-        self._wasted_at = now
-        if self._wasted > WASTE_LIMIT:
-            details = (
-                f"over {WASTE_LIMIT:,} answers or seeks were rejected: answer each prompt once"
-            )
-            self.close(grpc.StatusCode.RESOURCE_EXHAUSTED, details)
-
-    def close(self, code: grpc.StatusCode, details: str = "") -> None:
-        if not self.closed.done():
-            self.closed.set_result(StreamEnd(code, details))
-
-    def next_frame(self, now: int) -> bytearray:
-        """All that is ready, up to the size of a frame, as an encoded PlayResponse.
-
-        A seat is given up once told its end.
-        """
-        frame = bytearray()
-        if self.welcome or self._rejections or self._notices:
-            count = min(len(self._rejections), _REJECTIONS_PER_FRAME)
-            rejections = [self._rejections.popleft() for _ in range(count)]
-            frame += play_pb2.PlayResponse(
-                welcome=self.welcome, rejections=rejections, notices=self._notices
-            ).SerializeToString()
-            self.welcome = None
-            self._notices.clear()
-        for seat in list(self._untold):
-            live = seat.live
-            if self.all_events or live.result or not seat.sent_seq:
-                self._add_events(frame, seat)
-            if len(frame) >= _FULL_FRAME_BYTES:
+    def next_frame(self, now: int) -> Frame | None:
+        """All that is ready, up to the size of a frame. A match is removed once its end is in."""
+        frame, size = Frame(self._take_head(), [], []), 0
+        for live, progress in list(self._unsent.items()):
+            if self.all_events or live.result or not progress.sent_seq:
+                size += self._add_events(frame, live, progress, _FULL_FRAME_BYTES - size)
+            if size >= _FULL_FRAME_BYTES:
                 break
-            del self._untold[seat]
+            del self._unsent[live]
             if live.result:
-                self.give_up(seat)
-            else:
-                self._add_prompt(frame, seat, now)
-        if not self._untold and not self._rejections:
-            self.has_news.clear()
-        return frame
+                self.remove_match(live)
+            elif (seq := live.prompt_seq(progress.seat)) and seq != progress.prompted_seq:
+                progress.prompted_seq = seq
+                frame.prompts.append(live.prompt_for(progress.seat, self._detail, now))
+                size += len(frame.prompts[-1])
+                self._useless -= _USELESS_PER_PROMPT
+        if not self._unsent and not self._rejections:
+            self.has_output.clear()
+        return frame if size or frame.head else None
 
-    def _add_events(self, frame: bytearray, seat: Seat) -> None:
-        live = seat.live
-        while seat.sent_seq < live.stored_seq and len(frame) < _FULL_FRAME_BYTES:
-            if self.all_events or not seat.sent_seq:
-                seat.sent_seq += 1
+    # Its end
+
+    def count_useless_message(self) -> None:
+        """A message changed nothing. A stream that floods is closed."""
+        now = time.monotonic()
+        self._useless = max(0.0, self._useless - _USELESS_PER_SECOND * (now - self._useless_at)) + 1
+        self._useless_at = now
+        if self._useless > MOST_USELESS:
+            details = (
+                f"over {MOST_USELESS:,} answers or seeks were rejected: answer each prompt once"
+            )
+            self.close(CloseReason.PAST_A_LIMIT, details)
+
+    def close(self, reason: CloseReason, details: str = "") -> None:
+        """The first reason stands."""
+        if not self.closed.done():
+            self.closed.set_result(StreamEnd(reason, details))
+
+    def _take_head(self) -> play_pb2.PlayResponse | None:
+        if not (self._welcome or self._rejections or self._notices):
+            return None
+        count = min(len(self._rejections), _REJECTIONS_PER_FRAME)
+        rejections = [self._rejections.popleft() for _ in range(count)]
+        head = play_pb2.PlayResponse(
+            welcome=self._welcome, rejections=rejections, notices=self._notices
+        )
+        self._welcome = None
+        self._notices.clear()
+        return head
+
+    def _add_events(self, frame: Frame, live: LiveMatch, progress: Progress, space: int) -> int:
+        """A bot that did not ask for all gets the first and the last. Returns their bytes."""
+        size = 0
+        while progress.sent_seq < live.stored_seq and size < space:
+            if self.all_events or not progress.sent_seq:
+                progress.sent_seq += 1
             elif live.result:
-                seat.sent_seq = live.stored_seq
+                progress.sent_seq = live.stored_seq
             else:
                 break
-            frame += field(_EVENTS, live.body(seat.sent_seq, seat.number))
-
-    def _add_prompt(self, frame: bytearray, seat: Seat, now: int) -> None:
-        match = seat.live.match
-        decision = match.decision
-        if decision is None or decision.seat != seat.number or decision.seq == seat.prompted_seq:
-            return
-        if match.clocks[seat.number].running_since is None:
-            return  # what leads up to it is not stored yet
-        seat.prompted_seq, seat.owes_answer = decision.seq, True
-        self._wasted -= _WASTE_PER_PROMPT
-        frame += field(_PROMPTS, seat.prompter.encode(self._detail, now))
-
-
-MOST_VARIANTS = 256
+            frame.events.append(live.event_for(progress.seat, progress.sent_seq))
+            size += len(frame.events[-1])
+        return size
 
 
 def check_hello(hello: play_pb2.Hello) -> None:

@@ -14,9 +14,10 @@ from barpoint.v1 import play_pb2
 from barpoint_referee import limits
 from barpoint_referee.errors import quoted
 from barpoint_referee.limits import folded
-from barpoint_server.live.lobby import Lobby
-from barpoint_server.live.processes import StartedProcess
-from barpoint_server.live.stream import Stream
+from barpoint_server.live.live_match import LiveMatch
+from barpoint_server.live.observer import Observer
+from barpoint_server.live.referee import Referee
+from barpoint_server.live.stream import CloseReason, Stream
 from barpoint_server.rpc.errors import CallError, Context
 from barpoint_server.store.database import StoreError
 from barpoint_server.store.tokens import Hashes, Tokens, hash_of
@@ -25,34 +26,37 @@ from barpoint_server.support.tasks import first_of
 
 T = TypeVar("T")
 
-LOOK_AGAIN_SECONDS = 0.4
+_REFRESH_SECONDS = 0.4
 _UNAUTHENTICATED = grpc.StatusCode.UNAUTHENTICATED
 _BAD_TOKEN = "that token is not valid, or has been revoked: ask the host for one"
 _NO_TOKEN = "every bot needs a token here: ask the host for one, and set BARPOINT_TOKEN"
 
 
 class Access:
-    """Decides from a copy of the entrants, which other processes may change in the database."""
+    """The check of each caller's token and name.
+
+    It goes by a copy of the entrants' tokens, which other processes may change in the database.
+    """
 
     def __init__(
         self,
-        entrants: Tokens,
-        lobby: Lobby,
-        door: ListenConfig,
+        referee: Referee,
+        listening: ListenConfig,
         admin_token: str,
         reserved: Callable[[], set[str]],
     ) -> None:
-        """A `reserved` name is that of a bot that the host starts, so it needs a ticket."""
-        self.entrants = entrants
-        self.tickets: dict[str, StartedProcess] = {}
+        """A `reserved` name is a started bot's, so only that bot's processes may have it."""
+        self.tokens = Tokens(referee.database)
         self.hashes: Hashes = {}
-        self.guests = GuestNames(lobby)
+        self.guests = GuestNames(referee)
+        referee.observers.append(self.guests)
         self._names: dict[str, str] = {}  # by the hash of the token
         self._entrant_names: dict[str, str] = {}  # by folded name
         self._started: set[str] = set()
         self._started_names: dict[str, str] = {}  # by folded name
-        self._lobby = lobby
-        self._door = door
+        self._referee = referee
+        self._lobby = referee.lobby
+        self._listening = listening
         self._admin_token = admin_token
         self._reserved = reserved
         self._shown = weakref.WeakKeyDictionary[Stream, str]()  # its token's hash; "" for none
@@ -62,8 +66,8 @@ class Access:
     async def check_player(self, context: Context) -> str:
         """The call's token. Raises CallError unless its holder, or one with none, may play."""
         token = bearer_token(context)
-        if token not in self.tickets:
-            if not (token or self._door.admits_guests):
+        if token not in self._referee.processes:
+            if not (token or self._listening.admits_guests):
                 raise CallError(_UNAUTHENTICATED, _NO_TOKEN)
             await self.refresh()
             if token and not self.holder(token):
@@ -87,8 +91,8 @@ class Access:
 
     def admit(self, token: str, hello: play_pb2.Hello) -> Stream:
         """A stream for a checked player, to join the lobby before anything is awaited."""
-        if ticket := self.tickets.get(token):
-            return Stream(ticket.bot, hello, ticket)
+        if process := self._referee.processes.get(token):
+            return Stream(process.bot, hello, process)
         shown = hash_of(token) if token else ""
         name = self._names.get(shown, "") if token else limits.check_name(hello.name)
         if objection := self._objection(name, shown):
@@ -105,13 +109,13 @@ class Access:
 
     def holder(self, token: str) -> str | None:
         """The bot whose token this is."""
-        ticket = self.tickets.get(token)
-        return ticket.bot if ticket else self._names.get(hash_of(token))
+        process = self._referee.processes.get(token)
+        return process.bot if process else self._names.get(hash_of(token))
 
     async def while_allowed(self, token: str, items: AsyncIterator[T]) -> AsyncIterator[T]:
         """Pass on what a watcher follows. Raises CallError once its token is revoked."""
         while True:
-            if self._door.private:
+            if self._listening.private:
                 coming = asyncio.ensure_future(anext(items, None))
                 await first_of(coming, self._keep_checking_watcher(token))
                 item = coming.result()
@@ -133,14 +137,27 @@ class Access:
 
     async def keep_current(self) -> None:
         while True:
-            await asyncio.sleep(LOOK_AGAIN_SECONDS)
+            await asyncio.sleep(_REFRESH_SECONDS)
             await self.refresh()
+
+    async def keep_presence_stored(self) -> None:
+        """Tell the database who is online. It forgets that whenever our lease lapses."""
+        lease = self._referee.committer.lease
+        stored: tuple[dict[str, int], int] = {}, lease.lapses
+        while True:
+            await asyncio.sleep(_REFRESH_SECONDS)
+            started = {process.bot: 0 for process in self._referee.processes.values()}
+            streams, lapses = started | self.streams(), lease.lapses
+            if (streams, lapses) != stored:
+                with contextlib.suppress(StoreError):  # the next turn tries again
+                    await asyncio.to_thread(self.tokens.store_presence, lease.owner, streams)
+                    stored = streams, lapses
 
     async def _read(self) -> None:
         async with self._reading:
             self._next_read = None
             with contextlib.suppress(StoreError):  # go by the copy, so that bots can come back
-                hashes = await asyncio.to_thread(self.entrants.hashes)
+                hashes = await asyncio.to_thread(self.tokens.hashes)
                 if hashes != self.hashes:
                     self._note_entrants(hashes)
             self._note_started_bots()
@@ -150,14 +167,14 @@ class Access:
         self.hashes = hashes
         self._names = {hashed: name for name, hashed in hashes.items() if hashed}
         self._entrant_names |= {limits.folded(name): name for name in changed}  # none is removed
-        self._cut_unwelcome_streams(changed)
+        self._close_refused_streams(changed)
 
     def _note_started_bots(self) -> None:
-        started = self._reserved() | {ticket.bot for ticket in self.tickets.values()}
+        started = self._reserved() | {process.bot for process in self._referee.processes.values()}
         if started != self._started:
             new, self._started = started - self._started, started
             self._started_names = {limits.folded(name): name for name in started}
-            self._cut_unwelcome_streams(new)
+            self._close_refused_streams(new)
 
     def _objection(self, name: str, shown: str) -> str | None:
         """Why a stream that is no started bot's may not play under this name."""
@@ -174,30 +191,30 @@ class Access:
             return f"{_taken(name, guests[0])}: choose another"
         return None
 
-    def _cut_unwelcome_streams(self, changed: set[str]) -> None:
+    def _close_refused_streams(self, changed: set[str]) -> None:
         """These names have been taken, or have lost their tokens."""
         for name in changed.union(*map(self.guests.namesakes, changed)):
             for stream in self._lobby.streams(name):
                 shown = self._shown.get(stream)
                 if shown is not None and (objection := self._objection(name, shown)):
-                    stream.close(_UNAUTHENTICATED, objection)
+                    stream.close(CloseReason.NOT_ALLOWED, objection)
 
     def _check_stream_limits(self, new: Stream, has_token: bool) -> None:
         held = [stream for stream in self._lobby.streams(new.bot) if not stream.closed.done()]
         if any(stream.instance == new.instance for stream in held):
             return  # it replaces that one
-        limit = self._door.streams_per_bot or limits.STREAMS_PER_BOT
+        limit = self._listening.streams_per_bot or limits.STREAMS_PER_BOT
         if len(held) >= limit:
             details = f"this bot has as many streams as the host allows ({limit}): close one"
             raise CallError(grpc.StatusCode.RESOURCE_EXHAUSTED, details)
         # Others cannot fill the referee so as to keep a bot from its matches.
-        expected = self._lobby.is_waiting_for(new.bot) or has_token
+        expected = self._referee.seats.is_waiting_for(new.bot) or has_token
         if self._lobby.stream_count >= limits.STREAMS and (held or not expected):
             details = f"the referee is full, with {limits.STREAMS:,} streams: try again later"
             raise CallError(grpc.StatusCode.UNAVAILABLE, details)
 
     def _check_watcher(self, token: str) -> None:
-        if not self._door.private:
+        if not self._listening.private:
             return
         if not token:
             raise CallError(_UNAUTHENTICATED, "watching needs a bot's token or the admin token")
@@ -210,7 +227,7 @@ class Access:
     async def _keep_checking_watcher(self, token: str) -> None:
         while True:
             self._check_watcher(token)
-            await asyncio.sleep(LOOK_AGAIN_SECONDS)
+            await asyncio.sleep(_REFRESH_SECONDS)
 
 
 def _taken(name: str, holder: str) -> str:
@@ -232,13 +249,17 @@ def bearer_token(context: Context) -> str:
 _FEWEST_TO_SWEEP = 1024
 
 
-class GuestNames:
-    """A name is in use while its bot is connected, or a match waits for it."""
+class GuestNames(Observer):
+    """The names of bots without tokens. One is in use while it is connected, or awaited."""
 
-    def __init__(self, lobby: Lobby) -> None:
-        self._lobby = lobby
+    def __init__(self, referee: Referee) -> None:
+        self._referee = referee
         self._spellings: dict[str, list[str]] = {}  # by folded name; some may be out of use
         self._sweep_at = _FEWEST_TO_SWEEP
+
+    def match_opened(self, live: LiveMatch) -> None:
+        """After a restart, a match holds its bots' names before they are back."""
+        self.add(*live.match.lineup.bots)
 
     def add(self, *names: str) -> None:
         if len(self._spellings) >= self._sweep_at:
@@ -255,7 +276,7 @@ class GuestNames:
         return self._spellings_in_use(folded(name))
 
     def in_use(self, name: str) -> bool:
-        return self._lobby.is_waiting_for(name) or any(self._lobby.streams(name))
+        return self._referee.seats.is_waiting_for(name) or self._referee.lobby.is_connected(name)
 
     def _spellings_in_use(self, key: str) -> list[str]:
         return [name for name in self._spellings.get(key, ()) if self.in_use(name)]

@@ -1,7 +1,6 @@
-"""AdminService: the host's controls. The gate lets in only calls with the admin token."""
+"""AdminService: the host's controls. The interceptor lets in only calls with the admin token."""
 
 import asyncio
-import contextlib
 import weakref
 from collections.abc import AsyncIterator, Iterable, Mapping
 
@@ -18,24 +17,87 @@ from barpoint_referee.rules.variants import make_variant
 from barpoint_referee.tournament.plan import Plan, read_plan
 from barpoint_server.live.processes import ProcessEvent, StartedProcess
 from barpoint_server.live.referee import Referee
-from barpoint_server.rpc.access import LOOK_AGAIN_SECONDS, Access
+from barpoint_server.rpc.access import Access
 from barpoint_server.rpc.errors import CallError, Context
 from barpoint_server.scheduling.served import ServedTournaments, StoppedError
-from barpoint_server.store.database import StoreError
-from barpoint_server.store.leases import Lease
-from barpoint_server.store.tokens import check_new_names, listing
+from barpoint_server.store.tokens import listing
 from barpoint_server.store.tournaments import TakenError
 from barpoint_server.support.tasks import background
 
 
-class EntrantCalls:
-    _access: Access
+class AdminService(admin_pb2_grpc.AdminServiceServicer):
+    """The service with which the host runs matches, tokens and tournaments."""
+
+    def __init__(
+        self, referee: Referee, access: Access, clock: Clock, tournaments: ServedTournaments | None
+    ) -> None:
+        self._referee = referee
+        self._reader = referee.reader
+        self._access = access
+        self._clock = clock
+        self._tournaments = tournaments
+        self._turns = weakref.WeakValueDictionary[str, asyncio.Lock]()  # by request id
+
+    # Matches
+
+    async def CreateMatch(
+        self, request: admin_pb2.CreateMatchRequest, context: Context
+    ) -> admin_pb2.CreateMatchResponse:
+        return admin_pb2.CreateMatchResponse(match=await self._create(request))
+
+    async def AbortMatch(
+        self, request: admin_pb2.AbortMatchRequest, context: Context
+    ) -> admin_pb2.AbortMatchResponse:
+        limits.check_reason(request.reason)
+        if live := self._referee.matches.get(request.match_id):
+            self._referee.abort(live, request.reason)
+            await live.stored()
+        brief = await asyncio.to_thread(self._reader.brief, request.match_id)
+        if brief.ended.ending != game_pb2.ENDING_ABORTED:
+            state = "has ended" if brief.HasField("ended") else "is not running on this server"
+            raise CallError(grpc.StatusCode.FAILED_PRECONDITION, f"that match {state}")
+        return admin_pb2.AbortMatchResponse(match=brief)
+
+    async def _create(self, request: admin_pb2.CreateMatchRequest) -> match_pb2.Match:
+        label = limits.check_label(request.request_id, "the request id")
+        if len(request.bots) != 2:
+            raise InputError(f"a match has two bots, not {len(request.bots)}")
+        lineup = Lineup((request.bots[0], request.bots[1]))
+        if limits.find_name(request.bots[0], request.bots[1:]):
+            raise InputError(f"{quoted(request.bots[0])} cannot play itself")
+        terms = Terms(
+            make_variant(request.variant, request.rules),
+            request.points,
+            read_clock(request.clock) if request.clock else self._clock,
+            request.illegal_limit or limits.DEFAULT_ILLEGAL_LIMIT,
+            request.random_opening,
+            request.max_decisions if request.HasField("max_decisions") else Terms.max_decisions,
+        )
+        secret = seeded_secret(request.seed, "created") if request.seed else None
+        if not label:
+            match_id = await self._announce(terms, lineup, secret)
+            return await asyncio.to_thread(self._reader.brief, match_id)
+        async with self._turns.setdefault(label, asyncio.Lock()):
+            # Read back by label: if another referee had the same call, the store keeps the first.
+            while not (made := await asyncio.to_thread(self._reader.made_for, label)):
+                await self._announce(terms, lineup, secret, label)
+        return made
+
+    async def _announce(
+        self, terms: Terms, lineup: Lineup, secret: bytes | None, label: str = ""
+    ) -> str:
+        live = self._referee.create(terms, lineup, secret, label)
+        # A callback, so that the match is played even if the caller hangs up now.
+        live.when_stored(lambda: self._referee.seats.fill_when_ready(live))
+        await live.stored()
+        return live.match.id
+
+    # Tokens
 
     async def AddBots(
         self, request: admin_pb2.AddBotsRequest, _: Context
     ) -> admin_pb2.AddBotsResponse:
-        check_new_names(request.names)
-        tokens = await asyncio.to_thread(self._access.entrants.add, list(request.names))
+        tokens = await asyncio.to_thread(self._access.tokens.add, list(request.names))
         await self._access.refresh()
         return admin_pb2.AddBotsResponse(bots=tokens)
 
@@ -48,100 +110,82 @@ class EntrantCalls:
     async def RevokeBots(
         self, request: admin_pb2.RevokeBotsRequest, _: Context
     ) -> admin_pb2.RevokeBotsResponse:
-        await asyncio.to_thread(self._access.entrants.revoke, list(request.names))
+        await asyncio.to_thread(self._access.tokens.revoke, list(request.names))
         await self._access.refresh()
         return admin_pb2.RevokeBotsResponse()
 
-
-async def publish_presence(access: Access, lease: Lease) -> None:
-    """Keep the database told of who is online. That is forgotten whenever the lease lapses."""
-    stored: tuple[dict[str, int], int] = {}, lease.lapses
-    while True:
-        await asyncio.sleep(LOOK_AGAIN_SECONDS)
-        started = {ticket.bot: 0 for ticket in access.tickets.values()}
-        streams, lapses = started | access.streams(), lease.lapses
-        if (streams, lapses) != stored:
-            with contextlib.suppress(StoreError):  # the next turn tries again
-                await asyncio.to_thread(access.entrants.record_presence, lease.owner, streams)
-                stored = streams, lapses
-
-
-class TournamentCalls:
-    _referee: Referee
-    _access: Access
-    _office: ServedTournaments | None
+    # Tournaments
 
     async def CreateTournament(
         self, request: admin_pb2.CreateTournamentRequest, _: Context
     ) -> admin_pb2.CreateTournamentResponse:
-        office = self._served_office()
+        served = self._served()
         limits.check_name(request.plan.name, "a tournament")
         plan = read_plan(request.plan)
-        _check_names(plan, office.reserved_names())
-        _check_code(plan, office.started_bots())
-        await asyncio.to_thread(self._access.entrants.check_entry, plan)
-        existed = await asyncio.to_thread(office.store.check, plan)
+        _check_names(plan, served.reserved_names())
+        _check_code(plan, served.started_bots())
+        await asyncio.to_thread(self._access.tokens.check_plan, plan)
+        existed = await asyncio.to_thread(served.store.check, plan)
         if request.validate_only:  # the caller has not started its own bots yet
-            _check_not_running(plan, self._access.tickets.values())
+            _check_not_running(plan, self._referee.processes.values())
         else:
-            await asyncio.shield(office.accept(plan))
+            await asyncio.shield(served.add(plan))
         return admin_pb2.CreateTournamentResponse(existed=existed)
 
     async def AddRuling(
         self, request: admin_pb2.AddRulingRequest, _: Context
     ) -> admin_pb2.AddRulingResponse:
-        await asyncio.shield(self._served_office().rule(request.tournament, request.ruling))
+        await asyncio.shield(self._served().rule(request.tournament, request.ruling))
         return admin_pb2.AddRulingResponse(ruling=request.ruling)
 
     async def GetProgress(
         self, request: admin_pb2.GetProgressRequest, _: Context
     ) -> admin_pb2.GetProgressResponse:
         try:
-            return await self._served_office().progress(request.tournament)
+            return await self._served().progress(request.tournament)
         except StoppedError as error:
             raise CallError(grpc.StatusCode.FAILED_PRECONDITION, str(error)) from None
 
-    async def Supervise(
+    async def Supervise(  # type: ignore[override]  # it writes its own responses
         self, requests: AsyncIterator[admin_pb2.SuperviseRequest], context: Context
     ) -> None:
-        office = self._served_office()
+        served = self._served()
         first = await anext(requests, admin_pb2.SuperviseRequest())
-        news: asyncio.Queue[ProcessEvent] = asyncio.Queue()
-        digest = limits.check_label(first.digest, "the digest")
-        ticket = StartedProcess(
-            limits.check_name(first.bot), first.variant, news.put_nowait, digest
-        )
-        self._access.tickets[ticket.token] = ticket
+        events = asyncio.Queue[ProcessEvent]()
+        bot, digest = limits.check_name(first.bot), limits.check_label(first.digest, "the digest")
+        process = StartedProcess(bot, first.variant, events.put_nowait, digest)
+        self._referee.admit(process)
         crash = None
         try:
-            await context.write(admin_pb2.SuperviseResponse(token=ticket.token))
-            async with background(_relay(news, context)):
+            await context.write(admin_pb2.SuperviseResponse(token=process.token))
+            async with background(_relay(events, context)):
                 crash = (await anext(requests, admin_pb2.SuperviseRequest())).crash or None
         finally:
-            del self._access.tickets[ticket.token]
-            orphans = [] if crash or self._referee.lobby.closed else list(ticket.seats)
-            self._referee.withdraw_ticket(ticket, crash)
-            for seat in orphans:
-                office.call_off_soon(seat.live, f"the host stopped running {seat.bot}")
+            unfinished = [] if crash or self._referee.lobby.closed else list(process.matches)
+            self._referee.dismiss(process.token, crash)
+            for live in unfinished:
+                served.abort_and_rematch(live, f"the host stopped running {bot}")
 
-    def _served_office(self) -> ServedTournaments:
-        if self._office is None:
+    def _served(self) -> ServedTournaments:
+        if self._tournaments is None:
             raise CallError(grpc.StatusCode.FAILED_PRECONDITION, "only `serve` takes tournaments")
-        return self._office
+        return self._tournaments
 
 
-async def _relay(news: asyncio.Queue[ProcessEvent], context: Context) -> None:
+async def _relay(events: asyncio.Queue[ProcessEvent], context: Context) -> None:
     while True:
-        item = admin_pb2.ProcessNews.ValueType((await news.get()).value)
+        item = admin_pb2.ProcessNews.ValueType((await events.get()).value)
         try:
             await context.write(admin_pb2.SuperviseResponse(news=item))
         except grpc.aio.BaseError:
             return
 
 
-def _check_not_running(plan: Plan, tickets: Iterable[StartedProcess]) -> None:
+def _check_not_running(plan: Plan, processes: Iterable[StartedProcess]) -> None:
     """Two runners could start different programs under one name."""
-    running = {ticket.bot for ticket in tickets}.intersection(plan.bots).difference(BUILT_IN_NAMES)
+    running = {process.bot for process in processes}.intersection(plan.bots).difference(
+        BUILT_IN_NAMES
+    )
     if running:
         raise TakenError(min(running))
 
@@ -167,67 +211,3 @@ def _check_code(plan: Plan, started_bots: Mapping[str, Mapping[str, str]]) -> No
                     f"{quoted(bot)} has other code in {quoted(tournament)}, which is unfinished: "
                     "finish that, withdraw the bot from it, or choose another name"
                 )
-
-
-class AdminService(EntrantCalls, TournamentCalls, admin_pb2_grpc.AdminServiceServicer):  # type: ignore[misc]
-    def __init__(
-        self, referee: Referee, access: Access, clock: Clock, office: ServedTournaments | None
-    ) -> None:
-        self._office = office
-        self._referee = referee
-        self._archive = referee.reader
-        self._access = access
-        self._clock = clock
-        self._turns = weakref.WeakValueDictionary[str, asyncio.Lock]()  # by request id
-
-    async def CreateMatch(
-        self, request: admin_pb2.CreateMatchRequest, context: Context
-    ) -> admin_pb2.CreateMatchResponse:
-        return admin_pb2.CreateMatchResponse(match=await self._create(request))
-
-    async def AbortMatch(
-        self, request: admin_pb2.AbortMatchRequest, context: Context
-    ) -> admin_pb2.AbortMatchResponse:
-        limits.check_reason(request.reason)
-        if live := self._referee.matches.get(request.match_id):
-            self._referee.abort(live, request.reason)
-            await live.stored()
-        brief = await asyncio.to_thread(self._archive.brief, request.match_id)
-        if brief.ended.ending != game_pb2.ENDING_ABORTED:
-            state = "has ended" if brief.HasField("ended") else "is not running on this server"
-            raise CallError(grpc.StatusCode.FAILED_PRECONDITION, f"that match {state}")
-        return admin_pb2.AbortMatchResponse(match=brief)
-
-    async def _create(self, request: admin_pb2.CreateMatchRequest) -> match_pb2.Match:
-        label = limits.check_label(request.request_id, "the request id")
-        if len(request.bots) != 2:
-            raise InputError(f"a match has two bots, not {len(request.bots)}")
-        lineup = Lineup((request.bots[0], request.bots[1]))
-        if limits.find_name(request.bots[0], request.bots[1:]):
-            raise InputError(f"{quoted(request.bots[0])} cannot play itself")
-        terms = Terms(
-            make_variant(request.variant, request.rules),
-            request.points,
-            read_clock(request.clock) if request.clock else self._clock,
-            request.illegal_limit or limits.DEFAULT_ILLEGAL_LIMIT,
-            request.random_opening,
-            request.max_decisions if request.HasField("max_decisions") else Terms.max_decisions,
-        )
-        secret = seeded_secret(request.seed, "created") if request.seed else None
-        if not label:
-            match_id = await self._announce(terms, lineup, secret)
-            return await asyncio.to_thread(self._archive.brief, match_id)
-        async with self._turns.setdefault(label, asyncio.Lock()):
-            # Read back by label: if another referee had the same call, the store keeps the first.
-            while not (made := await asyncio.to_thread(self._archive.made_for, label)):
-                await self._announce(terms, lineup, secret, label)
-        return made
-
-    async def _announce(
-        self, terms: Terms, lineup: Lineup, secret: bytes | None, label: str = ""
-    ) -> str:
-        live = self._referee.create(terms, lineup, secret, label)
-        # A callback, so that the match is played even if the caller hangs up now.
-        live.when_stored(lambda: self._referee.seat_when_ready(live))
-        await live.stored()
-        return live.match.id

@@ -27,7 +27,7 @@ class Bounds(NamedTuple):
 
 
 class Call:
-    """It holds one request at a time. A small message waits for nothing, and is not counted."""
+    """One gRPC call, with one request at a time. A small message waits for nothing."""
 
     def __init__(
         self, context: Context, kind: type[Message], bounds: Bounds, caller: Caller
@@ -127,7 +127,8 @@ _LONGEST_VARINT = 10
 def entries(data: bytes, kind: type[Message]) -> Iterator[int]:
     """How many entries each field holds, at any depth: one, but for a packed list.
 
-    That has at most one for each of its bytes. Raises DecodeError where it cannot go on.
+    That has at most one for each of its bytes. Parsing costs time and memory for each entry, so
+    this counts without parsing. Raises DecodeError where it cannot go on.
     """
     at = 0
     enclosing: list[tuple[Any, int]] = [(kind.DESCRIPTOR, len(data))]  # each with its end

@@ -17,6 +17,8 @@ from barpoint_server.rpc.errors import CallError, Context
 
 
 class HealthService(HealthServicer):
+    """The service that says whether the referee plays, and whether its clocks keep up."""
+
     def __init__(self, referee: Referee, services: Iterable[str]) -> None:
         self._referee = referee
         self._services = ("", *services)
@@ -25,8 +27,8 @@ class HealthService(HealthServicer):
         self._changed = asyncio.Event()
 
     def update(self) -> None:
-        serving = dict.fromkeys(self._services, not self._referee.journal.fault)
-        serving |= {"liveness": True, "clocks": not self._referee.overload}
+        serving = dict.fromkeys(self._services, not self._referee.committer.fault)
+        serving |= {"liveness": True, "clocks": not self._referee.overload.report}
         if self._stopping:
             serving = dict.fromkeys(serving, False)
         if serving != self._serving:

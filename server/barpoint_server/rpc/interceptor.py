@@ -35,6 +35,8 @@ class Rules(NamedTuple):
 
 
 class Interceptor(grpc.aio.ServerInterceptor):
+    """The checks that come before every service, by that service's Rules."""
+
     def __init__(self, rules: Mapping[str, Rules], is_admin: Callable[[str], bool]) -> None:
         """There must be rules for each service, by its full name."""
         self._rules = rules

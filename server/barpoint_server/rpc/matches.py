@@ -15,18 +15,20 @@ _LARGEST_PAGE_SIZE = 1000
 
 
 class MatchService(match_pb2_grpc.MatchServiceServicer):
-    def __init__(self, watch: LogFollower, scoreboard: StandingsCache, access: Access) -> None:
+    """The service with which anyone reads matches and standings."""
+
+    def __init__(self, follower: LogFollower, standings: StandingsCache, access: Access) -> None:
         self._access = access
-        self._scoreboard = scoreboard
-        self._watch = watch
-        self._archive = watch.reader
+        self._standings = standings
+        self._follower = follower
+        self._reader = follower.reader
 
     async def ListMatches(
         self, request: match_pb2.ListMatchesRequest, context: Context
     ) -> match_pb2.ListMatchesResponse:
         ending = 0 if request.unfinished else None
-        page = await self._watch.read(
-            self._archive.page,
+        page = await self._follower.read(
+            self._reader.page,
             Selection(request.bot, request.variant, request.tournament, ending),
             min(request.page_size or _DEFAULT_PAGE_SIZE, _LARGEST_PAGE_SIZE),
             read_cursor(request.page_token, "page token") or None,
@@ -38,21 +40,21 @@ class MatchService(match_pb2_grpc.MatchServiceServicer):
     async def GetMatch(
         self, request: match_pb2.GetMatchRequest, context: Context
     ) -> match_pb2.GetMatchResponse:
-        brief = await self._watch.read(self._archive.brief, request.match_id)
+        brief = await self._follower.read(self._reader.brief, request.match_id)
         self._withhold([brief], bearer_token(context))
         return match_pb2.GetMatchResponse(match=brief)
 
     async def GetStandings(
         self, request: match_pb2.GetStandingsRequest, context: Context
     ) -> match_pb2.GetStandingsResponse:
-        document = await self._watch.read(self._scoreboard.standings, request.tournament)
+        document = await self._follower.read(self._standings.standings, request.tournament)
         return match_pb2.GetStandingsResponse(json=document)
 
     async def WatchMatch(
         self, request: match_pb2.WatchMatchRequest, context: Context
     ) -> AsyncIterator[match_pb2.WatchMatchResponse]:
         token = bearer_token(context)
-        batches = self._watch.match(request.match_id, request.after_seq, request.so_far)
+        batches = self._follower.match(request.match_id, request.after_seq, request.so_far)
         async for events in self._access.while_allowed(token, batches):
             response = match_pb2.WatchMatchResponse(events=events)  # a copy: watchers share them
             await self._withhold_in([response.events[-1]], token)
@@ -63,13 +65,13 @@ class MatchService(match_pb2_grpc.MatchServiceServicer):
     ) -> AsyncIterator[match_pb2.WatchMatchesResponse]:
         token = bearer_token(context)
         after = read_cursor(request.cursor, "cursor")
-        end = await self._watch.read(self._archive.feed_end)
+        end = await self._follower.read(self._reader.feed_end)
         if after > end:  # it is from another database, and would skip matches in silence
             raise not_a_cursor(request.cursor, "cursor")
         if request.from_now and not request.cursor:
             after = end
             yield match_pb2.WatchMatchesResponse(cursor=str(after))
-        async for events, position in self._access.while_allowed(token, self._watch.feed(after)):
+        async for events, position in self._access.while_allowed(token, self._follower.feed(after)):
             response = match_pb2.WatchMatchesResponse(events=events, cursor=str(position))
             await self._withhold_in(response.events, token)
             yield response
@@ -92,7 +94,7 @@ class MatchService(match_pb2_grpc.MatchServiceServicer):
         for event in events:
             seat = crashed_seat(event.match_ended)
             if seat is not None and reader:
-                brief = await self._watch.shared(self._archive.brief, event.match_id)
+                brief = await self._follower.shared(self._reader.brief, event.match_id)
                 if brief.started.bots[seat] == reader:
                     continue
             make_public(event.match_ended)

@@ -1,139 +1,33 @@
 """PlayService: a bot's gRPC stream, as a connection to the referee."""
 
-import asyncio
-from collections.abc import Iterable
-from itertools import chain, islice, takewhile
+import contextlib
+from collections.abc import AsyncIterator
+from itertools import takewhile
 
 import grpc
 
-from barpoint.v1 import game_pb2, play_pb2
+from barpoint.v1 import play_pb2
 from barpoint_referee import limits
-from barpoint_referee.errors import InputError, unknown
-from barpoint_referee.rules.variants import VARIANTS
+from barpoint_referee.errors import InputError
+from barpoint_referee.match.encoding import encode_frame
+from barpoint_server.live.connection import Connection, ConnectionEndedError, play
 from barpoint_server.live.referee import Referee
 from barpoint_server.live.seeks import Seeks
-from barpoint_server.live.stream import Stream
+from barpoint_server.live.stream import CloseReason, Frame, Stream
 from barpoint_server.rpc.access import Access, bearer_token
 from barpoint_server.rpc.call import Call
 from barpoint_server.rpc.errors import CallError, Context
-from barpoint_server.support.tasks import background
 
-_LAST_FRAME_SECONDS = 1
-# Of a frame's answers and seeks:
-_AT_ONCE = 16
-_AT_ONCE_FOR_A_SEAT = 5  # an answer, and the repeats that its prompt has earned
-_PER_TURN = 64
-
-
-class PlayService:
-    def __init__(self, referee: Referee, access: Access, seeks: Seeks | None) -> None:
-        """Without `seeks`, the referee plays only the matches that its host schedules."""
-        self._referee = referee
-        self._access = access
-        self._seeks = seeks
-        self._comebacks = ReconnectLimiter()
-
-    def handler(self) -> grpc.GenericRpcHandler:
-        """It has no serializer, since a stream's frames are made as bytes."""
-        play: grpc.RpcMethodHandler[bytes, bytes] = grpc.stream_stream_rpc_method_handler(self.Play)
-        return grpc.method_handlers_generic_handler("barpoint.v1.PlayService", {"Play": play})
-
-    async def Play(self, call: Call, context: Context) -> None:
-        if not call.request.HasField("hello"):
-            raise InputError("the first frame must hold a hello")
-        stream = self._access.admit(bearer_token(context), call.request.hello)
-        self._comebacks.check(stream, self._referee.time.now())
-        self._referee.lobby.join(stream)
-        try:
-            async with background(self._read(stream, call), self._write(stream, context)):
-                status = await asyncio.shield(stream.closed)
-        finally:
-            stream.close(grpc.StatusCode.CANCELLED)
-            self._referee.lobby.part(stream)
-            self._comebacks.charge(stream, self._referee.time.now())
-            if self._seeks:
-                self._seeks.drop(stream)
-        context.set_code(status.code)
-        context.set_details(status.details)
-
-    async def _read(self, stream: Stream, call: Call) -> None:
-        try:
-            await self._take(stream, call)
-            while await call.read() and not stream.closed.done():
-                if call.request.HasField("hello"):
-                    raise InputError("only the first frame may hold a hello")
-                if not await self._take(stream, call):
-                    stream.waste()
-        except InputError as error:
-            stream.close(grpc.StatusCode.INVALID_ARGUMENT, str(error))
-        except CallError as error:
-            stream.close(error.code, str(error))
-        else:
-            # The bot has no more to say, but may still be listening for what it was owed.
-            stream.leaving = True
-            stream.has_news.set()
-            await asyncio.sleep(_LAST_FRAME_SECONDS)
-            stream.close(grpc.StatusCode.OK)
-
-    async def _take(self, stream: Stream, call: Call) -> int:
-        """Act on a frame's answers and seeks, and say how many there are.
-
-        As many as its matches call for are taken at once. The rest wait for turns.
-        """
-        answers, seeks = call.request.answers, call.request.seeks
-        count = len(answers) + len(seeks)
-        items = chain(answers, seeks) if seeks else iter(answers)
-        at_once = _AT_ONCE + _AT_ONCE_FOR_A_SEAT * len(stream.seats)
-        self._act(stream, islice(items, at_once))
-        for _ in range(at_once, count, _PER_TURN):
-            if not stream.closed.done():
-                async with call.turn():
-                    self._act(stream, islice(items, _PER_TURN))
-        return count
-
-    def _act(self, stream: Stream, items: Iterable[play_pb2.Answer | play_pb2.Seek]) -> None:
-        now = self._referee.time.now()
-        for item in items:
-            if stream.closed.done():
-                return
-            if isinstance(item, play_pb2.Answer):
-                self._referee.answer(stream, item, now)
-            else:
-                self._seek(stream, item)
-
-    def _seek(self, stream: Stream, seek: play_pb2.Seek) -> None:
-        try:
-            if self._seeks is None:
-                raise InputError("this referee plays only its host's schedule: do not seek")
-            if len(seek.variant) > limits.LABEL_BYTES:  # a padded name would stay in a cache
-                raise unknown("variant", seek.variant, VARIANTS)
-            if not self._seeks.add(stream, seek):
-                stream.waste()
-        except InputError as error:
-            label = limits.clip(seek.request_id, limits.LABEL_BYTES)
-            reason = game_pb2.REJECTION_REASON_BAD_SEEK
-            stream.reject(play_pb2.Rejection(request_id=label, reason=reason, message=str(error)))
-            stream.waste()
-
-    async def _write(self, stream: Stream, context: Context) -> None:
-        referee = self._referee
-        while not stream.closed.done():
-            held, now = len(stream.seats), referee.time.now()
-            frame = stream.next_frame(now)
-            if len(stream.seats) < held:
-                referee.lobby.offer(stream.bot)
-            if frame:
-                stream.writing_since = now
-                try:
-                    await context.write(bytes(frame))
-                except grpc.aio.BaseError:
-                    stream.close(grpc.StatusCode.CANCELLED)  # the peer is gone
-                stream.writing_since = None
-            elif stream.leaving:
-                stream.close(grpc.StatusCode.OK)
-            if not stream.leaving:
-                await stream.has_news.wait()
-
+_CODES = {
+    CloseReason.FINISHED: grpc.StatusCode.OK,
+    CloseReason.CUT: grpc.StatusCode.CANCELLED,
+    CloseReason.TRY_AGAIN: grpc.StatusCode.UNAVAILABLE,
+    CloseReason.REPLACED: grpc.StatusCode.ALREADY_EXISTS,
+    CloseReason.NOT_ALLOWED: grpc.StatusCode.UNAUTHENTICATED,
+    CloseReason.BAD_INPUT: grpc.StatusCode.INVALID_ARGUMENT,
+    CloseReason.PAST_A_LIMIT: grpc.StatusCode.RESOURCE_EXHAUSTED,
+}
+_REASONS = {code: reason for reason, code in _CODES.items()}
 
 _MS_PER_CHARGE = 1000 // limits.RECONNECTIONS_PER_SECOND
 _EVENTS_PER_CHARGE = 1000
@@ -141,7 +35,77 @@ _FLOOD_CHARGE = 500  # or each new stream would bring a new allowance of rejecte
 _LONGEST_WAIT_MS = 5000  # within the default `away`, so that a bad network alone loses no match
 
 
+class PlayService:
+    """The service that bots play through."""
+
+    def __init__(self, referee: Referee, access: Access, seeks: Seeks | None) -> None:
+        self._referee = referee
+        self._access = access
+        self._seeks = seeks
+        self._reconnects = ReconnectLimiter()
+
+    def handler(self) -> grpc.GenericRpcHandler:
+        """It has no serializer, since a stream's frames are made as bytes."""
+        call: grpc.RpcMethodHandler[bytes, bytes] = grpc.stream_stream_rpc_method_handler(self.Play)
+        return grpc.method_handlers_generic_handler("barpoint.v1.PlayService", {"Play": call})
+
+    async def Play(self, call: Call, context: Context) -> None:
+        if not call.request.HasField("hello"):
+            raise InputError("the first frame must hold a hello")
+        stream = self._access.admit(bearer_token(context), call.request.hello)
+        self._reconnects.check(stream, self._referee.time.now())
+        try:
+            end = await play(GrpcConnection(call, context), stream, self._referee, self._seeks)
+        finally:
+            self._reconnects.charge(stream, self._referee.time.now())
+        context.set_code(_CODES[end.reason])
+        context.set_details(end.details)
+
+
+class GrpcConnection(Connection):
+    """One call of Play, whose first request has been read."""
+
+    def __init__(self, call: Call, context: Context) -> None:
+        self._call = call
+        self._context = context
+        self._has_first = True
+
+    async def receive(self) -> play_pb2.PlayRequest | None:
+        try:
+            if not (self._has_first or await self._call.read()):
+                return None
+        except CallError as error:
+            raise _ended_by(error) from None
+        self._has_first = False
+        request: play_pb2.PlayRequest = self._call.request
+        return request
+
+    async def send(self, frame: Frame) -> None:
+        try:
+            await self._context.write(encode_frame(*frame))
+        except grpc.aio.BaseError:
+            raise ConnectionEndedError(CloseReason.CUT) from None
+
+    @contextlib.asynccontextmanager
+    async def turn(self) -> AsyncIterator[None]:
+        try:
+            async with self._call.turn():
+                yield
+        except CallError as error:
+            raise _ended_by(error) from None
+
+
+def _ended_by(error: CallError) -> ConnectionEndedError:
+    return ConnectionEndedError(_REASONS[error.code], str(error))
+
+
 class ReconnectLimiter:
+    """What slows down a bot that reconnects in a loop.
+
+    Each stream that ends adds presence events to its matches, and the next has their logs sent
+    again. So a bot is charged for each, and earns that back with time.
+    """
+
     def __init__(self) -> None:
         self._repaid_at: dict[str, int] = {}  # the bot charged longest ago comes first
 
@@ -154,8 +118,8 @@ class ReconnectLimiter:
 
     def charge(self, stream: Stream, now: int) -> None:
         """A stream has ended."""
-        charge = sum(1 + seat.live.stored_seq // _EVENTS_PER_CHARGE for seat in stream.seats) or 1
-        if stream.closed.result().code == grpc.StatusCode.RESOURCE_EXHAUSTED:
+        charge = sum(1 + live.stored_seq // _EVENTS_PER_CHARGE for live in stream.matches) or 1
+        if stream.closed.result().reason is CloseReason.PAST_A_LIMIT:
             charge += _FLOOD_CHARGE
         debts = self._repaid_at
         for repaid in list(takewhile(lambda payer: debts[payer] <= now, debts)):
@@ -170,4 +134,4 @@ def _allowance_ms() -> int:
 
 def _payer(stream: Stream) -> str:
     """Each process of a started bot pays for itself."""
-    return stream.ticket.token if stream.ticket else stream.bot
+    return stream.process.token if stream.process else stream.bot

@@ -12,11 +12,11 @@ from barpoint_client.channel import Endpoint
 from barpoint_referee import limits
 from barpoint_referee.errors import InputError
 from barpoint_referee.match.clock import DEFAULT_CLOCK, Clock
-from barpoint_server.live.processes import ProcessEvent, StartedProcess
 from barpoint_server.live.referee import Referee
 from barpoint_server.live.seeks import Seeks
+from barpoint_server.live.stream import CloseReason
 from barpoint_server.rpc.access import Access
-from barpoint_server.rpc.admin import AdminService, publish_presence
+from barpoint_server.rpc.admin import AdminService
 from barpoint_server.rpc.call import SMALL_BYTES, Bounds
 from barpoint_server.rpc.errors import Context
 from barpoint_server.rpc.health import HealthService
@@ -26,7 +26,6 @@ from barpoint_server.rpc.play import PlayService
 from barpoint_server.scheduling.served import ServedTournaments
 from barpoint_server.store.log_follower import LogFollower
 from barpoint_server.store.standings_cache import StandingsCache
-from barpoint_server.store.tokens import Tokens
 from barpoint_server.support.listening import (
     ANY_LOOPBACK_PORT,
     Address,
@@ -64,39 +63,39 @@ _OPTIONS = (
 
 
 class Server:
-    """Build it on a running event loop. Raises InputError if it cannot have the address."""
+    """The gRPC server of one referee, with all its services."""
 
     def __init__(
         self,
         referee: Referee,
-        door: ListenConfig,
+        listening: ListenConfig,
         *,
         admin_token: str = "",
         reserved: Callable[[], set[str]] = set,
         seeks: Seeks | None = None,
         clock: Clock = DEFAULT_CLOCK,
-        office: ServedTournaments | None = None,
+        tournaments: ServedTournaments | None = None,
     ) -> None:
-        door.check()
+        """Call on a running event loop. Raises InputError if it cannot have the address."""
+        listening.check()
         self.referee = referee
-        self.access = Access(Tokens(referee.database), referee.lobby, door, admin_token, reserved)
-        # After a restart, a match holds its bots' names before they are back.
-        referee.open_listeners.append(lambda live: self.access.guests.add(*live.match.lineup.bots))
-        self.watch = LogFollower(referee.reader, referee.stored_seq)
-        self.scoreboard = StandingsCache(referee.database)
+        self.access = Access(referee, listening, admin_token, reserved)
+        self._follower = LogFollower(referee.reader, referee.stored_seq)
         self._health = HealthService(referee, _SERVICES)
         rules = _rules(self.access)
-        self._gate = Interceptor(rules, self.access.is_admin)
-        self._grpc = grpc.aio.server(interceptors=[self._gate], options=_OPTIONS)
+        self._interceptor = Interceptor(rules, self.access.is_admin)
+        self._grpc = grpc.aio.server(interceptors=[self._interceptor], options=_OPTIONS)
         self._grpc.add_generic_rpc_handlers([PlayService(referee, self.access, seeks).handler()])
-        matches = MatchService(self.watch, self.scoreboard, self.access)
+        matches = MatchService(self._follower, StandingsCache(referee.database), self.access)
         match_pb2_grpc.add_MatchServiceServicer_to_server(matches, self._grpc)
-        admin = AdminService(referee, self.access, clock, office)
+        admin = AdminService(referee, self.access, clock, tournaments)
         admin_pb2_grpc.add_AdminServiceServicer_to_server(admin, self._grpc)
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self._grpc)
         reflection.enable_server_reflection(list(rules), self._grpc)
-        self.address = self._inner_address = self._bind(door.address, door.tls_cert, door.tls_key)
-        if door.tls_cert or not door.address.is_loopback:
+        self.address = self._inner_address = self._bind(
+            listening.address, listening.tls_cert, listening.tls_key
+        )
+        if listening.tls_cert or not listening.address.is_loopback:
             # For started bots: the certificate need not name this machine, nor be its own issuer.
             self._inner_address = self._bind(ANY_LOOPBACK_PORT)
 
@@ -106,7 +105,7 @@ class Server:
         return Endpoint(str(self._inner_address))
 
     @contextlib.asynccontextmanager
-    async def listening(self) -> AsyncIterator[None]:
+    async def running(self) -> AsyncIterator[None]:
         self._health.update()
         await self.access.refresh()
         await self._grpc.start()
@@ -114,28 +113,16 @@ class Server:
             async with background(
                 every(_HEALTH_SECONDS, self._health.update),
                 self.access.keep_current(),
-                publish_presence(self.access, self.referee.lease),
+                self.access.keep_presence_stored(),
             ):
                 yield
         finally:
             self._health.stop()
             await self.referee.stop_play()
             for stream in self.referee.lobby.streams():
-                stream.close(grpc.StatusCode.UNAVAILABLE, "the referee is stopping")
+                stream.close(CloseReason.TRY_AGAIN, "the referee is stopping")
             await self._grpc.stop(_STOP_SECONDS)
-            self.watch.close()
-
-    async def admit(
-        self, bot: str, variant: str, listener: Callable[[ProcessEvent], None], digest: str = ""
-    ) -> str:
-        """A token for one process of a started bot."""
-        ticket = StartedProcess(bot, variant, listener, digest)
-        self.access.tickets[ticket.token] = ticket
-        return ticket.token
-
-    def dismiss(self, token: str, crash: str | None) -> None:
-        """That process is gone. If it crashed, say how."""
-        self.referee.withdraw_ticket(self.access.tickets.pop(token), crash)
+            self._follower.close()
 
     def _bind(self, listen: Address, tls_cert: str = "", tls_key: str = "") -> Address:
         try:

@@ -17,7 +17,7 @@ _SECONDS_PER_BYTE = 0.0125 / 2**20  # to copy a long text a few times, and check
 
 
 class Turns:
-    """The queue."""
+    """The queue for turns."""
 
     def __init__(self) -> None:
         self._lock = asyncio.Lock()

@@ -8,27 +8,30 @@ import pickle
 import sys
 import time
 from collections import deque
+from collections.abc import Collection
 from pathlib import Path
 
 from barpoint.v1.tournament_pb2 import TournamentPlan
 from barpoint_referee.errors import InputError, quoted
 from barpoint_referee.match.terms import lineup_from, terms_from
 from barpoint_referee.tournament.plan import Plan, read_plan
-from barpoint_server.bots.supervisor import BotError
+from barpoint_server.bots.output import BotError, collect_outputs
 from barpoint_server.live.live_match import LiveMatch
-from barpoint_server.live.lobby import Matchmaker
+from barpoint_server.live.lobby import Matchmaker, Priority
+from barpoint_server.live.observer import Observer
 from barpoint_server.live.referee import Referee
 from barpoint_server.runs.local import refereeing
 from barpoint_server.scheduling.batch import Batch, Report
-from barpoint_server.scheduling.outputs import collect_outputs
 from barpoint_server.store.database import Database
 from barpoint_server.support.listening import ListenConfig
 from barpoint_server.support.log_setup import configure_logs
 from barpoint_server.support.process import collect_seldom
 
 
-class _Usher(Matchmaker):
-    """Starts the ordered matches in turn, and puts their logs in the report."""
+class _BatchMatchmaker(Matchmaker, Observer):
+    """What starts the ordered matches in turn, and puts their logs in the report."""
+
+    priority = Priority.SCHEDULED
 
     def __init__(self, referee: Referee, batch: Batch, report: Report) -> None:
         self.done = asyncio.Event()
@@ -37,10 +40,10 @@ class _Usher(Matchmaker):
         self._report = report
         self._waiting = deque(enumerate(batch.orders))
         self._running: dict[LiveMatch, int] = {}
-        referee.lobby.matchmakers.append(self)
-        referee.end_listeners.append(self._match_ended)
+        referee.lobby.add_matchmaker(self)
+        referee.observers.append(self)
 
-    def offer(self, bot: str) -> None:
+    def offer(self, bots: Collection[str]) -> None:
         lobby = self._referee.lobby
         while self._waiting and len(self._running) < self._batch.concurrency:
             index, order = self._waiting[0]
@@ -52,13 +55,13 @@ class _Usher(Matchmaker):
             terms, lineup = terms_from(started), lineup_from(started)
             live = self._referee.create(terms, lineup, order.secret, seed_secret=order.seed_secret)
             self._running[live] = index
-            lobby.seat(live, first, second)
+            self._referee.seats.fill(live, first, second)
 
-    def _match_ended(self, live: LiveMatch) -> None:
+    def match_ended(self, live: LiveMatch) -> None:
         if self._referee.lobby.closed:  # it was aborted, so it is still due
             return
         self._report.logs[self._running.pop(live)] = live.whole_log()
-        self._referee.lobby.offer(live.seats[0].bot)
+        self._referee.lobby.offer(live.match.lineup.bots[0])
         if not (self._waiting or self._running):
             self.done.set()
 
@@ -74,9 +77,9 @@ async def _play(
         await bots.start()
         report.start_up_seconds = time.monotonic() - began_at
         if batch.orders:
-            usher = _Usher(server.referee, batch, report)
+            matchmaker = _BatchMatchmaker(server.referee, batch, report)
             server.referee.lobby.offer(batch.specs[0].name)
-            await bots.play_until(usher.done.wait())
+            await bots.play_until(matchmaker.done.wait())
             report.seconds = time.monotonic() - began_at - report.start_up_seconds
             report.slow = frozenset(bot for bot, _ in slow)
 

@@ -1,4 +1,8 @@
-"""The connection to Dask's scheduler. Only this module and the workers' import Dask."""
+"""The connection to a Dask cluster.
+
+A batch goes from here to `dask_task` on a worker, then to `dask_worker`, which starts
+`batch_referee` as a process of its own. Only the three modules named for Dask import it.
+"""
 
 import asyncio
 import contextlib
@@ -10,11 +14,15 @@ from collections.abc import AsyncIterator
 from importlib.util import find_spec
 from typing import Any
 
+import structlog
+
 from barpoint_referee.errors import InputError, quoted
 from barpoint_referee.version import __version__
 from barpoint_server.runs import dask_task
 from barpoint_server.scheduling.batch import Batch, Report
 from barpoint_server.support.tasks import background
+
+log = structlog.get_logger()
 
 _ADDRESS = re.compile(r"((tcp|tls)://)?(\[[\da-f:]+\]|[\w.-]+):(?P<port>\d{1,5})", re.ASCII | re.I)
 _CONNECT_SECONDS = 5
@@ -32,13 +40,14 @@ def check_address(address: str) -> None:
 
 
 class DaskWorkers:
+    """The workers of a Dask cluster. Each of their threads plays one batch at a time."""
+
     def __init__(self, client: Any, address: str) -> None:
-        self.threads = 0  # of all the workers: each plays one batch at a time
+        self.count = 0
         self._client = client
         self._lost = InputError(f"lost the connection to the Dask scheduler at {address}")
 
     async def play(self, batch: Batch) -> Report:
-        """One report, however often Dask has to run the batch. Raises InputError."""
         from distributed import KilledWorker
         from distributed.client import FutureCancelledError
 
@@ -69,7 +78,7 @@ class DaskWorkers:
         if self._client.status != "running":
             raise self._lost
         try:
-            self.threads = sum((await self._client.nthreads()).values())
+            self.count = sum((await self._client.nthreads()).values())
         except OSError:
             raise self._lost from None
 
@@ -96,10 +105,12 @@ async def connected(address: str) -> AsyncIterator[DaskWorkers]:
     except (OSError, TypeError) as error:  # TypeError: tls:// without certificates
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
     try:
-        scheduler = DaskWorkers(client, address)
-        await scheduler.count_threads()
-        async with background(scheduler.keep_counting()):
-            yield scheduler
+        workers = DaskWorkers(client, address)
+        await workers.count_threads()
+        if not workers.count:
+            log.warning("waiting for a worker to join the cluster", scheduler=address)
+        async with background(workers.keep_counting()):
+            yield workers
     finally:
         with contextlib.suppress(OSError):
             await client.close()

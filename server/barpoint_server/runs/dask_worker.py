@@ -12,7 +12,7 @@ from distributed import Reschedule, get_worker
 
 from barpoint_client.processes import Child, describe_exit
 
-_LOOK_AGAIN_SECONDS = 0.1
+_POLL_SECONDS = 0.1
 
 
 def referee_batch(batch: bytes) -> bytes:
@@ -35,7 +35,7 @@ def _run(command: list[str], errors: int) -> int:
     try:
         while _still_wanted():
             try:
-                return child.process.wait(_LOOK_AGAIN_SECONDS)
+                return child.process.wait(_POLL_SECONDS)
             except subprocess.TimeoutExpired:
                 continue
         raise Reschedule  # Dask then forgets the task, unless it is wanted again by now

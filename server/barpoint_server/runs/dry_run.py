@@ -3,7 +3,6 @@
 import asyncio
 import tempfile
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
@@ -14,13 +13,10 @@ from barpoint_referee.errors import InputError
 from barpoint_referee.match.results import MatchResult
 from barpoint_referee.tournament.plan import Plan, read_plan
 from barpoint_referee.tournament.schedule import Format
-from barpoint_server.check.faults import SLOW_START_ADVICE
 from barpoint_server.live.live_match import LiveMatch
-from barpoint_server.live.referee import Referee
-from barpoint_server.rpc.server import Server
+from barpoint_server.live.observer import Observer
+from barpoint_server.live.warm_ups import SLOW_START_ADVICE
 from barpoint_server.runs.local import LocalRun
-from barpoint_server.store.database import Database
-from barpoint_server.store.reader import MatchReader
 
 _LONGEST_SECONDS = 20  # for each bot
 _SAMPLE_MATCHES = 20  # for the length of a match, since one can be a tenth of the next
@@ -29,11 +25,13 @@ _FAULTS = (game_pb2.ENDING_CRASHED, game_pb2.ENDING_ILLEGAL, game_pb2.ENDING_TIM
 
 
 class Forecast(NamedTuple):
+    """How long a tournament will take."""
+
     seconds: float  # if the remote bots answer at once
     seconds_at_most: float | None  # if every bot uses all its time; None with no clock
 
 
-async def rehearse(plan: Plan, started: Sequence[BotSpec], matches: int, log_dir: Path) -> Forecast:
+async def forecast(plan: Plan, started: Sequence[BotSpec], matches: int, log_dir: Path) -> Forecast:
     """Each started bot plays `greedy`. Raises InputError if one cannot, or forfeits."""
     seats = []
     for spec in started:
@@ -69,29 +67,36 @@ async def _trial(plan: Plan, spec: BotSpec, matches: int, log_dir: Path) -> list
         seed="rehearsal",  # so that one file always gets one forecast
         trusted=True,
     )
-    stop, loop = asyncio.Event(), asyncio.get_running_loop()
-    run = LocalRun(read_plan(message), specs, log_dir)
-    forfeits: list[str] = []
+    with tempfile.TemporaryDirectory() as folder:
+        run = LocalRun(read_plan(message), specs, log_dir, f"{folder}/dry-run.db")
+        run.observers.append(trial := _Trial(spec.name))
+        await run.play(trial.stop)
+    if trial.forfeit:
+        was_cold = run.referee and run.referee.warm_ups.slow
+        advice = f". {SLOW_START_ADVICE}" if was_cold else ""
+        raise InputError(f"in a trial match, {trial.forfeit}{advice}")
+    return trial.results
 
-    def stop_at_a_forfeit(referee: Referee, live: LiveMatch) -> None:
-        if live.result and live.match.ended and _forfeited(spec.name, live.result):
-            advice = f". {SLOW_START_ADVICE}" if referee.warm_ups.slow else ""
-            forfeits.append(live.match.ended.detail + advice)
-            stop.set()
 
-    def on_open(_: object, server: Server) -> None:
-        server.referee.end_listeners.append(partial(stop_at_a_forfeit, server.referee))
-        loop.call_later(_LONGEST_SECONDS, stop.set)
+class _Trial(Observer):
+    """The results of one bot's trial matches. They stop if it forfeits, or takes too long."""
 
-    run.on_open = on_open
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        Database(f"{folder}/rehearsal.db", create=True, durable=False) as database,
-    ):
-        await run.play(database, stop)
-        if forfeits:
-            raise InputError(f"in a trial match, {forfeits[0]}")
-        return MatchReader(database).results("")
+    def __init__(self, bot: str) -> None:
+        self.stop = asyncio.Event()
+        self.results: list[MatchResult] = []
+        self.forfeit = ""  # in words
+        self._bot = bot
+
+    def match_opened(self, live: LiveMatch) -> None:
+        if not self.results:
+            asyncio.get_running_loop().call_later(_LONGEST_SECONDS, self.stop.set)
+
+    def match_ended(self, live: LiveMatch) -> None:
+        assert live.result is not None
+        self.results.append(live.result)
+        if live.match.ended and _forfeited(self._bot, live.result):
+            self.forfeit = self.forfeit or live.match.ended.detail
+            self.stop.set()
 
 
 def _forfeited(bot: str, result: MatchResult) -> bool:

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from barpoint.v1 import event_pb2
 from barpoint_client.specs import BotSpec
 from barpoint_referee.match.chance import Chance
 from barpoint_referee.match.replay import LogError, replay
 from barpoint_referee.match.results import result_of
-from barpoint_server.store.writer import Entry, NewMatch
+from barpoint_server.store.writer import LogUpdate, NewMatch
 
 
 class Order(NamedTuple):
@@ -40,6 +40,8 @@ class Batch:
 
 @dataclass
 class Report:
+    """What came of a batch."""
+
     logs: dict[int, list[bytes]] = field(default_factory=dict)  # by the index of the order
     outputs: dict[str, bytes] = field(default_factory=dict)  # by bot
     start_up_seconds: float = 0.0
@@ -51,7 +53,18 @@ class Report:
     worker: str = ""
 
 
-def verified(order: Order, bodies: list[bytes]) -> Entry:
+class Workers(Protocol):
+    """Something that plays batches, away from this process."""
+
+    @property
+    def count(self) -> int:
+        """How many batches it can play at once just now."""
+
+    async def play(self, batch: Batch) -> Report:
+        """One report, however often the batch has to be tried. Raises InputError."""
+
+
+def verified(order: Order, bodies: list[bytes]) -> LogUpdate:
     """A log made ready to store. Raises LogError unless it is the whole of the ordered match."""
     events = [event_pb2.Event.FromString(body) for body in bodies]
     match = replay(events)
@@ -62,6 +75,6 @@ def verified(order: Order, bodies: list[bytes]) -> Entry:
     wanted.dice_commitment = Chance(secret).commitment()
     if events[0].match_started != wanted or match.chance.seed_secret != order.seed_secret:
         raise LogError(match.id, 1, "it is not the match that the worker was given")
-    return Entry(
+    return LogUpdate(
         match.id, 1, bodies, NewMatch(wanted, secret, seed_secret=order.seed_secret), result
     )

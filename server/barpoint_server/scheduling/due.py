@@ -12,7 +12,7 @@ TieKey = tuple[int, Tie]  # with its round
 Place = tuple[int, int]  # a round and a slot
 
 
-class Due:
+class DueMatches:
     """The ties that have a match to start, in the order of the schedule, and by bot."""
 
     def __init__(
@@ -71,17 +71,20 @@ class Due:
         self._by_bot.clear()
 
 
-class Ready:
-    """Each due tie between two free bots is in a heap. What has changed is found out at its top."""
+class ReadyTies:
+    """The due ties whose bots both have room, earliest first, without reading the whole schedule.
 
-    def __init__(self, due: Due, has_room: Callable[[str], bool]) -> None:
+    They are in a heap, and what has changed is found out at its top.
+    """
+
+    def __init__(self, due: DueMatches, has_room: Callable[[str], bool]) -> None:
         self._due = due
         self._has_room = has_room
         self._free: set[str] = set()
         self._heap: list[tuple[Place, TieKey]] = []
         self._in_heap: set[TieKey] = set()
 
-    def look_at(self, bot: str) -> None:
+    def update_bot(self, bot: str) -> None:
         """Call whenever a bot may have gained room."""
         if bot in self._free or not self._has_room(bot):
             return

@@ -10,8 +10,9 @@ from barpoint_server.live.stream import Stream
 
 
 class NoShowTimers:
-    """A bot is absent if it has no stream, or leaves no room for a match that could start.
+    """Since when each bot has been absent, and which of them forfeit for that.
 
+    A bot is absent if it has no stream, or leaves no room for a match that could start.
     Started bots are the host's to provide, so they never forfeit for being absent.
     """
 
@@ -25,7 +26,7 @@ class NoShowTimers:
     def __contains__(self, bot: str) -> bool:
         return bot in self._since
 
-    def look_at(self, bot: str) -> bool:
+    def update_bot(self, bot: str) -> bool:
         """Note whether a bot is here. Returns whether it has just come or gone."""
         variant, was_connected = self._plan.terms.variant.name, bot in self.connected
         streams = [s for s in self._referee.lobby.streams(bot) if variant in s.variants]
@@ -35,18 +36,18 @@ class NoShowTimers:
         elif bot not in self._since:
             self._since[bot] = self._referee.time.now()
             for stream in streams:
-                if stream.seats and bot in self._plan.remote:
-                    stream.tell(
+                if stream.matches and bot in self._plan.remote:
+                    stream.notify(
                         f"a match of {quoted(self._plan.name)} is due, and the matches that this "
                         "bot sought leave no room for it: it counts as absent until one ends"
                     )
         return was_connected != bool(streams)
 
-    def start_afresh(self, bots: Iterable[str]) -> None:
+    def restart(self, bots: Iterable[str]) -> None:
         """Give these bots their whole time again."""
         for bot in bots:
             self._since.pop(bot, None)
-            self.look_at(bot)
+            self.update_bot(bot)
 
     def overdue(self, limit_ms: int | None) -> set[str]:
         if limit_ms is None:
@@ -74,4 +75,4 @@ class NoShowTimers:
 
 def _serves_the_host(stream: Stream) -> bool:
     """Whether it has room, or has given some to a match that the host set."""
-    return stream.room > 0 or any(not seat.live.match.lineup.seek_ids for seat in stream.seats)
+    return stream.room > 0 or any(not live.match.lineup.seek_ids for live in stream.matches)

@@ -15,7 +15,8 @@ from barpoint_referee.errors import InputError, quoted
 from barpoint_referee.tournament.plan import Plan
 from barpoint_server.live.live_match import LiveMatch
 from barpoint_server.live.referee import Referee
-from barpoint_server.scheduling.local import LocalScheduler, take_charge
+from barpoint_server.scheduling.local import LocalScheduler
+from barpoint_server.scheduling.scheduler import claim
 from barpoint_server.store.database import StoreError
 from barpoint_server.store.tournaments import TakenError, Tournaments
 from barpoint_server.support.tasks import background, first_of
@@ -32,17 +33,17 @@ class StoppedError(Exception):
 
 
 class ServedTournaments:
-    """A server directs each unfinished tournament that it owns. A finished one is unloaded."""
+    """A scheduler for each unfinished tournament that a server owns."""
 
-    def __init__(self, referee: Referee, store: Tournaments) -> None:
-        self.store = store
+    def __init__(self, referee: Referee) -> None:
+        self.store = Tournaments(referee.database)
         self._referee = referee
-        self._directors: dict[str, LocalScheduler] = {}
+        self._schedulers: dict[str, LocalScheduler] = {}
         self._failures = Counter[str]()
         self._causes: dict[str, str] = {}  # of the last failure
         self._tasks: set[asyncio.Task[None]] = set()
-        self._called_off = weakref.WeakSet[LiveMatch]()
-        self._opening = asyncio.Lock()
+        self._aborting = weakref.WeakSet[LiveMatch]()
+        self._claiming = asyncio.Lock()
 
     @contextlib.asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -55,33 +56,33 @@ class ServedTournaments:
 
     def reserved_names(self) -> set[str]:
         """Those that only a started bot may have, also while its runner is away."""
-        return set(BUILT_IN_NAMES).union(*(d.started_bots() for d in self._directors.values()))
+        return set(BUILT_IN_NAMES).union(*self.started_bots().values())
 
     def started_bots(self) -> dict[str, dict[str, str]]:
         """For each tournament, the started bots that may have to play, with their digests."""
-        return {name: director.started_bots() for name, director in self._directors.items()}
+        return {name: scheduler.started_bots() for name, scheduler in self._schedulers.items()}
 
     def wants(self, name: str) -> bool:
-        """Whether it would take a tournament up, if that were free."""
-        return name not in self._directors and self._failures[name] < _MOST_FAILURES
+        """Whether it would claim a tournament, if that were free."""
+        return name not in self._schedulers and self._failures[name] < _MOST_FAILURES
 
-    async def take_up(self, name: str, taken_from: str = "") -> None:
-        """Direct a stored tournament, unless another process does."""
-        async with self._opening:
+    async def claim(self, name: str, taken_from: str = "") -> None:
+        """Run a stored tournament, unless another process does."""
+        async with self._claiming:
             if self.wants(name):
                 with contextlib.suppress(TakenError):
-                    await self._open(name, taken_from)
+                    await self._claim(name, taken_from)
 
-    async def accept(self, plan: Plan) -> None:
+    async def add(self, plan: Plan) -> None:
         """Start a tournament, or carry on the stored one that has this plan."""
-        async with self._opening:
-            await asyncio.to_thread(self.store.enter, plan)
+        async with self._claiming:
+            await asyncio.to_thread(self.store.add, plan)
             del self._failures[plan.name]
-            if director := self._directors.get(plan.name):
-                director.set_concurrency(plan.message.concurrency)
+            if scheduler := self._schedulers.get(plan.name):
+                scheduler.set_concurrency(plan.message.concurrency)
                 return
             try:
-                await self._open(plan.name)
+                await self._claim(plan.name)
             except TakenError:
                 # From another server, it comes here by itself if most of its bots do.
                 if not (await asyncio.to_thread(self.store.state, plan.name)).served:
@@ -91,50 +92,54 @@ class ServedTournaments:
         """Store a ruling. It is in force when this returns, if the tournament runs here."""
         await asyncio.to_thread(self.store.add_ruling, name, ruling)
         with contextlib.suppress(StoreError):  # it is stored, and is found once the store works
-            if director := self._directors.get(name):
-                await _look_again(director)
+            if scheduler := self._schedulers.get(name):
+                await _update(scheduler)
             elif (await asyncio.to_thread(self.store.state, name)).served:
-                await self.take_up(name)
+                await self.claim(name)
 
     async def progress(self, name: str) -> admin_pb2.GetProgressResponse:
         """Raises StoppedError if no server is going to play it."""
-        if director := self._directors.get(name):
-            finished = director.finished.is_set()
-            return admin_pb2.GetProgressResponse(finished=finished, absent=director.absent())
+        if scheduler := self._schedulers.get(name):
+            finished = scheduler.finished.is_set()
+            return admin_pb2.GetProgressResponse(finished=finished, absent=scheduler.absent())
         state = await asyncio.to_thread(self.store.state, name)
         if not (state.finished or state.served):
             raise StoppedError(f"a run without --server has taken {quoted(name)} over")
-        if not state.finished and not self.wants(name) and state.owner == self._referee.lease.owner:
+        if (
+            not state.finished
+            and not self.wants(name)
+            and state.owner == self._referee.committer.lease.owner
+        ):
             raise StoppedError(
                 f"the server has stopped playing {quoted(name)}, after {self._causes[name]}: "
                 "see its log, and run this again to have it try again"
             )
         return admin_pb2.GetProgressResponse(finished=state.finished)
 
-    def call_off_soon(self, live: LiveMatch, reason: str) -> None:
+    def abort_and_rematch(self, live: LiveMatch, reason: str) -> None:
         """Stop a match for a fault of the host's, and have it played again."""
-        if live not in self._called_off:  # each of its bots may be the cause
-            self._called_off.add(live)
-            self._spawn(self._call_off(live, reason))
+        if live not in self._aborting:  # each of its bots may be the cause
+            self._aborting.add(live)
+            self._spawn(self._abort_and_rematch(live, reason))
 
     def _spawn(self, work: Coroutine[None, None, None]) -> None:
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
 
-    async def _call_off(self, live: LiveMatch, reason: str) -> None:
+    async def _abort_and_rematch(self, live: LiveMatch, reason: str) -> None:
         if live.match.lineup.tournament and not live.match.ended:
             rematch = tournament_pb2.RematchRuling(match_ids=[live.match.id])
             ruling = tournament_pb2.Ruling(rematch=rematch, reason=reason)
             try:
-                await self._insist_on(live.match.lineup.tournament, ruling)
+                await self._add_own_ruling(live.match.lineup.tournament, ruling)
             except TakenError:
                 return  # the match has gone with its tournament
         self._referee.abort(live, reason)
 
-    async def _insist_on(self, name: str, ruling: tournament_pb2.Ruling) -> None:
+    async def _add_own_ruling(self, name: str, ruling: tournament_pb2.Ruling) -> None:
         """Store the referee's own ruling, waiting for as long as the database fails."""
-        owner = self._referee.lease.owner
+        owner = self._referee.committer.lease.owner
         for attempt in itertools.count():
             try:
                 await asyncio.to_thread(self.store.add_own_ruling, name, ruling, owner)
@@ -143,31 +148,32 @@ class ServedTournaments:
                 if not attempt:
                     log.error("a ruling waits for the database", tournament=name, cause=str(error))
                 await asyncio.sleep(_RETRY_SECONDS)
-        if director := self._directors.get(name):
-            await _look_again(director)
+        if scheduler := self._schedulers.get(name):
+            await _update(scheduler)
 
-    async def _open(self, name: str, taken_from: str = "") -> None:
+    async def _claim(self, name: str, taken_from: str = "") -> None:
         try:
-            director = await take_charge(
-                self._referee, self.store, name, served=True, taken_from=taken_from
-            )
+            tournament = await claim(self._referee.committer, name, taken_from)
+            scheduler = LocalScheduler(tournament, self._referee)
         except (StoreError, TakenError):
             raise
         except Exception as error:  # such as a stored plan that cannot be read
             self._note_failure(name, error)
             return
-        self._directors[name] = director
+        self._schedulers[name] = scheduler
         ended = asyncio.Event()
-        self._spawn(self._direct(director, ended))
-        await first_of(director.begun.wait(), ended.wait())
+        self._spawn(self._schedule(scheduler, ended))
+        await first_of(scheduler.begun.wait(), ended.wait())
 
-    async def _direct(self, director: LocalScheduler, ended: asyncio.Event) -> None:
-        name = director.plan.name
+    async def _schedule(self, scheduler: LocalScheduler, ended: asyncio.Event) -> None:
+        name = scheduler.plan.name
         try:
-            async with background(director.run(), self._call_off_stranded(director)):
-                await director.finished.wait()
+            async with background(
+                scheduler.run(), self._abort_matches_without_started_bots(scheduler)
+            ):
+                await scheduler.finished.wait()
             with contextlib.suppress(StoreError):  # it then stays ours, which also does
-                await asyncio.to_thread(self._referee.claims.let_go, name)
+                await asyncio.to_thread(self._referee.committer.claims.release, name)
         except TakenError:
             log.warning("another referee has taken over a tournament", tournament=name)
             for live in self._referee.matches_of(name):
@@ -175,7 +181,7 @@ class ServedTournaments:
         except Exception as error:
             self._note_failure(name, error)
         finally:
-            del self._directors[name]
+            del self._schedulers[name]
             ended.set()
 
     def _note_failure(self, name: str, error: Exception) -> None:
@@ -185,15 +191,15 @@ class ServedTournaments:
         tried_again = self._failures[name] < _MOST_FAILURES
         log.exception("a tournament has stopped", tournament=name, tried_again=tried_again)
 
-    async def _call_off_stranded(self, director: LocalScheduler) -> None:
+    async def _abort_matches_without_started_bots(self, scheduler: LocalScheduler) -> None:
         """A started bot must not lose on time because the host is slow to run it again."""
-        await director.begun.wait()
-        no_show_ms = director.no_show_ms or _STARTED_BOTS_WAIT_MS
+        await scheduler.begun.wait()
+        no_show_ms = scheduler.no_show_ms or _STARTED_BOTS_WAIT_MS
         await asyncio.sleep(min(no_show_ms, _STARTED_BOTS_WAIT_MS) / 1000)
-        for live in director.stranded():
-            self.call_off_soon(live, "a started bot did not come back after a restart")
+        for live in scheduler.matches_without_their_started_bots():
+            self.abort_and_rematch(live, "a started bot did not come back after a restart")
 
 
-async def _look_again(director: LocalScheduler) -> None:
+async def _update(scheduler: LocalScheduler) -> None:
     with contextlib.suppress(TakenError):  # its own loop finds that out too
-        await director.look_again()
+        await scheduler.update()

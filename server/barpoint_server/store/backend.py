@@ -5,7 +5,7 @@ from typing import Protocol
 import sqlalchemy as sa
 
 LOCK_WAIT_SECONDS = 10
-WRITER_LOCK_WAIT_MS = 500  # after this a commit fails, so that the journal can stop the clocks
+WRITER_LOCK_WAIT_MS = 500  # after this a commit fails, so that the referee can stop the clocks
 
 
 class Backend(Protocol):

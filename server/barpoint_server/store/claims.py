@@ -1,7 +1,7 @@
-"""Taking over work whose owner has gone.
+"""Claiming work whose owner has gone, and resuming its matches from their logs.
 
-Work is a tournament together with its unfinished matches, or a match that is in no tournament.
-It is free once its owner has no lease.
+Work is a tournament together with its unfinished matches, or a loose match, which is in no
+tournament. It is free once its owner has no lease.
 """
 
 import contextlib
@@ -9,13 +9,19 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 import sqlalchemy as sa
+import structlog
 from google.protobuf.message import DecodeError
 
 from barpoint.v1 import event_pb2, game_pb2, tournament_pb2
+from barpoint_referee.match.machine import Match
+from barpoint_referee.match.replay import LogError, replay
 from barpoint_server.store.database import Database
 from barpoint_server.store.leases import Lease
+from barpoint_server.store.reader import MatchReader
 from barpoint_server.store.schema import events, feed, matches, owners, presence, tournaments
-from barpoint_server.store.tournaments import append_ruling
+from barpoint_server.store.tournaments import TakenError, append_ruling
+
+log = structlog.get_logger()
 
 _UNFINISHED = matches.c.ending == 0
 _LOOSE = _UNFINISHED & matches.c.served & (matches.c.tournament == "")
@@ -29,11 +35,20 @@ class Work(NamedTuple):
     beat: int | None  # of that owner's lease, if it has one
 
 
+class Resumed(NamedTuple):
+    """An unfinished match, as its stored events leave it."""
+
+    match: Match
+    events: list[event_pb2.Event]
+
+
 class Claims:
     """One process's claims. The methods block, and any thread may call them."""
 
-    def __init__(self, database: Database, lease: Lease) -> None:
+    def __init__(self, database: Database, lease: Lease, *, served: bool) -> None:
+        """Renew the lease before a claim, or the work would look free to the next that comes."""
         self._database = database
+        self._served = served
         self._lease = lease
         self._owner = lease.owner
 
@@ -41,37 +56,36 @@ class Claims:
         with self._database.reading() as connection:
             return [Work(*row) for row in connection.execute(_SERVED_WORK)]
 
-    def take_tournament(self, name: str, *, served: bool, taken_from: str = "") -> bool:
-        """Become the owner, unless another that lives is, and is not the one it is `taken_from`."""
+    def claim_tournament(self, name: str, taken_from: str = "") -> None:
+        """Become its owner. Raises TakenError if it has one that lives, other than `taken_from`."""
         this = tournaments.c.name == name
         with self._database.reading() as connection:
             owner = connection.execute(sa.select(tournaments.c.owner).where(this)).scalar_one()
         if owner not in (self._owner, taken_from):
             self._lease.dead_among([owner])
         free = _has_no_lease(tournaments) | tournaments.c.owner.in_([self._owner, taken_from])
-        ours = {"owner": self._owner, "served": served}
+        ours = {"owner": self._owner, "served": self._served}
         with self._database.writing() as connection:
-            update = tournaments.update().where(this, free).values(finished=False, **ours)
-            if not connection.execute(update).rowcount:
-                return False
+            statement = tournaments.update().where(this, free).values(finished=False, **ours)
+            if not connection.execute(statement).rowcount:
+                raise TakenError(name)
             its_matches = _UNFINISHED & (matches.c.tournament == name)
             connection.execute(matches.update().where(its_matches).values(**ours))
-        return True
 
-    def let_go(self, name: str) -> None:
+    def release(self, name: str) -> None:
         """Leave a tournament to whoever needs it next."""
         ours = (tournaments.c.name == name) & (tournaments.c.owner == self._owner)
         with self._database.writing() as connection:
             connection.execute(tournaments.update().where(ours).values(owner=""))
 
-    def take_loose_matches(self, from_the_living: Collection[str] = ()) -> None:
-        """Take those that are in no tournament and free, and those with these ids."""
+    def claim_loose_matches(self, from_the_living: Collection[str] = ()) -> None:
+        """Claim those that are free, and those with these ids."""
         with self._database.writing() as connection:
             free = _LOOSE & (_has_no_lease(matches) | matches.c.id.in_(from_the_living))
             connection.execute(matches.update().where(free).values(owner=self._owner))
 
     def waiting_elsewhere(self, bots: Collection[str]) -> set[str]:
-        """These bots' matches in no tournament that another owner has carried on, to no avail."""
+        """These bots' loose matches that another owner has resumed, and no bot has come to."""
         last = sa.select(events.c.body).where(events.c.match == matches.c.number)
         last_body = last.order_by(events.c.seq.desc()).limit(1).scalar_subquery()
         query = sa.select(matches.c.id, matches.c.bot_0, matches.c.bot_1, last_body)
@@ -97,7 +111,20 @@ class Claims:
             found = list(connection.scalars(query))
         return found.count(self._owner) > found.count(than)
 
-    def call_off(self, match_id: str, reason: str) -> None:
+    def resume(self, match_id: str) -> Resumed | None:
+        """Replay one of our unfinished matches. One whose log does not replay is aborted."""
+        try:
+            stored = MatchReader(self._database).load(match_id)
+            match = replay(stored.events, stored.secret, stored.seed_secret)
+        except LogError as error:
+            log.error(
+                "a match cannot be carried on, and is aborted", match=match_id, cause=str(error)
+            )
+            self.abort_unread(match_id, f"its log could not be carried on from event {error.seq}")
+            return None
+        return None if match.ended else Resumed(match, stored.events)
+
+    def abort_unread(self, match_id: str, reason: str) -> None:
         """End one of our matches without reading its log. A tournament plays it again."""
         void, aborted = game_pb2.RESULT_VOID, game_pb2.ENDING_ABORTED
         ours = (matches.c.id == match_id) & _UNFINISHED & (matches.c.owner == self._owner)

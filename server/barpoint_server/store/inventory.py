@@ -25,7 +25,7 @@ class ListedMatch(NamedTuple):
 
 
 class Inventory:
-    """The queries. They block, and work while another process writes."""
+    """The queries on what is missing. They block, and work while another process writes."""
 
     def __init__(self, database: Database) -> None:
         self._database = database

@@ -15,7 +15,7 @@ from barpoint_server.store.schema import owners
 
 RENEW_SECONDS = 0.5
 EXPIRY_SECONDS = 4.0
-_LOOK_AGAIN_SECONDS = 0.1
+_POLL_SECONDS = 0.1
 
 
 class Lease:
@@ -33,8 +33,8 @@ class Lease:
         if time.monotonic() < self._renew_at:
             return False
         self._beat += 1
-        update = owners.update().where(owners.c.id == self.owner).values(beat=self._beat)
-        if lapsed := not connection.execute(update).rowcount:
+        statement = owners.update().where(owners.c.id == self.owner).values(beat=self._beat)
+        if lapsed := not connection.execute(statement).rowcount:
             connection.execute(owners.insert().values(id=self.owner, beat=self._beat))
             self.lapses += 1
         self._renew_at = time.monotonic() + RENEW_SECONDS
@@ -57,10 +57,10 @@ class Lease:
         first = self._beats(suspects)
         alive: set[str] = set()
         silent = set(first)
-        for _ in range(round(EXPIRY_SECONDS / _LOOK_AGAIN_SECONDS)):
+        for _ in range(round(EXPIRY_SECONDS / _POLL_SECONDS)):
             if not silent:
                 break
-            time.sleep(_LOOK_AGAIN_SECONDS)
+            time.sleep(_POLL_SECONDS)
             beats = self._beats(silent)
             alive |= {owner for owner, beat in beats.items() if beat != first[owner]}
             silent = beats.keys() - alive

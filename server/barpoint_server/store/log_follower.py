@@ -5,7 +5,9 @@ query. A watcher holds only its place, so one that stops reading costs no memory
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Hashable
+import itertools
+import threading
+from collections.abc import AsyncIterator, Callable, Hashable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
@@ -19,7 +21,7 @@ T = TypeVar("T")
 
 
 class LogFollower:
-    """The reader, for code on an event loop."""
+    """A MatchReader for code on an event loop."""
 
     def __init__(
         self, reader: MatchReader, stored_seq: Callable[[str], int | None] = lambda _: None
@@ -88,3 +90,15 @@ class LogFollower:
             self._beat = loop.create_future()
             loop.call_later(BEAT_SECONDS, self._beat.set_result, None)
         await asyncio.shield(self._beat)
+
+
+def follow_log(
+    reader: MatchReader, match_id: str, stopped: threading.Event
+) -> Iterator[event_pb2.Event]:
+    """For code with no event loop: a match's events, until it ends or `stopped` is set."""
+    after, ended = 0, False
+    while not (ended or stopped.is_set()):
+        events, ended = reader.public_events(match_id, after)
+        after += len(events)
+        yield from itertools.takewhile(lambda _: not stopped.is_set(), events)
+        stopped.wait(0 if events else BEAT_SECONDS)

@@ -68,7 +68,7 @@ class StoredMatch(NamedTuple):
 
 
 class MatchReader:
-    """The queries. They block, and any thread may call them."""
+    """The queries on matches. They block, and any thread may call them."""
 
     def __init__(self, database: Database) -> None:
         self._database = database

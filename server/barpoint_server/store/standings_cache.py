@@ -12,16 +12,18 @@ _REST_FOR_WORK = 10  # a busy tournament's standings take at most a tenth of the
 _QUICK_SECONDS = 0.02  # less work than this needs no rest
 
 
-class _Board(NamedTuple):
+class _Cached(NamedTuple):
     version: tuple[int, ...]
     good_until: float
     text: str
 
 
 class StandingsCache:
+    """The latest standings of each tournament that has been asked for."""
+
     def __init__(self, database: Database) -> None:
         self.tournaments = Tournaments(database)
-        self._boards: dict[str, _Board] = {}
+        self._cached: dict[str, _Cached] = {}
         self._lock = threading.Lock()
 
     def standings(self, name: str) -> str:
@@ -29,18 +31,18 @@ class StandingsCache:
         from barpoint_referee.text.standings_json import standings
 
         with self._lock:
-            version, board = self.tournaments.version(name), self._boards.get(name)
-            if board:
-                no_new_ruling = board.version[0] == version[0]
-                if board.version == version or (
-                    no_new_ruling and time.monotonic() < board.good_until
+            version, cached = self.tournaments.version(name), self._cached.get(name)
+            if cached:
+                no_new_ruling = cached.version[0] == version[0]
+                if cached.version == version or (
+                    no_new_ruling and time.monotonic() < cached.good_until
                 ):
-                    return board.text
+                    return cached.text
             began_at = time.thread_time()
             document = standings(self.tournaments.ledger(name))
             # Without spaces or escapes, more of them fit the 4 MiB that gRPC's clients take.
             text = json.dumps(document, allow_nan=False, ensure_ascii=False, separators=(",", ":"))
             work = time.thread_time() - began_at
-            rest = _REST_FOR_WORK * work if board and work > _QUICK_SECONDS else 0
-            self._boards[name] = _Board(version, time.monotonic() + rest, text)
+            rest = _REST_FOR_WORK * work if cached and work > _QUICK_SECONDS else 0
+            self._cached[name] = _Cached(version, time.monotonic() + rest, text)
             return text

@@ -26,6 +26,8 @@ Hashes = Mapping[str, str | None]  # the hash of each name's token; None once it
 
 
 class Tokens:
+    """The queries on entrants' tokens. They block, and any thread may call them."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -35,6 +37,7 @@ class Tokens:
 
     def add(self, names: Sequence[str]) -> list[admin_pb2.BotToken]:
         """Give each name a token, or else none of them. A revoked name gets a new one."""
+        check_new_names(names)
         # Hex, so that no token starts like a flag or a spreadsheet's formula.
         tokens = [admin_pb2.BotToken(name=n, token="bp_" + secrets.token_hex(20)) for n in names]
         with self._database.writing() as connection:
@@ -65,7 +68,7 @@ class Tokens:
             revoked = entrants.update().where(entrants.c.name.in_(meant))
             connection.execute(revoked.values(token_hash=None))
 
-    def check_entry(self, plan: Plan) -> None:
+    def check_plan(self, plan: Plan) -> None:
         """Raise InputError unless each remote bot was added, and no started bot has a token."""
         hashes = self.hashes()
         check_tokens(plan.remote, hashes)
@@ -76,7 +79,7 @@ class Tokens:
                     f"{quoted(name)} is an entrant's name: give the started bot another"
                 )
 
-    def record_presence(self, owner: str, streams: Mapping[str, int]) -> None:
+    def store_presence(self, owner: str, streams: Mapping[str, int]) -> None:
         """Store how many streams each bot has to the referee that holds the lease `owner`."""
         outdated = (presence.c.owner == owner) | presence.c.owner.not_in(sa.select(owners.c.id))
         with self._database.writing() as connection:

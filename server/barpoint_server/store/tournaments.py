@@ -13,12 +13,13 @@ import sqlalchemy as sa
 from barpoint.v1 import tournament_pb2
 from barpoint_referee import limits
 from barpoint_referee.errors import InputError, quoted
+from barpoint_referee.match.chance import seeded_secret
 from barpoint_referee.match.results import MatchResult
 from barpoint_referee.tournament.changes import check_unchanged, new_code
 from barpoint_referee.tournament.ledger import NO_SUBTOTALS, Ledger, Subtotals
 from barpoint_referee.tournament.plan import Plan, check_distinct_names, read_plan
-from barpoint_referee.tournament.rulings import changes_a_result, check_ruling
-from barpoint_referee.tournament.schedule import Format, Round, Tie
+from barpoint_referee.tournament.rulings import changes_a_result, check_ruling, names_a_match
+from barpoint_referee.tournament.schedule import Fixture, Format, Round, Tie
 from barpoint_server.store import schema, subtotals
 from barpoint_server.store.database import Database, StoreError
 from barpoint_server.store.reader import NotFoundError, results_in
@@ -28,19 +29,23 @@ _plans = schema.tournaments
 
 
 class TakenError(InputError):
+    """A tournament is another process's."""
+
     def __init__(self, name: str) -> None:
         super().__init__(f"another process is running {quoted(name)}: stop that one first")
 
 
 class State(NamedTuple):
-    owner: str  # empty if it has let go
+    """Whose a tournament is, and whether it is over."""
+
+    owner: str  # empty once released
     served: bool  # whether a server is to carry it on
     finished: bool
 
 
 @dataclass
-class Record:
-    """All that is kept of a tournament, beside its matches."""
+class StoredTournament:
+    """All that is kept of a tournament, beside its matches. A run with no name has it in memory."""
 
     plan: Plan
     secret: str = field(default_factory=lambda: secrets.token_hex(32), repr=False)
@@ -52,9 +57,17 @@ class Record:
     ) -> Ledger:
         return Ledger(self.plan, list(self.rounds), results, list(self.rulings), so_far)
 
+    def dice_secret(self, fixture: Fixture) -> bytes | None:
+        """The secret of a match that is seeded or paired. Any other gets a fresh one."""
+        message = self.plan.message
+        if not (message.HasField("seed") or fixture.pair):
+            return None
+        seed = message.seed if message.HasField("seed") else self.secret
+        return seeded_secret(seed, f"{fixture.round}:{fixture.pair or fixture.slot}")
+
 
 class Tournaments:
-    """The queries. They block, and any thread may call them."""
+    """The queries on tournaments. They block, and any thread may call them."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -65,9 +78,9 @@ class Tournaments:
         with self._database.reading() as connection:
             return list(connection.scalars(query))
 
-    def record(self, name: str) -> Record:
+    def load(self, name: str) -> StoredTournament:
         with self._database.reading() as connection:
-            return _record(connection, name)
+            return _load(connection, name)
 
     def state(self, name: str) -> State:
         with self._database.reading() as connection:
@@ -83,7 +96,7 @@ class Tournaments:
         with self._database.reading() as connection:
             return _ledger(connection, name)[0]
 
-    def sum_up(self, name: str) -> None:
+    def save_subtotals(self, name: str) -> None:
         """Store its subtotals, so that a ledger need not read the matches so far."""
         with self._database.reading() as connection:
             ledger, through = _ledger(connection, name)
@@ -92,18 +105,18 @@ class Tournaments:
             if not changes_a_result(_rulings(connection, name, len(ledger.rulings))):
                 subtotals.save(connection, row)
 
-    def is_summed_up_rightly(self, name: str) -> bool:
+    def has_right_subtotals(self, name: str) -> bool:
         """Whether any subtotals that are in use agree with a recount of the matches."""
         with self._database.reading() as connection:
             if not subtotals.exist(connection, name):
                 return True
-            record, (short_way, through) = _record_and_subtotals(connection, name)
+            tournament, (short_way, through) = _load_with_subtotals(connection, name)
             long_way = NO_SUBTOTALS
             for page in subtotals.matches_after(connection, name, 0):
-                results = _results_for(record, page)
+                results = _results_for(tournament, page)
                 later = (result for number, result in results.items() if number > through)
-                short_way = record.ledger(later, short_way).subtotals()
-                long_way = record.ledger(results.values(), long_way).subtotals()
+                short_way = tournament.ledger(later, short_way).subtotals()
+                long_way = tournament.ledger(results.values(), long_way).subtotals()
         return short_way == long_way
 
     def withdrawn(self, name: str) -> set[str]:
@@ -133,13 +146,16 @@ class Tournaments:
             return False
         return True
 
-    def enter(self, plan: Plan) -> None:
+    def add(self, plan: Plan) -> None:
         """Store a new tournament, or check the plan against the stored one and note what is new."""
         with self._database.writing() as connection:
             try:
                 stored = _rulings_alone(connection, plan.name)
             except NotFoundError:
-                row = {"plan": plan.message.SerializeToString(), "secret": Record(plan).secret}
+                row = {
+                    "plan": plan.message.SerializeToString(),
+                    "secret": StoredTournament(plan).secret,
+                }
                 insert = _plans.insert().values(name=plan.name, served=False, owner="", **row)
                 connection.execute(insert)
                 return
@@ -147,10 +163,10 @@ class Tournaments:
             for bot, digest in new_code(plan, stored).items():
                 replace = tournament_pb2.ReplaceRuling(bot=bot, digest=digest)
                 append_ruling(connection, plan.name, tournament_pb2.Ruling(replace=replace))
-            update = _plans.update().where(_plans.c.name == plan.name)
-            connection.execute(update.values(plan=_carried_on(stored, plan).SerializeToString()))
+            statement = _plans.update().where(_plans.c.name == plan.name)
+            connection.execute(statement.values(plan=_carried_on(stored, plan).SerializeToString()))
 
-    def news(self, name: str, rulings_seen: int, owner: str) -> list[tournament_pb2.Ruling]:
+    def new_rulings(self, name: str, rulings_seen: int, owner: str) -> list[tournament_pb2.Ruling]:
         """The rulings after the first few. Raises TakenError unless it is still the owner's."""
         with self._database.reading() as connection:
             _check_owner(connection, name, owner)
@@ -182,12 +198,11 @@ class Tournaments:
     def add_ruling(self, name: str, ruling: tournament_pb2.Ruling) -> None:
         """Store the host's ruling, with its time and whole ids filled in. Raises InputError."""
         with self._database.reading() as connection:  # the slow part, kept outside the lock
-            on_a_match = ruling.WhichOneof("kind") in ("rematch", "award")
-            results = results_in(connection, name) if on_a_match else []
+            results = results_in(connection, name) if names_a_match(ruling) else []
         with self._database.writing() as connection:
             ledger = _rulings_alone(connection, name)
             if ledger.plan.format is Format.KNOCKOUT:  # only there do the rounds matter
-                ledger = _record(connection, name).ledger()
+                ledger = _load(connection, name).ledger()
             check_ruling(ruling, ledger, results)
             if ruling.HasField("rematch"):
                 _check_names_are_free(connection, ledger.plan.started - ledger.withdrawn)
@@ -195,25 +210,25 @@ class Tournaments:
                 ruling.at.GetCurrentTime()  # it is allowed already, which need not be said twice
                 return
             append_ruling(connection, name, ruling)
-        self._sum_up_again(name, ruling)
+        self._renew_subtotals(name, ruling)
 
     def add_own_ruling(self, name: str, ruling: tournament_pb2.Ruling, owner: str) -> None:
         """Store a ruling of the referee's. Raises TakenError unless it is still the owner."""
         with self._database.writing() as connection:
             _check_owner(connection, name, owner)
             append_ruling(connection, name, ruling)
-        self._sum_up_again(name, ruling)
+        self._renew_subtotals(name, ruling)
 
-    def _sum_up_again(self, name: str, ruling: tournament_pb2.Ruling) -> None:
+    def _renew_subtotals(self, name: str, ruling: tournament_pb2.Ruling) -> None:
         with contextlib.suppress(StoreError):  # the ruling is stored, and this only saves time
             with self._database.reading() as connection:
                 outdated = changes_a_result([ruling]) and subtotals.exist(connection, name)
             if outdated:
-                self.sum_up(name)
+                self.save_subtotals(name)
 
 
 def append_ruling(connection: sa.Connection, name: str, ruling: tournament_pb2.Ruling) -> None:
-    """Any ruling has the tournament's owner look at it again, or a server take it up."""
+    """Any ruling has the tournament's owner look at it again, or a server claim it."""
     ruling.at.GetCurrentTime()
     row = {
         "number": _count(connection, schema.rulings, name) + 1,
@@ -253,34 +268,40 @@ def _check_names_are_free(connection: sa.Connection, started: set[str]) -> None:
 
 def _ledger(connection: sa.Connection, name: str) -> tuple[Ledger, int]:
     """With the number up to which it has every match."""
-    record, (so_far, through) = _record_and_subtotals(connection, name)
+    tournament, (so_far, through) = _load_with_subtotals(connection, name)
     later: dict[int, MatchResult | None] = {}
     for page in subtotals.matches_after(connection, name, through):
         later |= page
-    results = _results_for(record, later)
+    results = _results_for(tournament, later)
     through = max(itertools.takewhile(results.__contains__, later), default=through)
-    return record.ledger(results.values(), so_far), through
+    return tournament.ledger(results.values(), so_far), through
 
 
-def _record_and_subtotals(connection: sa.Connection, name: str) -> tuple[Record, subtotals.Stored]:
-    # In this order, the record has every round and ruling that the subtotals know of.
+def _load_with_subtotals(
+    connection: sa.Connection, name: str
+) -> tuple[StoredTournament, subtotals.Stored]:
+    # In this order, we have every round and ruling that the subtotals know of.
     stored = subtotals.load(connection, limits.check_label(name, "the name"))
-    record = _record(connection, name)
-    if stored and stored.subtotals.still_valid(record.rulings):
-        return record, stored
-    return record, subtotals.Stored(NO_SUBTOTALS, 0)
+    tournament = _load(connection, name)
+    if stored and stored.subtotals.still_valid(tournament.rulings):
+        return tournament, stored
+    return tournament, subtotals.Stored(NO_SUBTOTALS, 0)
 
 
-def _results_for(record: Record, matches: dict[int, MatchResult | None]) -> dict[int, MatchResult]:
-    """Of the matches that have ended, unless their round was paired after the record was read."""
-    rounds = len(record.rounds)
+def _results_for(
+    tournament: StoredTournament, matches: dict[int, MatchResult | None]
+) -> dict[int, MatchResult]:
+    """Of the matches that have ended, unless their round was paired after it was loaded."""
+    rounds = len(tournament.rounds)
     return {number: r for number, r in matches.items() if r and r.round <= rounds}
 
 
-def _record(connection: sa.Connection, name: str) -> Record:
+def _load(connection: sa.Connection, name: str) -> StoredTournament:
     row = _row(connection, name)
     plan = read_plan(tournament_pb2.TournamentPlan.FromString(row.plan))
-    return Record(plan, row.secret, _rounds(connection, name), _rulings(connection, name, 0))
+    return StoredTournament(
+        plan, row.secret, _rounds(connection, name), _rulings(connection, name, 0)
+    )
 
 
 def _rulings_alone(connection: sa.Connection, name: str) -> Ledger:

@@ -28,7 +28,7 @@ class NewMatch(NamedTuple):
     seed_secret: bytes = b""
 
 
-class Entry(NamedTuple):
+class LogUpdate(NamedTuple):
     """The next events of one match."""
 
     match_id: str
@@ -58,8 +58,8 @@ class Writer:
         self._numbers: dict[str, int] = {}  # of the running matches that are known to be ours
         self._connection: sa.Connection | None = None
 
-    def commit(self, entries: Sequence[Entry]) -> set[str]:
-        """Store all the entries, or raise StoreError. It is safe to try them again.
+    def commit(self, updates: Sequence[LogUpdate]) -> set[str]:
+        """Store all the updates, or raise StoreError. It is safe to try them again.
 
         Returns the ids of any matches that were left out because another referee owns them or has
         written to them, or because another match has their request id.
@@ -68,9 +68,9 @@ class Writer:
             self._guard.check()  # a retry must not write into a file that has taken our name
         self._failing = True
         try:
-            lost = self._write_what_is_ours(entries)
+            lost = self._write_what_is_ours(updates)
         finally:  # the last commit of a run is an empty one, so that always looks
-            self._guard.check(_TRUST_FILE_SECONDS if entries and not self._served else 0)
+            self._guard.check(_TRUST_FILE_SECONDS if updates and not self._served else 0)
         self._failing = False
         return lost
 
@@ -82,70 +82,70 @@ class Writer:
                 self.lease.release()
         self._guard.close()
 
-    def _write_what_is_ours(self, entries: Sequence[Entry]) -> set[str]:
+    def _write_what_is_ours(self, updates: Sequence[LogUpdate]) -> set[str]:
         with self._database.explained():
             try:
-                return self._write(entries)
+                return self._write(updates)
             except sa.exc.IntegrityError:
-                fresh, lost = self._sort_out(entries)
+                fresh, lost = self._set_apart_stored(updates)
                 return lost | self._write(fresh)
 
-    def _write(self, entries: Sequence[Entry]) -> set[str]:
+    def _write(self, updates: Sequence[LogUpdate]) -> set[str]:
         try:
             connection = self._connection or self._connect()
             if not connection.in_transaction():
                 connection.begin()
-            if any(entry.new or entry.result for entry in entries):
+            if any(update.new or update.result for update in updates):
                 self._database.backend.lock(connection)  # so that an owner stays as it is read
             else:
                 self._database.backend.lock_writer(connection)
             if self.lease.renew_if_due(connection):
                 self._numbers.clear()
-            if lost := self._not_ours(connection, entries):
-                entries = [entry for entry in entries if entry.match_id not in lost]
-            numbers = [self._number(connection, entry) for entry in entries]
-            if entries:
-                self._insert(connection, list(zip(numbers, entries, strict=True)))
+            if lost := self._not_ours(connection, updates):
+                updates = [update for update in updates if update.match_id not in lost]
+            numbers = [self._number(connection, update) for update in updates]
+            if updates:
+                self._insert(connection, list(zip(numbers, updates, strict=True)))
             connection.commit()
         except sa.exc.DBAPIError:
             self._disconnect()
             self.lease.renew_soon()
             raise
-        for number, entry in zip(numbers, entries, strict=True):
-            if entry.result:
-                self._numbers.pop(entry.match_id, None)
+        for number, update in zip(numbers, updates, strict=True):
+            if update.result:
+                self._numbers.pop(update.match_id, None)
             else:
-                self._numbers[entry.match_id] = number
+                self._numbers[update.match_id] = number
         return lost
 
-    def _number(self, connection: sa.Connection, entry: Entry) -> int:
-        if entry.new:
+    def _number(self, connection: sa.Connection, update: LogUpdate) -> int:
+        if update.new:
             values = {
-                **schema.start_values(entry.new.started),
-                "id": entry.match_id,
-                "secret": entry.new.secret,
-                "seed_secret": entry.new.seed_secret or None,
-                "request_id": entry.request_id or None,
+                **schema.start_values(update.new.started),
+                "id": update.match_id,
+                "secret": update.new.secret,
+                "seed_secret": update.new.seed_secret or None,
+                "request_id": update.request_id or None,
                 "served": self._served,
                 "owner": self.lease.owner,
             }
             key = connection.execute(_INSERT_MATCH, values).inserted_primary_key
             assert key is not None
             return int(key[0])
-        return self._numbers[entry.match_id]
+        return self._numbers[update.match_id]
 
-    def _not_ours(self, connection: sa.Connection, entries: Sequence[Entry]) -> set[str]:
+    def _not_ours(self, connection: sa.Connection, updates: Sequence[LogUpdate]) -> set[str]:
         """Only its owner starts or ends a match. In between, the events' key keeps a log whole."""
         lost, doubtful, owners = set(), [], {"": self.lease.owner}
-        for entry in entries:
-            if entry.new:
-                name = entry.new.started.tournament
+        for update in updates:
+            if update.new:
+                name = update.new.started.tournament
                 if name not in owners:
                     owners[name] = connection.scalar(_TOURNAMENT_OWNER, {"name": name})
                 if owners[name] not in (self.lease.owner, None):
-                    lost.add(entry.match_id)
-            elif entry.result or entry.match_id not in self._numbers:
-                doubtful.append(entry.match_id)
+                    lost.add(update.match_id)
+            elif update.result or update.match_id not in self._numbers:
+                doubtful.append(update.match_id)
         for start in range(0, len(doubtful), _ROWS_PER_STATEMENT):
             some = doubtful[start : start + _ROWS_PER_STATEMENT]
             for match_id in some:
@@ -156,23 +156,23 @@ class Writer:
             lost.update(match_id for match_id in some if match_id not in self._numbers)
         return lost
 
-    def _insert(self, connection: sa.Connection, numbered: list[tuple[int, Entry]]) -> None:
+    def _insert(self, connection: sa.Connection, numbered: list[tuple[int, LogUpdate]]) -> None:
         values: list[int | bytes] = []
-        for number, entry in numbered:
-            for seq, body in enumerate(entry.bodies, entry.first_seq):
+        for number, update in numbered:
+            for seq, body in enumerate(update.bodies, update.first_seq):
                 values += number, seq, body
         self._insert_events(connection, values)
-        news, ends = [], []
-        for number, entry in numbered:
-            if entry.new:
-                news.append({"match": number, "seq": 1})
-            if entry.result:
-                news.append({"match": number, "seq": entry.last_seq})
-                ends.append({"which": number, **schema.end_values(entry.result, entry.last_seq)})
+        feed_rows, ends = [], []
+        for number, update in numbered:
+            if update.new:
+                feed_rows.append({"match": number, "seq": 1})
+            if update.result:
+                feed_rows.append({"match": number, "seq": update.last_seq})
+                ends.append({"which": number, **schema.end_values(update.result, update.last_seq)})
         if ends:
             connection.execute(_END_MATCH, ends)
-        if news:
-            connection.execute(_INSERT_NEWS, news)
+        if feed_rows:
+            connection.execute(_INSERT_FEED, feed_rows)
 
     def _insert_events(self, connection: sa.Connection, values: list[int | bytes]) -> None:
         """Straight to the driver, since SQLAlchemy takes longer over a row than the database does.
@@ -190,23 +190,23 @@ class Writer:
         except driver_error as error:
             raise sa.exc.DBAPIError.instance(None, None, error, driver_error) from None
 
-    def _sort_out(self, entries: Sequence[Entry]) -> tuple[list[Entry], set[str]]:
-        """The entries still to write, and the matches that are no longer ours.
+    def _set_apart_stored(self, updates: Sequence[LogUpdate]) -> tuple[list[LogUpdate], set[str]]:
+        """The updates still to write, and the matches that are no longer ours.
 
-        An entry that is already there, byte for byte, is from a commit whose reply was lost.
+        An update that is already there, byte for byte, is from a commit whose reply was lost.
         """
         fresh, lost = [], set()
         with self._database.reading() as connection:
-            requests = _stored_requests(connection, entries)
-            for entry in entries:
-                stored = _stored_bodies(connection, entry)
-                if not stored and entry.request_id not in requests:
-                    fresh.append(entry)
-                    if entry.request_id:
-                        requests.add(entry.request_id)  # its retry may be in this same batch
-                elif stored != entry.bodies:
-                    lost.add(entry.match_id)
-                    self._numbers.pop(entry.match_id, None)
+            requests = _stored_requests(connection, updates)
+            for update in updates:
+                stored = _stored_bodies(connection, update)
+                if not stored and update.request_id not in requests:
+                    fresh.append(update)
+                    if update.request_id:
+                        requests.add(update.request_id)  # its retry may be in this same batch
+                elif stored != update.bodies:
+                    lost.add(update.match_id)
+                    self._numbers.pop(update.match_id, None)
         return fresh, lost
 
     def _connect(self) -> sa.Connection:
@@ -222,18 +222,18 @@ class Writer:
                 connection.close()
 
 
-def _stored_requests(connection: sa.Connection, entries: Sequence[Entry]) -> set[str]:
-    asked = matches.c.request_id.in_({entry.request_id for entry in entries})
+def _stored_requests(connection: sa.Connection, updates: Sequence[LogUpdate]) -> set[str]:
+    asked = matches.c.request_id.in_({update.request_id for update in updates})
     return set(connection.scalars(sa.select(matches.c.request_id).where(asked)))
 
 
-def _stored_bodies(connection: sa.Connection, entry: Entry) -> list[bytes]:
-    """What the log already holds in the places that an entry is for."""
+def _stored_bodies(connection: sa.Connection, update: LogUpdate) -> list[bytes]:
+    """What the log already holds in the places that an update is for."""
     query = (
         sa.select(events.c.body)
         .join(matches, matches.c.number == events.c.match)
-        .where(matches.c.id == entry.match_id)
-        .where(events.c.seq.between(entry.first_seq, entry.last_seq))
+        .where(matches.c.id == update.match_id)
+        .where(events.c.seq.between(update.first_seq, update.last_seq))
         .order_by(events.c.seq)
     )
     return list(connection.scalars(query))
@@ -250,5 +250,5 @@ _NUMBERS = sa.select(matches.c.id, matches.c.number, matches.c.owner).where(
 )
 _TOURNAMENT_OWNER = sa.select(tournaments.c.owner).where(tournaments.c.name == sa.bindparam("name"))
 _INSERT_MATCH = matches.insert()
-_INSERT_NEWS = feed.insert()
+_INSERT_FEED = feed.insert()
 _END_MATCH = matches.update().where(matches.c.number == sa.bindparam("which"))

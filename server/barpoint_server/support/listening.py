@@ -15,6 +15,8 @@ from barpoint_referee.errors import InputError
 
 
 class Address(NamedTuple):
+    """An address to listen on."""
+
     host: str  # an IPv6 address is in brackets
     port: int  # 0 lets the system choose
 
@@ -53,7 +55,10 @@ _BAD_DATES = {9: "is not valid yet", 10: "has expired"}  # by OpenSSL's verifica
 
 
 def read_key_pair(cert: str, key: str) -> tuple[bytes, bytes]:
-    """The key and the certificate chain, as gRPC takes them. Raises InputError."""
+    """The key and the certificate chain, as gRPC takes them. Raises InputError.
+
+    gRPC would not say what is wrong with them, so `ssl` does.
+    """
     chain, secret = _read(cert, "certificate"), _read(key, "key")
     client, server = (
         ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
@@ -104,6 +109,8 @@ def _bad_dates(client: ssl.SSLContext, server: ssl.SSLContext) -> str | None:
 
 @dataclass(frozen=True)
 class ListenConfig:
+    """A referee's address, its TLS, and whom it lets in."""
+
     address: Address = ANY_LOOPBACK_PORT
     tls_cert: str = ""
     tls_key: str = ""

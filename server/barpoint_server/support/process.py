@@ -12,27 +12,27 @@ from pathlib import Path
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
-def spare_the_imports() -> None:
+def freeze_imports() -> None:
     """They last as long as the process, so no collection need walk them, nor the one at exit."""
     gc.freeze()
 
 
 def collect_seldom() -> None:
     """For a run, where speed counts for more than memory."""
-    spare_the_imports()
+    freeze_imports()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
 
-_ENOUGH = 65_536
+_ENOUGH_FILES = 65_536
 
 
 def raise_open_file_limit() -> None:
-    """Raise this process's soft limit, as far as its hard limit allows."""
+    """As far as the hard limit allows. Each connection takes a file, and a shell gives 1,024."""
     if sys.platform != "win32":
         import resource
 
         soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        wanted = _ENOUGH if hard == resource.RLIM_INFINITY else min(hard, _ENOUGH)
+        wanted = _ENOUGH_FILES if hard == resource.RLIM_INFINITY else min(hard, _ENOUGH_FILES)
         if soft != resource.RLIM_INFINITY and soft < wanted:
             with contextlib.suppress(ValueError, OSError):  # macOS has a lower limit of its own
                 resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))

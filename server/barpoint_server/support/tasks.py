@@ -10,11 +10,11 @@ from typing import Any
 
 
 @contextlib.asynccontextmanager
-async def background(*chores: Coroutine[Any, Any, object]) -> AsyncIterator[None]:
-    """Run chores beside a block, and cancel them after it. If one fails, the block fails too."""
+async def background(*jobs: Coroutine[Any, Any, object]) -> AsyncIterator[None]:
+    """Run jobs beside a block, and cancel them after it. If one fails, the block fails too."""
     try:
         async with asyncio.TaskGroup() as group:
-            tasks = [group.create_task(chore) for chore in chores]
+            tasks = [group.create_task(job) for job in jobs]
             try:
                 yield
             finally:
@@ -25,10 +25,10 @@ async def background(*chores: Coroutine[Any, Any, object]) -> AsyncIterator[None
         raise first from first.__cause__
 
 
-async def every(seconds: float, chore: Callable[[], object]) -> None:
+async def every(seconds: float, job: Callable[[], object]) -> None:
     while True:
         await asyncio.sleep(seconds)
-        chore()
+        job()
 
 
 async def first_of(*waits: Awaitable[object], seconds: float | None = None) -> None:

@@ -12,9 +12,8 @@ from barpoint_referee.match.terms import Terms, terms_from
 from barpoint_referee.tournament.ledger import NO_SUBTOTALS, Subtotals
 from barpoint_referee.tournament.schedule import Fixture, Format
 from barpoint_referee.tournament.ties import TieAccount
-from barpoint_server.scheduling.scheduler import dice_secret
 from barpoint_server.store.inventory import ListedMatch
-from barpoint_server.store.tournaments import Record
+from barpoint_server.store.tournaments import StoredTournament
 
 _PAIRED_BY_RESULTS = (Format.SWISS, Format.KNOCKOUT)
 _SLOTS_NAMED = 10
@@ -25,20 +24,22 @@ class ScheduleCheck:
 
     def __init__(
         self,
-        record: Record,
+        tournament: StoredTournament,
         subtotals: Subtotals,
         shared_slots: Container[tuple[int, int]],
         *,
         finished: bool,
     ) -> None:
-        self._record = record
-        self._plan = record.plan
-        self._played_out = finished and not record.plan.sprt  # which has no set number of matches
-        self._name = quoted(record.plan.name)
-        counted = subtotals if subtotals.still_valid(record.rulings) else NO_SUBTOTALS
-        self._ledger = ledger = record.ledger((), counted)
+        self._tournament = tournament
+        self._plan = tournament.plan
+        self._played_out = (
+            finished and not tournament.plan.sprt
+        )  # which has no set number of matches
+        self._name = quoted(tournament.plan.name)
+        counted = subtotals if subtotals.still_valid(tournament.rulings) else NO_SUBTOTALS
+        self._ledger = ledger = tournament.ledger((), counted)
         self._ties = {(tie.round, frozenset(tie.bots)): tie for tie in ledger.ties}
-        set_clocks = (read_clock(r.set.clock) for r in record.rulings if r.set.clock)
+        set_clocks = (read_clock(r.set.clock) for r in tournament.rulings if r.set.clock)
         self._clocks = {self._plan.terms.clock, *set_clocks}
         self._filled: dict[int, SlotSet] = defaultdict(SlotSet)  # by round
         self._set_aside: set[tuple[int, int]] = set()  # rounds and slots that had a rematch ruled
@@ -120,7 +121,7 @@ class ScheduleCheck:
                 return f"it has {key} = {value}, and the plan of {self._name} has {planned[key]}"
         if terms.clock not in self._clocks:
             return f"it has the clock {terms.clock}, which {self._name} has never had"
-        secret = dice_secret(self._record, fixture)
+        secret = self._tournament.dice_secret(fixture)
         if secret and Chance(secret).commitment() != started.dice_commitment:
             return f"its dice are not those that {self._name} has for its slot"
         return None

@@ -64,7 +64,7 @@ def verify_database(database: Database) -> Verdict:
         try:
             matches = _check_schedule(inventory, tournaments, name, verdict)
             fit_to_count = matches and not (verdict.faults or verdict.missing)
-            counted_rightly = not fit_to_count or tournaments.is_summed_up_rightly(name)
+            counted_rightly = not fit_to_count or tournaments.has_right_subtotals(name)
         except (DecodeError, InputError, LookupError, TypeError, ValueError):  # a row is damaged
             counted_rightly = False
         if not counted_rightly:
@@ -98,11 +98,11 @@ def _check_schedule(
     inventory: Inventory, tournaments: Tournaments, name: str, verdict: Verdict
 ) -> int:
     """Add a tournament's faults to the verdict, and return how many matches it has."""
-    # A referee may be writing. In this order, the record knows the rounds and rulings of every
-    # match up to `newest`, and the matches include all that the record and subtotals know of.
+    # A referee may be writing. In this order, what is loaded knows the rounds and rulings of every
+    # match up to `newest`, and the matches include all that it and the subtotals know of.
     newest, subtotals = inventory.newest_number(), inventory.subtotals(name)
     finished, shared_slots = tournaments.state(name).finished, inventory.shared_slots(name)
-    check = ScheduleCheck(tournaments.record(name), subtotals, shared_slots, finished=finished)
+    check = ScheduleCheck(tournaments.load(name), subtotals, shared_slots, finished=finished)
     already_named = {fault.match_id for fault in verdict.faults}
     count = 0
     for match in inventory.matches_of(name):

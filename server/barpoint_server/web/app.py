@@ -37,19 +37,19 @@ _HEADERS = [
 ]
 
 
-def serve_page(site: WebConfig, listener: socket.socket) -> None:
+def serve_page(config: WebConfig, listener: socket.socket) -> None:
     """Serve until interrupted."""
-    with Database(site.database) as database:
-        may_watch = partial(_may_watch, Tokens(database), site.admin_token)
-        with contextlib.closing(Api(database, may_watch if site.private else None)) as api:
-            uvicorn.Server(_config(api, site)).run([listener])
+    with Database(config.database) as database:
+        may_watch = partial(_may_watch, Tokens(database), config.admin_token)
+        with contextlib.closing(Api(database, may_watch if config.private else None)) as api:
+            uvicorn.Server(_uvicorn_config(api, config)).run([listener])
 
 
 def _may_watch(entrants: Tokens, admin_token: str, token: str) -> bool:
     return hash_of(token) in (*entrants.hashes().values(), hash_of(admin_token))
 
 
-def _config(api: Api, site: WebConfig) -> uvicorn.Config:
+def _uvicorn_config(api: Api, config: WebConfig) -> uvicorn.Config:
     mimetypes.add_type("text/javascript", ".js")  # some systems' tables have it wrong
     page = Mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
     handlers = dict.fromkeys((*_STATUSES, HTTPException), _explain)
@@ -61,8 +61,8 @@ def _config(api: Api, site: WebConfig) -> uvicorn.Config:
         log_level="critical",
         limit_concurrency=MOST_CONNECTIONS,
         timeout_graceful_shutdown=0,  # event streams never end by themselves
-        ssl_certfile=site.tls_cert or None,
-        ssl_keyfile=site.tls_key or None,
+        ssl_certfile=config.tls_cert or None,
+        ssl_keyfile=config.tls_key or None,
     )
 
 

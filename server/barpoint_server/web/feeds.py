@@ -21,10 +21,12 @@ QUIET = ""  # yielded when there is nothing to send
 
 
 class Feeds:
-    def __init__(self, reader: MatchReader, scoreboard: StandingsCache) -> None:
-        self.watch = LogFollower(reader)
-        self._archive = reader
-        self._scoreboard = scoreboard
+    """The event streams of matches, of the live boards and of standings."""
+
+    def __init__(self, reader: MatchReader, standings: StandingsCache) -> None:
+        self.follower = LogFollower(reader)
+        self._reader = reader
+        self._standings = standings
         self._started = functools.lru_cache(256)(lambda match_id: reader.brief(match_id).started)
         # Watchers at different places in one log would each pay to write the same entries.
         self._entry = functools.lru_cache(_ENTRIES_KEPT)(self._write_entry)
@@ -33,24 +35,24 @@ class Feeds:
         """`entries` as they are stored, a `turn` when a bot is thinking, and at last `end`."""
         turn_due_at: float | None = time.monotonic()
         while True:
-            message, seq, ended = await self.watch.shared(self._entries, match_id, after)
+            message, seq, ended = await self.follower.shared(self._entries, match_id, after)
             if message:
                 turn_due_at = time.monotonic() + _THINKING_SECONDS
             elif turn_due_at and time.monotonic() >= turn_due_at:
-                message, turn_due_at = await self.watch.shared(self._turn, match_id), None
+                message, turn_due_at = await self.follower.shared(self._turn, match_id), None
             yield message
             if ended:
                 yield _message("end", "{}")
                 return
             if seq - after < _EVENTS_PER_MESSAGE:
-                await self.watch.next_beat()
+                await self.follower.next_beat()
             after = seq
 
     def live(self) -> AsyncIterator[str]:
         return self._snapshots("live", self._live)
 
     def standings(self, name: str) -> AsyncIterator[str]:
-        return self._snapshots("standings", self._scoreboard.standings, name)
+        return self._snapshots("standings", self._standings.standings, name)
 
     async def _snapshots(
         self, kind: str, read: Callable[..., str], *arguments: Hashable
@@ -58,7 +60,7 @@ class Feeds:
         """A document, and again whenever it has changed. A slow reader skips some."""
         last = None
         while True:
-            text = await self.watch.shared(read, *arguments)
+            text = await self.follower.shared(read, *arguments)
             yield QUIET if text == last else _message(kind, text)
             last = text
             # Everyone wakes at the same moment, and so shares the next read.
@@ -66,7 +68,7 @@ class Feeds:
 
     def _entries(self, match_id: str, after: int) -> tuple[str, int, bool]:
         events, ended = documents.events_for_anyone(
-            self._archive, match_id, after, _EVENTS_PER_MESSAGE
+            self._reader, match_id, after, _EVENTS_PER_MESSAGE
         )
         if not events:
             return QUIET, after, ended
@@ -78,10 +80,10 @@ class Feeds:
         return to_line(documents.entries([event], self._started(event.match_id))[0])
 
     def _turn(self, match_id: str) -> str:
-        return _message("turn", json.dumps(documents.turn(self._archive, match_id)))
+        return _message("turn", json.dumps(documents.turn(self._reader, match_id)))
 
     def _live(self) -> str:
-        return to_line(documents.live(self._archive))
+        return to_line(documents.live(self._reader))
 
 
 def _message(kind: str, json_line: str) -> str:

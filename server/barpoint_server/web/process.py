@@ -37,6 +37,8 @@ class WebConfig:
 
 @dataclass(frozen=True)
 class PageSocket:
+    """A socket that listens for the page's visitors."""
+
     socket: socket.socket
     address: Address
     tls: bool
@@ -46,14 +48,14 @@ class PageSocket:
         return f"{'https' if self.tls else 'http'}://{self.address}/"
 
 
-def listen_for_page(web: str | None, door: ListenConfig) -> PageSocket:
+def listen_for_page(web: str | None, listening: ListenConfig) -> PageSocket:
     """With no address given, any free port will do if the usual one is taken.
 
     On loopback the page has no TLS, since a browser would refuse the certificate there.
     """
     address = Address.read(web) if web else USUAL_ADDRESS
-    tls = bool(door.tls_cert) and not address.is_loopback
-    if door.private and not (address.is_loopback or tls or door.insecure):
+    tls = bool(listening.tls_cert) and not address.is_loopback
+    if listening.private and not (address.is_loopback or tls or listening.insecure):
         raise InputError(
             f"a private page on {address} takes tokens: give --tls-cert and --tls-key, "
             "or --insecure to let them travel in clear"
@@ -65,11 +67,11 @@ def listen_for_page(web: str | None, door: ListenConfig) -> PageSocket:
     return PageSocket(bound, address._replace(port=bound.getsockname()[1]), tls)
 
 
-def site_for(
-    database: str, door: ListenConfig, listener: PageSocket, admin_token: str
+def web_config(
+    database: str, listening: ListenConfig, listener: PageSocket, admin_token: str
 ) -> WebConfig:
-    tls = (door.tls_cert, door.tls_key) if listener.tls else ("", "")
-    return WebConfig(database, door.private, admin_token, *tls)
+    tls = (listening.tls_cert, listening.tls_key) if listener.tls else ("", "")
+    return WebConfig(database, listening.private, admin_token, *tls)
 
 
 log = structlog.get_logger()
@@ -77,7 +79,7 @@ log = structlog.get_logger()
 _RESTART_SECONDS = 1
 
 
-async def keep_page(site: WebConfig, listener: PageSocket) -> None:
+async def keep_page_running(config: WebConfig, listener: PageSocket) -> None:
     """Start the process when the first visitor comes, and again if it dies."""
     if not CAN_PASS_SOCKETS:
         log.warning("on this system, run `barpoint view` for the web page")
@@ -90,7 +92,7 @@ async def keep_page(site: WebConfig, listener: PageSocket) -> None:
         try:
             assert child.process.stdin is not None
             with child.process.stdin as pipe:  # where no other process can read its secrets
-                pipe.write(site.to_json().encode())
+                pipe.write(config.to_json().encode())
             status = await asyncio.shield(exit_of(child.process))
         finally:
             child.kill()
@@ -99,9 +101,9 @@ async def keep_page(site: WebConfig, listener: PageSocket) -> None:
 
 
 async def _readable(descriptor: int) -> None:
-    loop, knocked = asyncio.get_running_loop(), asyncio.Event()
-    loop.add_reader(descriptor, knocked.set)
+    loop, readable = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_reader(descriptor, readable.set)
     try:
-        await knocked.wait()
+        await readable.wait()
     finally:
         loop.remove_reader(descriptor)

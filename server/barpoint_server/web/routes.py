@@ -32,11 +32,13 @@ _ENDINGS = {wire.ending_name(e): e for e in game_pb2.Ending.values() if e}
 
 
 class Api:
+    """The handlers of the routes."""
+
     def __init__(self, database: Database, may_watch: MayWatch | None) -> None:
-        self._archive = MatchReader(database)
-        self._scoreboard = StandingsCache(database)
-        self._feeds = Feeds(self._archive, self._scoreboard)
-        self._shared = self._feeds.watch.shared
+        self._reader = MatchReader(database)
+        self._standings_cache = StandingsCache(database)
+        self._feeds = Feeds(self._reader, self._standings_cache)
+        self._shared = self._feeds.follower.shared
         self._may_watch = may_watch
 
     def routes(self) -> list[Route]:
@@ -52,7 +54,7 @@ class Api:
         return [Route(path, self._guarded(handler)) for path, handler in handlers.items()]
 
     def close(self) -> None:
-        self._feeds.watch.close()
+        self._feeds.follower.close()
 
     def _guarded(
         self, handler: Callable[[Request], Awaitable[Response]]
@@ -72,7 +74,7 @@ class Api:
         return bool(token) and await self._shared(self._may_watch, token)
 
     async def _index(self, _: Request) -> Response:
-        names = await self._shared(self._scoreboard.tournaments.names)
+        names = await self._shared(self._standings_cache.tournaments.names)
         variants = {name: variant.title for name, variant in VARIANTS.items()}
         return _json(to_line({"variants": variants, "endings": [*_ENDINGS], "tournaments": names}))
 
@@ -93,14 +95,14 @@ class Api:
         return _json(await self._shared(self._whole_match, request.path_params["id"]))
 
     async def _log(self, request: Request) -> Response:
-        match_id = await self._shared(self._archive.find, request.path_params["id"])
+        match_id = await self._shared(self._reader.find, request.path_params["id"])
         headers = {"content-disposition": f'attachment; filename="{match_id}.jsonl"'}
         return Response(
             await self._shared(self._log_text, match_id), 200, headers, "application/jsonl"
         )
 
     async def _events(self, request: Request) -> Response:
-        match_id = await self._shared(self._archive.find, request.path_params["id"])
+        match_id = await self._shared(self._reader.find, request.path_params["id"])
         after = request.headers.get("last-event-id") or request.query_params.get("after", "")
         return self._stream(request, self._feeds.match(match_id, read_cursor(after, "seq")))
 
@@ -109,7 +111,7 @@ class Api:
 
     async def _standings(self, request: Request) -> Response:
         name = request.query_params.get("tournament", "")
-        document = await self._shared(self._scoreboard.standings, name)
+        document = await self._shared(self._standings_cache.standings, name)
         if "text/event-stream" in request.headers.get("accept", ""):
             return self._stream(request, self._feeds.standings(name))
         return _json(document)
@@ -130,16 +132,16 @@ class Api:
         return StreamingResponse(body(), 200, {"x-accel-buffering": "no"}, "text/event-stream")
 
     def _page(self, selection: Selection, before: int | None) -> str:
-        page = self._archive.page(selection, _PAGE_SIZE, before)
+        page = self._reader.page(selection, _PAGE_SIZE, before)
         matches = [documents.summary(match) for match in page.matches]
         return to_line({"matches": matches, "next_before": page.next_before})
 
     def _whole_match(self, match: str) -> str:
-        events, _ = documents.events_for_anyone(self._archive, self._archive.find(match))
+        events, _ = documents.events_for_anyone(self._reader, self._reader.find(match))
         return to_line(documents.whole_match(events))
 
     def _log_text(self, match_id: str) -> str:
-        events, _ = documents.events_for_anyone(self._archive, match_id)
+        events, _ = documents.events_for_anyone(self._reader, match_id)
         return "".join(f"{line}\n" for line in write_log(events))
 
 

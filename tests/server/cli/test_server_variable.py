@@ -3,8 +3,7 @@
 import contextlib
 import shutil
 
-from barpoint_server.cli import sources
-from barpoint_server.cli.admin import locate
+from barpoint_server.cli.host.location import Location, locate_as_host
 from tests.support import cup
 from tests.support.host import Host
 
@@ -35,12 +34,12 @@ def test_the_token_file_goes_to_another_machine_only_if_a_hosts_command_names_it
 
     def token(variable, flag=None, **role):
         monkeypatch.setenv("BARPOINT_SERVER", variable)
-        return locate(None, flag, None, None, **role)[1].token  # it makes no call
+        return locate_as_host(None, flag, None, None, **role).endpoint.token  # it makes no call
 
     assert token("127.0.0.1:1") == "ours"
     assert token("referee.invalid:1") == "a-bots"
     assert token("", flag="referee.invalid:1") == "ours"
-    assert token("", flag="referee.invalid:1", as_host=False) == "a-bots"
+    assert token("", flag="referee.invalid:1", needs_host=False) == "a-bots"
 
 
 def test_an_entrant_reads_a_match_from_the_server(played, shell):
@@ -64,5 +63,5 @@ def test_an_entrant_reads_a_match_from_the_server(played, shell):
 def test_a_running_match_is_read_from_the_server_as_far_as_it_has_got(shell):
     with contextlib.closing(Host(shell)) as host:
         match_id = host.create().match_id
-        (event,) = sources.load_log(match_id, sources.Location("", host.address))
+        (event,) = Location("", host.address).load_log(match_id)
     assert event.HasField("match_started")

@@ -75,7 +75,7 @@ def test_in_text_a_score_that_was_not_played_for_is_explained():
 
 def test_the_file_is_utf_8_whatever_the_code_page(shell):
     with Database(str(shell.folder / "barpoint.db"), create=True, durable=False) as database:
-        Tournaments(database).enter(plan_of(["Łódź", "Zoë"]))
+        Tournaments(database).add(plan_of(["Łódź", "Zoë"]))
 
     saved = shell.run("tournament", "standings", "cup", "--csv", env={"PYTHONIOENCODING": "cp1252"})
 

@@ -29,7 +29,7 @@ def referee(tmp_path):
 
 @pytest.fixture
 def referee_without_timer(tmp_path, monkeypatch):
-    monkeypatch.setattr("barpoint_server.live.referee._SWEEP_SECONDS", 3600)
+    monkeypatch.setattr("barpoint_server.live.referee._CLOCK_CHECK_SECONDS", 3600)
     with LocalReferee(tmp_path) as running:
         yield running
 
@@ -193,7 +193,7 @@ def test_the_clocks_stand_still_while_the_database_is_locked(tmp_path):
         with closing(sqlite3.connect(referee.database.path, timeout=60)) as other:
             other.execute("BEGIN IMMEDIATE")
             referee.create("cat", "dan")
-            wait_until(lambda: referee.core.journal.fault)
+            wait_until(lambda: referee.core.committer.fault)
             referee.call(attend_for_two_seconds)
         ann.answer(prompt)
         assert bob.next_prompt().time_left_ms == 1000

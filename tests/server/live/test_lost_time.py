@@ -71,7 +71,7 @@ def test_a_bot_is_not_charged_while_it_reads_a_long_log_again(tmp_path, events, 
             for _ in range(1500):
                 live.match.leave(1, 0)
                 live.match.arrive(1, 0)
-            live.record()
+            live.queue_events()
 
         referee.call(lengthen_the_log)
         referee.settle()

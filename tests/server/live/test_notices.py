@@ -11,7 +11,7 @@ from tests.support.local_referee import LocalReferee, ending, next_rejection, st
 
 @pytest.fixture
 def referee(tmp_path, monkeypatch):
-    monkeypatch.setattr(seeks, "_PATIENCE_SECONDS", 0.01)
+    monkeypatch.setattr(seeks, "_NOTICE_DELAY_SECONDS", 0.01)
     with LocalReferee(tmp_path) as running:
         yield running
 

@@ -50,7 +50,7 @@ def test_a_stream_that_is_missed_before_the_freeze_is_noticed_costs_nothing(refe
 
     def freeze():
         seconds.value += 3
-        referee.core.lobby.part(*referee.core.lobby.streams("ann"))
+        referee.core.seats.disconnect(*referee.core.lobby.streams("ann"))
         referee.core._tick()
 
     referee.call(freeze)

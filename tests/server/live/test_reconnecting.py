@@ -167,7 +167,7 @@ def test_each_missed_ending_is_kept_for_a_minute_of_its_own(referee):
 
 
 def test_only_the_newest_missed_endings_are_kept(referee, monkeypatch):
-    monkeypatch.setattr("barpoint_server.live.lobby.MOST_KEPT_ENDINGS", 1)
+    monkeypatch.setattr("barpoint_server.live.seats.MOST_KEPT_ENDINGS", 1)
     ann, bob = (referee.connect(name, instance="laptop", capacity=2) for name in ("ann", "bob"))
     referee.create()
     referee.create()

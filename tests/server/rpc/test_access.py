@@ -6,25 +6,26 @@ from types import SimpleNamespace
 import grpc
 import pytest
 
-from barpoint_server.live.fair_time import FairTime
-from barpoint_server.live.lobby import Lobby
+from barpoint_server.live.referee import Referee
 from barpoint_server.rpc.access import Access
 from barpoint_server.store.database import Database
 from barpoint_server.store.tokens import Tokens
-from barpoint_server.support.listening import ANY_LOOPBACK_PORT, ListenConfig
+from barpoint_server.support.listening import ListenConfig
 from tests.support.local_referee import LocalReferee, round_trip
 
 
 def test_bots_that_come_together_get_in_within_one_turn_of_the_event_loop(tmp_path):
-    async def first_admitted(entrants):
-        access = Access(entrants, Lobby(FairTime()), ListenConfig(ANY_LOOPBACK_PORT), "", set)
+    async def first_admitted(database):
+        referee = Referee(database, served=False)
+        access = Access(referee, ListenConfig(), "", set)
         guest = SimpleNamespace(invocation_metadata=tuple)
         callers = [asyncio.create_task(access.check_player(guest)) for _ in range(100)]
-        admitted, _ = await asyncio.wait(callers, return_when=asyncio.FIRST_COMPLETED)
+        async with referee.running():
+            admitted, _ = await asyncio.wait(callers, return_when=asyncio.FIRST_COMPLETED)
         return [caller.result() for caller in admitted]
 
     with Database(str(tmp_path / "store.db"), create=True, durable=False) as database:
-        assert len(asyncio.run(first_admitted(Tokens(database)))) == 100
+        assert len(asyncio.run(first_admitted(database))) == 100
 
 
 @pytest.fixture

@@ -60,7 +60,7 @@ def test_a_full_referee_lets_a_bot_back_to_its_match_on_one_stream(referee, lowe
 
 def test_a_full_referee_lets_in_one_stream_of_an_entrant(referee, lower, monkeypatch):
     lower("STREAMS", 1)
-    monkeypatch.setattr(referee.server.access.entrants, "hashes", lambda: {"owl": hash_of("key")})
+    monkeypatch.setattr(referee.server.access.tokens, "hashes", lambda: {"owl": hash_of("key")})
     referee.connect("eve")
     assert referee.connect("owl", token="key").welcome
     assert referee.connect("owl", token="key", instance="more").status[0] == UNAVAILABLE
@@ -123,7 +123,7 @@ def test_a_reconnection_is_charged_for_each_match_but_never_waits_over_five_seco
 
 def test_a_flood_gets_no_fresh_allowance_by_reconnecting(referee, lower, monkeypatch):
     lower("RECONNECTIONS", 100)
-    monkeypatch.setattr("barpoint_server.live.stream.WASTE_LIMIT", 8)
+    monkeypatch.setattr("barpoint_server.live.stream.MOST_USELESS", 8)
     eve = referee.connect("eve")
     eve.send(answers=[play_pb2.Answer(match_id="none")] * 1000)
     assert eve.wait_for(lambda: eve.status)[0] == EXHAUSTED

@@ -1,12 +1,13 @@
 """What health says of a referee that plays, but too slowly for its clocks."""
 
+from types import SimpleNamespace
+
 import pytest
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse, HealthListRequest
 from grpc_health.v1.health_pb2_grpc import HealthStub
 
 from barpoint_client.channel import Endpoint
-from barpoint_server.cli.health import health
-from barpoint_server.live.referee import Referee
+from barpoint_server.cli.commands.health import command as health
 from tests.support.commands import PATIENCE
 from tests.support.host import refused
 from tests.support.local_referee import LocalReferee
@@ -36,7 +37,7 @@ def test_an_overloaded_referee_serves_and_its_clocks_do_not(referee, stub, monke
     assert capsys.readouterr() == ("SERVING\n", "")
 
     with monkeypatch.context() as patch:
-        patch.setattr(Referee, "overload", "the clocks stood still")
+        patch.setattr(referee.core, "overload", SimpleNamespace(report="the clocks stood still"))
         assert next(clocks) == "NOT_SERVING"
         health(referee.address)
     printed = capsys.readouterr()

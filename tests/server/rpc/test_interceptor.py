@@ -62,7 +62,7 @@ def send(referee):
 
 
 def test_a_wrong_token_is_refused_before_any_message_is_sent(referee, send, monkeypatch):
-    monkeypatch.setattr(referee.server.access, "_door", ListenConfig(private=True))
+    monkeypatch.setattr(referee.server.access, "_listening", ListenConfig(private=True))
     for path in (PLAY, *methods("Match"), *methods("Admin")):
         with refused("UNAUTHENTICATED", "token"):
             list(send(path, token="wrong"))
@@ -150,7 +150,7 @@ def test_no_message_is_kept_once_it_is_refused_or_acted_on(referee, send):
 @contextlib.contextmanager
 def turns_held(referee):
     """No costly work is done during the block."""
-    turns = referee.server._gate._turns
+    turns = referee.server._interceptor._turns
     asyncio.run_coroutine_threadsafe(turns._lock.acquire(), referee._loop).result(PATIENCE)
     try:
         yield turns

@@ -8,7 +8,7 @@ import pytest
 from barpoint.v1 import play_pb2
 from barpoint_client.channel import Endpoint
 from barpoint_server.live.referee import UNREAD_LIMIT_MS
-from barpoint_server.live.stream import WASTE_LIMIT
+from barpoint_server.live.stream import MOST_USELESS
 from tests.support.commands import PATIENCE, wait_until
 from tests.support.local_referee import LocalReferee, next_rejection
 
@@ -45,12 +45,12 @@ BAD_STREAMS = {
     "an oversized first frame": ([OVERSIZED], EXHAUSTED, "1048576"),
     "an oversized later frame": ([hello(), OVERSIZED], EXHAUSTED, "1048576"),
     "a flood of answers": (
-        [hello(), frame(answers=[play_pb2.Answer(match_id="none")] * 2 * WASTE_LIMIT)],
+        [hello(), frame(answers=[play_pb2.Answer(match_id="none")] * 2 * MOST_USELESS)],
         EXHAUSTED,
         "answer each prompt once",
     ),
     "a flood of seeks": (
-        [hello(), frame(seeks=[play_pb2.Seek(variant="chess")] * 2 * WASTE_LIMIT)],
+        [hello(), frame(seeks=[play_pb2.Seek(variant="chess")] * 2 * MOST_USELESS)],
         EXHAUSTED,
         "rejected",
     ),
@@ -143,8 +143,8 @@ def test_a_stream_that_never_says_hello_is_ended(open_stream, monkeypatch):
 
 
 def test_a_bot_that_repeats_every_answer_is_not_a_flood(referee, monkeypatch):
-    monkeypatch.setattr("barpoint_server.live.stream.WASTE_LIMIT", 8)
-    monkeypatch.setattr("barpoint_server.live.stream._WASTE_PER_SECOND", 0)
+    monkeypatch.setattr("barpoint_server.live.stream.MOST_USELESS", 8)
+    monkeypatch.setattr("barpoint_server.live.stream._USELESS_PER_SECOND", 0)
     ann, bob, prompt = referee.begin()
     for _ in range(5):
         ann.send(answers=[play_pb2.Answer(match_id=prompt.match_id, seq=prompt.seq, index=0)] * 4)
@@ -154,7 +154,7 @@ def test_a_bot_that_repeats_every_answer_is_not_a_flood(referee, monkeypatch):
 
 
 def test_a_stream_that_is_not_read_holds_up_nobody_and_is_closed(referee, open_stream, monkeypatch):
-    monkeypatch.setattr("barpoint_server.live.stream.WASTE_LIMIT", 10**6)
+    monkeypatch.setattr("barpoint_server.live.stream.MOST_USELESS", 10**6)
     bulky = frame(answers=[play_pb2.Answer(match_id="x" * 256)] * 3000)
     unread = open_stream(hello(), *[bulky] * 12)  # more rejections than the buffers hold
     wait_until(lambda: referee.count_streams("eve"))

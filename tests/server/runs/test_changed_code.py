@@ -24,13 +24,13 @@ def plan(digest):
 
 
 def test_a_ruling_lets_the_code_change_once(store):
-    store.enter(plan("one"))
+    store.add(plan("one"))
     with pytest.raises(InputError, match="barpoint tournament replace cup 'my bot'"):
-        store.enter(plan("two"))
+        store.add(plan("two"))
 
     for _ in range(2):
         store.add_ruling("cup", Ruling(replace={"bot": "My Bot"}))
-    store.enter(plan("two"))
+    store.add(plan("two"))
 
     ledger = store.ledger("cup")
     assert (ledger.digests, ledger.replaced) == ({"my bot": "two"}, {"my bot"})
@@ -42,13 +42,13 @@ def test_a_ruling_lets_the_code_change_once(store):
 
 def test_a_plan_that_was_stored_without_digests_takes_the_next_that_it_sees(store):
     for digest in ("", "one", ""):
-        store.enter(plan(digest))
+        store.add(plan(digest))
     ledger = store.ledger("cup")
     assert (ledger.digests, ledger.rulings) == ({"my bot": "one"}, [])
 
 
 def test_a_withdrawn_bots_code_may_change_and_a_remote_bot_has_none(store):
-    store.enter(plan("one"))
+    store.add(plan("one"))
     store.add_ruling("cup", Ruling(withdraw={"bot": "my bot"}))
     assert store.check(plan("two"))
     with pytest.raises(InputError, match="'team' is a remote bot"):

@@ -96,18 +96,18 @@ def test_a_match_that_was_carried_on_moves_to_the_server_that_has_its_bots(first
 def test_a_server_whose_lease_lapsed_says_again_which_bots_it_has(first):
     (ann,) = Tokens(first.database).add(["ann"])
     first.connect("ann", token=ann.token)
-    wait_until(lambda: first.core.claims.has_more_bots(["ann"], than="another"))
+    wait_until(lambda: first.core.committer.claims.has_more_bots(["ann"], than="another"))
 
     with first.database.writing() as connection:  # as another server does, to one that is frozen
         connection.execute(schema.presence.delete())
         connection.execute(schema.owners.delete())
 
-    wait_until(lambda: first.core.claims.has_more_bots(["ann"], than="another"))
+    wait_until(lambda: first.core.committer.claims.has_more_bots(["ann"], than="another"))
 
 
 def test_a_former_owner_lets_go_of_its_matches_and_changes_no_result(first, second):
     old_bots, match_id = begin(first, matches=2)
-    second.wait(second.office.take_up("cup", taken_from=first.core.lease.owner))
+    second.wait(second.tournaments.claim("cup", taken_from=first.core.committer.lease.owner))
 
     for bot in old_bots:
         assert "another referee has taken over" in bot.wait_for(lambda bot=bot: bot.status)[1]
@@ -121,9 +121,11 @@ def test_a_former_owner_lets_go_of_its_matches_and_changes_no_result(first, seco
 def test_a_match_that_both_of_its_bots_call_off_gets_one_ruling(first):
     _, match_id = begin(first)
     live = first.core.matches[match_id]
-    first.call(lambda: [first.office.call_off_soon(live, "a bot has gone") for _ in range(2)])
+    first.call(
+        lambda: [first.tournaments.abort_and_rematch(live, "a bot has gone") for _ in range(2)]
+    )
     wait_until(lambda: live.result)
-    assert len(first.office.store.record("cup").rulings) == 1
+    assert len(first.tournaments.store.load("cup").rulings) == 1
 
 
 def test_a_match_that_another_has_written_to_is_read_again_and_goes_on(first):
@@ -177,9 +179,9 @@ def test_a_tournament_that_keeps_failing_says_why_and_can_be_handed_over_again(f
 
 def test_a_runner_is_told_when_a_local_run_has_taken_its_tournament(first):
     first.hand_over(["ann", "bob"])
-    local = Claims(first.database, Lease(first.database))
-    assert local.take_tournament("cup", served=False, taken_from=first.core.lease.owner)
-    wait_until(lambda: first.office.wants("cup"))
+    local = Claims(first.database, Lease(first.database), served=False)
+    local.claim_tournament("cup", taken_from=first.core.committer.lease.owner)
+    wait_until(lambda: first.tournaments.wants("cup"))
     with pytest.raises(StoppedError, match="a run without --server has taken 'cup' over"):
         first.progress()
 
@@ -187,7 +189,7 @@ def test_a_runner_is_told_when_a_local_run_has_taken_its_tournament(first):
 def test_a_finished_tournament_costs_nothing_until_a_ruling_reopens_it(first, second):
     bots, match_id = begin(first)
     finish(first, bots, 1)
-    wait_until(lambda: not first.office.store.state("cup").owner)
+    wait_until(lambda: not first.tournaments.store.state("cup").owner)
     statements = []
     sa.event.listen(
         second.database.engine, "before_cursor_execute", lambda *call: statements.append(call[2])
@@ -195,7 +197,7 @@ def test_a_finished_tournament_costs_nothing_until_a_ruling_reopens_it(first, se
 
     second.look_for_work()
     assert len([each for each in statements if "tournaments" in each or "rulings" in each]) == 1
-    wait_until(lambda: first.office.wants("cup"))
+    wait_until(lambda: first.tournaments.wants("cup"))
 
     first.rule(rematch={"match_ids": [match_id]})
     assert finish(first, bots, 1) == [(1, RESIGNED), (1, RESIGNED)]
@@ -215,7 +217,7 @@ def test_a_runner_exits_with_the_cause_when_the_server_stops_playing(shell):
 
 
 def test_a_tournament_that_waits_for_its_database_says_so(first, monkeypatch):
-    monkeypatch.setattr(scheduler, "_FAILURES_BEFORE_A_WORD", 1)
+    monkeypatch.setattr(scheduler, "_FAILURES_BEFORE_LOGGING", 1)
     fail = "BEFORE INSERT ON rounds BEGIN SELECT RAISE(ABORT, 'it is full'); END"
     execute(first, sa.text(f"CREATE TRIGGER failing {fail}"))
     first.hand_over(["ann", "bob"])

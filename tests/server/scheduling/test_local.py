@@ -5,10 +5,11 @@ import pytest
 from barpoint.v1 import game_pb2
 from barpoint_referee.match.chance import Chance
 from barpoint_referee.match.replay import replay
+from barpoint_referee.text import standings_json
 from barpoint_server.live.lobby import Lobby
 from tests.support import cup
 from tests.support.commands import wait_until
-from tests.support.local_referee import LocalReferee, starts
+from tests.support.local_referee import LocalReferee, ending, starts
 
 
 @pytest.fixture
@@ -19,6 +20,87 @@ def referee(tmp_path):
 
 def endings(referee):
     return [(r.ending, r.winner) for r in referee.core.reader.results("cup")]
+
+
+def standings(referee):
+    return standings_json.standings(referee.tournaments.store.ledger("cup"))
+
+
+@pytest.mark.parametrize(
+    ("keys", "matches"),
+    [
+        ({"format": "round-robin", "matches": 2}, 12),
+        ({"format": "gauntlet", "matches": 2}, 6),
+        ({"format": "swiss", "rounds": 2}, 4),
+        ({"format": "knockout"}, 3),
+    ],
+)
+def test_each_format_is_played_to_its_end_with_each_slot_once(referee, keys, matches):
+    def later_name_resigns(prompt):
+        return {"action": "resign"} if prompt.you.name > prompt.opponent.name else {"index": 0}
+
+    names = ["ann", "bob", "cy", "di"]
+    for name in names:
+        referee.plug_in(name, later_name_resigns)
+    referee.hand_over(names, **keys)
+    wait_until(lambda: referee.progress().finished)
+
+    places = [(result.round, result.slot) for result in referee.core.reader.results("cup")]
+    assert len(places) == len(set(places)) == matches
+    assert cup.column(standings(referee), "rank")["ann"] == 1
+
+
+def test_a_no_show_forfeits_when_its_time_is_up_while_other_matches_go_on(referee):
+    bots = [referee.connect(name) for name in ("ann", "bob")]
+    referee.hand_over(["ann", "bob", "ghost"], no_show="5m")
+    referee.advance(299_999)
+    referee.rule(set={"clock": "none"})
+    referee.settle()
+    assert not endings(referee)
+
+    referee.advance(1)
+    wait_until(lambda: standings(referee)["endings"] == {"no_show": 2})
+    cup.first_to_act_resigns(*bots)
+
+    wait_until(lambda: referee.progress().finished)
+    assert cup.column(standings(referee), "forfeit_wins") == {"ann": 1, "bob": 1, "ghost": 0}
+    assert cup.column(standings(referee), "no_shows")["ghost"] == 2
+
+
+@pytest.mark.parametrize("ruling", ["rematch", "resume"])
+def test_an_absent_bot_gets_its_whole_wait_again_after_a_rematch_or_a_pause(referee, ruling):
+    referee.connect("ann")
+    entrants = [{"name": "ann"}, {"name": "ghost"}, {"name": "started", "spec": "cmd:never"}]
+    referee.hand_over(entrants, no_show="5m")
+    if ruling == "rematch":
+        referee.advance(300_000)
+        (first,) = wait_until(lambda: referee.core.reader.results("cup"))
+        referee.rule(rematch={"match_ids": [first.match_id]})
+    else:
+        referee.rule(pause={})
+        referee.advance(300_000)
+        referee.rule(resume={})
+    before = len(endings(referee))
+
+    referee.advance(299_999)
+    referee.rule(set={"clock": "none"})
+    referee.settle()
+    assert len(endings(referee)) == before
+
+    referee.advance(1)
+    wait_until(lambda: len(endings(referee)) == before + 1)
+
+
+def test_a_withdrawal_aborts_the_running_match_and_ends_the_tournament(referee):
+    ann, _ = (referee.connect(name) for name in ("ann", "bob"))
+    referee.hand_over(["ann", "bob"], matches=4)
+    ann.wait_for(lambda: ann.events)
+
+    referee.rule(withdraw={"bot": "bob"})
+
+    assert ending(ann).detail == "bob was withdrawn"
+    wait_until(lambda: referee.progress().finished)
+    assert endings(referee) == [(game_pb2.ENDING_ABORTED, None)]
 
 
 def hog(referee):
@@ -99,7 +181,7 @@ def test_a_new_concurrency_takes_effect_and_is_stored(referee):
 
     referee.settle(ann)
     assert len(starts(ann)) == 3
-    assert referee.office.store.record("cup").plan.message.concurrency == 3
+    assert referee.tournaments.store.load("cup").plan.message.concurrency == 3
 
 
 @pytest.mark.parametrize(("keys", "predicted"), [({}, False), ({"seed": "1"}, True)])

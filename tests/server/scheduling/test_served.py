@@ -16,7 +16,7 @@ _NUMBERS = itertools.count(1)
 
 @pytest.fixture(scope="module")
 def host(tmp_path_factory):
-    with hosting(tmp_path_factory.mktemp("director")) as made:
+    with hosting(tmp_path_factory.mktemp("served")) as made:
         made.tokens = cup.add_bots(made.shell, *(new_name() for _ in range(14)))
         made.unused = iter(made.tokens)
         yield made
@@ -50,31 +50,6 @@ def create(host, *remote, started=(), **keys):
 def standings(host, name):
     request = match_pb2.GetStandingsRequest(tournament=name)
     return json.loads(host.matches.GetStandings(request, PATIENCE).json)
-
-
-def test_a_no_show_forfeits_while_other_matches_go_on(host, entrant):
-    a, b, ghost = entrant(), entrant(), next(host.unused)
-    name = create(host, a.name, b.name, ghost, no_show="300ms")
-
-    wait_until(lambda: standings(host, name)["endings"] == {"no_show": 2})
-    cup.first_to_act_resigns(a, b)
-
-    final = wait_until(lambda: (now := standings(host, name))["status"] == "finished" and now)
-    assert cup.column(final, "forfeit_wins") == {a.name: 1, b.name: 1, ghost: 0}
-    assert cup.column(final, "no_shows")[ghost] == 2
-
-
-def test_a_rematch_gives_an_absent_bot_its_whole_wait_again(host, entrant):
-    a, ghost = entrant(), next(host.unused)
-    name = create(host, a.name, ghost, started=[new_name()], no_show="700ms")
-    wait_until(lambda: standings(host, name)["matches"])
-
-    ruling = tournament_pb2.Ruling(rematch={"match_ids": host.ids(tournament=name)})
-    request = admin_pb2.AddRulingRequest(tournament=name, ruling=ruling)
-    ruled_at = host.admin.AddRuling(request, PATIENCE, **host.as_admin).ruling.at
-
-    again, _ = wait_until(lambda: len(ms := host.page(tournament=name).matches) == 2 and ms)
-    assert again.started_at.ToMilliseconds() - ruled_at.ToMilliseconds() >= 690
 
 
 def test_the_server_starts_no_command_and_a_started_bot_is_never_a_no_show(host, entrant):

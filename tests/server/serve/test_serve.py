@@ -35,7 +35,7 @@ def refusal(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("BARPOINT_DB", raising=False)
     monkeypatch.setattr(grpc.aio, "server", lambda **_: pytest.fail("it made a server"))
-    monkeypatch.setattr("barpoint_server.support.log_setup.configure_logs", lambda: None)
+    monkeypatch.setattr("barpoint_server.cli.commands.serve.configure_logs", lambda: None)
 
     def run(listen, *arguments):
         before = set(tmp_path.iterdir())

@@ -37,7 +37,7 @@ def new_referee(database, new_writer):
     def make(served=True):
         writer = new_writer(served)
         writer.commit([])
-        writer.claims = Claims(database, writer.lease)
+        writer.claims = Claims(database, writer.lease, served=served)
         return writer
 
     return make
@@ -47,16 +47,14 @@ def new_referee(database, new_writer):
 def store(database):
     made = Tournaments(database)
     bots = [{"name": "ann"}, {"name": "bob"}]
-    made.enter(
-        read_plan(tournament_pb2.TournamentPlan(name="cup", variant="grasshopper", bots=bots))
-    )
+    made.add(read_plan(tournament_pb2.TournamentPlan(name="cup", variant="grasshopper", bots=bots)))
     return made
 
 
 def inherit(heir):
     """Take the matches in no tournament that the dead have left."""
     heir.lease.dead_among({work.owner for work in heir.claims.served_work()} - {heir.lease.owner})
-    heir.claims.take_loose_matches()
+    heir.claims.claim_loose_matches()
     return heir.claims.unfinished("")
 
 
@@ -86,25 +84,26 @@ def test_finished_matches_and_a_local_runs_are_not_a_servers_work(new_referee):
 
 def test_a_tournaments_matches_go_only_with_the_tournament(new_referee, store):
     dead, first, second = new_referee(), new_referee(), new_referee()
-    assert dead.claims.take_tournament("cup", served=True)
+    dead.claims.claim_tournament("cup")
     dead.commit([Scribe("loose").start(), Scribe("of-cup", tournament="cup").start()])
 
     assert inherit(first) == ["loose"]
-    assert second.claims.take_tournament("cup", served=True)
+    second.claims.claim_tournament("cup")
 
     assert (first.claims.unfinished("cup"), second.claims.unfinished("cup")) == ([], ["of-cup"])
 
 
 def test_of_two_heirs_only_one_gets_a_tournament(new_referee, store, monkeypatch):
     dead, heirs = new_referee(), [new_referee(), new_referee()]
-    assert dead.claims.take_tournament("cup", served=True)
+    dead.claims.claim_tournament("cup")
     dead.close()
     both_have_judged = threading.Barrier(2)
     monkeypatch.setattr(leases.Lease, "dead_among", lambda *_: both_have_judged.wait())
 
     with ThreadPoolExecutor(2) as threads:
-        taken = threads.map(lambda heir: heir.claims.take_tournament("cup", served=True), heirs)
-        assert sorted(taken) == [False, True]
+        claims = [threads.submit(heir.claims.claim_tournament, "cup") for heir in heirs]
+
+    assert {type(claim.exception()) for claim in claims} == {TakenError, type(None)}
 
 
 @pytest.mark.parametrize("how", ["frozen", "taken while it lives"])
@@ -112,13 +111,13 @@ def test_a_former_owner_can_neither_start_nor_end_nor_pair_nor_rule(
     new_referee, store, reader, how
 ):
     former, heir, running = new_referee(), new_referee(), Scribe("running", tournament="cup")
-    assert former.claims.take_tournament("cup", served=True)
+    former.claims.claim_tournament("cup")
     former.commit([running.start()])
     taken_from = "" if how == "frozen" else former.lease.owner
-    assert heir.claims.take_tournament("cup", served=True, taken_from=taken_from)
+    heir.claims.claim_tournament("cup", taken_from=taken_from)
 
-    entries = [running.resign(), Scribe("new", tournament="cup").start(), Scribe("own").start()]
-    assert former.commit(entries) == {"running", "new"}
+    updates = [running.resign(), Scribe("new", tournament="cup").start(), Scribe("own").start()]
+    assert former.commit(updates) == {"running", "new"}
 
     assert reader.results("cup") == []
     with pytest.raises(TakenError):
@@ -134,12 +133,11 @@ def test_a_match_that_starts_as_its_tournament_is_taken_goes_with_it(
 ):
     monkeypatch.setattr(leases, "RENEW_SECONDS", 600)  # a renewal would take the lock anyway
     former, heir, claims = new_referee(), new_referee(), []
-    assert former.claims.take_tournament("cup", served=True)
+    former.claims.claim_tournament("cup")
 
     def claim_once_the_owner_is_read(_, __, statement, *___):
         if "tournaments.owner" in statement and threading.current_thread() is writing:
-            take = heir.claims.take_tournament
-            claims.append(other.submit(take, "cup", served=True, taken_from=former.lease.owner))
+            claims.append(other.submit(heir.claims.claim_tournament, "cup", former.lease.owner))
             wait(claims, timeout=0.2)  # it finishes only if the lock is free
 
     writing = threading.current_thread()
@@ -147,7 +145,7 @@ def test_a_match_that_starts_as_its_tournament_is_taken_goes_with_it(
         sa.event.listen(database.engine, "after_cursor_execute", claim_once_the_owner_is_read)
         former.commit([Scribe("new", tournament="cup").start()])
 
-    assert [claim.result() for claim in claims] == [True]
+    assert [claim.exception() for claim in claims] == [None]
     assert heir.claims.unfinished("cup") == ["new"]
 
 
@@ -162,7 +160,7 @@ def test_an_owner_whose_lease_lapsed_keeps_what_nobody_took(new_referee, reader)
 
 def test_a_finished_tournament_is_no_work_until_a_ruling_comes(new_referee, store):
     owner = new_referee()
-    owner.claims.take_tournament("cup", served=True)
+    owner.claims.claim_tournament("cup")
     assert store.finish("cup", 0, owner.lease.owner)
     assert owner.claims.served_work() == []
 

@@ -9,14 +9,14 @@ from barpoint_server.store.tournaments import Tournaments
 from barpoint_server.verify.verdict import verify_database
 from tests.referee.tournament.paper import plan_of
 from tests.support.cup import add_bots, write_cup
-from tests.support.scribe import Scribe, take_tournament
+from tests.support.scribe import Scribe, claim_tournament
 
 
 @pytest.fixture
 def store(database, writer):
     store = Tournaments(database)
-    store.enter(plan_of(["ann", "bob"], matches=8))
-    store.add_rounds("cup", next_rounds(store.ledger("cup")), 0, take_tournament(database, writer))
+    store.add(plan_of(["ann", "bob"], matches=8))
+    store.add_rounds("cup", next_rounds(store.ledger("cup")), 0, claim_tournament(database, writer))
     return store
 
 
@@ -26,7 +26,7 @@ def scribes(store, writer):
     scribes = [Scribe(f"m{slot}", tournament="cup", round=1, slot=slot) for slot in range(1, 7)]
     writer.commit([scribe.start() for scribe in scribes])
     writer.commit([scribe.resign() for scribe in scribes if scribe is not scribes[2]])
-    store.sum_up("cup")
+    store.save_subtotals("cup")
     return scribes
 
 
@@ -43,9 +43,9 @@ def test_a_match_that_was_running_at_the_time_counts_once_it_ends(database, stor
     assert (stored(database).through, wins(store)) == (2, [5, 0])
     writer.commit([scribes[2].resign()])
     assert wins(store) == [6, 0]
-    store.sum_up("cup")
+    store.save_subtotals("cup")
     assert (stored(database).through, wins(store)) == (6, [6, 0])
-    assert store.is_summed_up_rightly("cup")
+    assert store.has_right_subtotals("cup")
 
 
 def test_a_ruling_on_a_match_that_is_summed_up_counts(database, store, scribes):
@@ -61,7 +61,7 @@ def test_damaged_subtotals_are_not_used(database, store, scribes, change):
 
 
 def test_verify_names_a_tournament_whose_rounds_are_damaged(database, store):
-    store.sum_up("cup")
+    store.save_subtotals("cup")
     with database.writing() as connection:
         connection.execute(schema.rounds.update().values(body="{"))
     assert verify_database(database).miscounted == ["cup"]

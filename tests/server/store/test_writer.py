@@ -1,15 +1,12 @@
-import asyncio
+"""Appending to logs: whole or not at all, safe to repeat, and by one writer at a time."""
 
 import pytest
 import sqlalchemy as sa
 
 from barpoint_referee.match.results import result_of
-from barpoint_server.live.fair_time import FairTime
-from barpoint_server.live.journal import Journal
 from barpoint_server.store.claims import Claims
 from barpoint_server.store.database import StoreError
 from barpoint_server.store.reader import Selection
-from barpoint_server.support.tasks import background
 from barpoint_server.verify.verdict import verify_stored
 from tests.support.scribe import SECRET, Scribe
 
@@ -32,37 +29,16 @@ def test_a_match_is_read_back_with_its_secret_and_its_result(writer, reader):
     assert verify_stored(reader, ["m1"]).faults == []
 
 
-@pytest.mark.parametrize("inline", [True, False])
-def test_the_journal_stores_all_that_is_waiting_in_one_commit(writer, reader, database, inline):
-    scribes = [Scribe(f"m{n}") for n in range(20)]
-    commits = []
-    sa.event.listen(database.engine, "commit", commits.append)
-
-    async def record():
-        journal = Journal(writer, FairTime(), on_end=None, on_loss=None, inline=inline)
-        async with background(journal.run()):
-            for scribe in scribes:
-                scribe.live.record()
-                journal.add(scribe.live)
-            await journal.drain()
-        assert len(commits) == 1
-        journal.close()
-
-    asyncio.run(record())
-    assert len(list(reader.ids(Selection()))) == 20
-    assert [scribe.live.stored_seq for scribe in scribes] == [1] * 20
-
-
 def test_a_commit_that_fails_stores_nothing_and_can_be_tried_again(writer, reader, database):
-    entries = [Scribe("m1").start(), Scribe("m2").start()]
+    updates = [Scribe("m1").start(), Scribe("m2").start()]
     with database.writing() as connection:
         connection.exec_driver_sql("ALTER TABLE feed RENAME TO elsewhere")  # it is written last
     with pytest.raises(StoreError):
-        writer.commit(entries)
+        writer.commit(updates)
     assert list(reader.ids(Selection())) == []
     with database.writing() as connection:
         connection.exec_driver_sql("ALTER TABLE elsewhere RENAME TO feed")
-    assert writer.commit(entries) == set()
+    assert writer.commit(updates) == set()
     assert feed(reader) == [("m1", "match_started"), ("m2", "match_started")]
 
 
@@ -75,12 +51,12 @@ def test_a_commit_whose_reply_was_lost_is_stored_once(writer, reader, database, 
         raise dialect.loaded_dbapi.OperationalError("the connection was lost")
 
     for step in (scribe.start, scribe.move, scribe.resign):
-        entries = [step()]
+        updates = [step()]
         with monkeypatch.context() as patch:
             patch.setattr(dialect, "do_commit", commit_and_fail)
             with pytest.raises(StoreError, match="connection was lost"):
-                writer.commit(entries)
-        assert writer.commit(entries) == set()
+                writer.commit(updates)
+        assert writer.commit(updates) == set()
     assert seqs(reader, "m1") == list(range(1, scribe.match.seq + 1))
     assert feed(reader) == [("m1", "match_started"), ("m1", "match_ended")]
 
@@ -90,7 +66,7 @@ def test_the_second_writer_of_an_event_loses_that_match_and_no_other(new_writer,
     ours, theirs, other = Scribe("m1"), Scribe("m1"), Scribe("m2")
     first.commit([ours.start()])
     theirs.start()
-    Claims(database, second.lease).take_loose_matches(["m1"])
+    Claims(database, second.lease, served=True).claim_loose_matches(["m1"])
     second.commit([theirs.move(1)])
     log = reader.load("m1").events
     assert first.commit([ours.move(), other.start()]) == {"m1"}
@@ -106,8 +82,8 @@ def test_a_request_id_makes_one_match_across_writers(new_writer, reader):
 
 def test_a_request_id_makes_one_match_within_a_commit(writer, reader):
     labels = {"m1": "r", "m2": "r", "m3": "", "m4": ""}
-    entries = [Scribe(match_id, request_id=label).start() for match_id, label in labels.items()]
-    assert writer.commit(entries) == {"m2"}
+    updates = [Scribe(match_id, request_id=label).start() for match_id, label in labels.items()]
+    assert writer.commit(updates) == {"m2"}
     assert list(reader.ids(Selection())) == ["m1", "m3", "m4"]
 
 

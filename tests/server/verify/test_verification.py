@@ -13,16 +13,15 @@ from barpoint_referee.match.clock import read_clock
 from barpoint_referee.match.results import result_of
 from barpoint_referee.match.terms import Lineup
 from barpoint_referee.tournament.pairing import next_rounds
-from barpoint_server.scheduling.scheduler import dice_secret
 from barpoint_server.store import schema
 from barpoint_server.store.database import Database
 from barpoint_server.store.reader import MatchReader, Selection
 from barpoint_server.store.tournaments import Tournaments
-from barpoint_server.store.writer import Entry, NewMatch, Writer
+from barpoint_server.store.writer import LogUpdate, NewMatch, Writer
 from barpoint_server.verify.verdict import verify_database, verify_logs
 from tests.referee.match.driver import Table
 from tests.referee.tournament.paper import plan_of
-from tests.support.scribe import take_tournament
+from tests.support.scribe import claim_tournament
 
 _seconds = itertools.count(1_800_000_000)
 
@@ -153,26 +152,26 @@ class Cup:
 
     def __init__(self, database, writer, bots=("ann", "bob"), **keys):
         self.database, self.writer, self.store = database, writer, Tournaments(database)
-        self.store.enter(plan_of(bots, clock="none", **keys))
-        self.owner = take_tournament(database, writer)
+        self.store.add(plan_of(bots, clock="none", **keys))
+        self.owner = claim_tournament(database, writer)
         self._numbers = itertools.count(1)
 
     def due(self):
         while rounds := next_rounds(self.store.ledger("cup")):
-            self.store.add_rounds("cup", rounds, len(self.store.record("cup").rulings), self.owner)
+            self.store.add_rounds("cup", rounds, len(self.store.load("cup").rulings), self.owner)
         ledger = self.store.ledger("cup")
         return [fixture for tie in ledger.ties for fixture in ledger.due(tie)]
 
     def play(self, fixture, secret=None, rematch_of="", **terms):
         match_id = f"m{next(self._numbers)}"
-        planned = dice_secret(self.store.record("cup"), fixture)
+        planned = self.store.load("cup").dice_secret(fixture)
         secret = secret or planned or secrets.token_bytes(32)
         lineup = Lineup(fixture.bots, "cup", *fixture[:3], rematch_of=rematch_of)
         table = Table(chance=Chance(secret), lineup=lineup, **terms)
         table.play("resign")
         bodies = [event.SerializeToString() for event in stamped(table, match_id)]
         new = NewMatch(table.log[0].match_started, secret)
-        self.writer.commit([Entry(match_id, 1, bodies, new, result_of(table.match))])
+        self.writer.commit([LogUpdate(match_id, 1, bodies, new, result_of(table.match))])
 
     def play_all(self):
         while due := self.due():
@@ -204,7 +203,7 @@ def test_a_tournament_verifies_at_each_step_and_in_any_order(cup, form):
     cup = cup(["ann", "bob", "cy"], format=form, paired=True)
     while due := cup.due():
         cup.play(due[-1])  # as a cluster may store them
-        cup.store.sum_up("cup")
+        cup.store.save_subtotals("cup")
         assert cup.verdict().ok
     reader = MatchReader(cup.database)
     logs = [reader.load(match_id).events for match_id in reader.ids(Selection())]
@@ -215,7 +214,7 @@ def test_a_tournament_that_finished_without_a_match_verifies(cup):
     cup = cup()
     cup.due()
     cup.store.add_ruling("cup", Ruling(withdraw={"bot": "bob"}))
-    cup.store.sum_up("cup")
+    cup.store.save_subtotals("cup")
     assert cup.store.finish("cup", 1, cup.owner)
     assert cup.verdict().ok
 
@@ -233,7 +232,7 @@ def test_rulings_raise_no_false_alarm(cup):
     cup.play(cup.due()[0])
     cup.store.add_ruling("cup", Ruling(withdraw={"bot": cup.due()[0].bots[0]}))
     cup.play(cup.due()[0])
-    cup.store.sum_up("cup")
+    cup.store.save_subtotals("cup")
     cup.store.add_ruling("cup", Ruling(set={"clock": "move=7s"}))
     cup.store.add_ruling("cup", Ruling(rematch={"match_ids": ["m1"]}))
     assert (cup.verdict().ok, cup.verdict().unplayed) == (True, {"cup": 1})
@@ -262,7 +261,7 @@ def test_a_deleted_last_match_is_named_by_the_subtotals_or_the_end(database, wri
     if finished:
         cup.store.finish("cup", 0, cup.owner)
     else:
-        cup.store.sum_up("cup")
+        cup.store.save_subtotals("cup")
     cup.delete(3)
     assert cup.verdict().missing == ["the match in slot 3 of round 1 of 'cup', ann v bob"]
 

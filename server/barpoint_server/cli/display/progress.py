@@ -3,7 +3,7 @@
 import asyncio
 import sys
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Sequence
 
 from rich.console import Console, Group
 from rich.live import Live
@@ -11,9 +11,9 @@ from rich.progress_bar import ProgressBar
 from rich.text import Text
 
 from barpoint_referee.text.narration import counted, printable
-from barpoint_server.cli.display import standings as standings_text
 from barpoint_server.cli.display.output import note
-from barpoint_server.cli.display.standings import Document
+from barpoint_server.cli.display.standings import Document, duration, ranking, sprt_line
+from barpoint_server.runs.run import Run
 
 _REDRAW_SECONDS = 0.5
 _LINE_SECONDS = 10
@@ -21,8 +21,8 @@ _REST_FOR_WORK = 30  # drawing takes at most a thirtieth of the referee's time
 _NAMES_SHOWN = 5
 
 
-async def show_progress(look: Callable[[], Awaitable[Document | None]]) -> None:
-    """Show what `look` gives, until cancelled."""
+async def show_progress(run: Run) -> None:
+    """Until cancelled."""
     console, pace = Console(stderr=True), _Pace()
     on_terminal = sys.stderr.isatty() and not console.is_dumb_terminal
     wait = shortest = _REDRAW_SECONDS if on_terminal else _LINE_SECONDS
@@ -31,14 +31,15 @@ async def show_progress(look: Callable[[], Awaitable[Document | None]]) -> None:
         while True:
             await asyncio.sleep(wait)
             began_at = time.process_time()
-            if (standings := await look()) is None:
+            if (progress := await run.progress()) is None:
                 continue
-            status = _status(standings, pace.seconds_left(standings))
+            standings = progress.standings
+            status = _status(standings, progress.absent, pace.seconds_left(standings))
             if on_terminal:
                 live.start()
                 live.update(_picture(standings, status, console.height), refresh=True)
             else:
-                note("; ".join([status, *standings_text.sprt_line(standings)[1:]]))
+                note("; ".join([status, *sprt_line(standings)[1:]]))
             first = pace.looks == 1  # that one also paid for imports
             wait = max(shortest, 0 if first else _REST_FOR_WORK * (time.process_time() - began_at))
     finally:
@@ -46,6 +47,8 @@ async def show_progress(look: Callable[[], Awaitable[Document | None]]) -> None:
 
 
 class _Pace:
+    """How quickly matches have been played since the first look, or the last pause."""
+
     def __init__(self) -> None:
         self.looks = 0
         self._first = (0.0, 0)
@@ -60,7 +63,7 @@ class _Pace:
         return float(standings["remaining"] * (time.monotonic() - self._first[0]) / played)
 
 
-def _status(standings: Document, seconds_left: float | None) -> str:
+def _status(standings: Document, absent: Sequence[str], seconds_left: float | None) -> str:
     done = standings["matches"]
     if standings["sprt"]:
         parts = [counted(done, "match", "matches")]
@@ -69,8 +72,8 @@ def _status(standings: Document, seconds_left: float | None) -> str:
     if standings["status"] == "paused":
         parts.append("paused")
     elif seconds_left:
-        parts.append(f"about {standings_text.duration(seconds_left)} left")
-    if absent := standings.get("absent"):
+        parts.append(f"about {duration(seconds_left)} left")
+    if absent:
         more = f" and {len(absent) - _NAMES_SHOWN} more" if len(absent) > _NAMES_SHOWN else ""
         parts.append(f"waiting for {', '.join(absent[:_NAMES_SHOWN])}{more}")
     return printable(", ".join(parts))
@@ -81,6 +84,6 @@ def _picture(standings: Document, status: str, height: int) -> Group:
     bar = ProgressBar(done + standings["remaining"], done, width=40)
     if test:
         bar = ProgressBar(test["upper_bound"], abs(test["llr"]), width=40)
-    lines = [*standings_text.ranking(standings)[: max(height - 6, 2)], ""]
-    lines += [*standings_text.sprt_line(standings), status]
+    lines = [*ranking(standings)[: max(height - 6, 2)], ""]
+    lines += [*sprt_line(standings), status]
     return Group(*(Text(line, no_wrap=True, overflow="ellipsis") for line in lines), bar)

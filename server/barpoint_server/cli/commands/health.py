@@ -1,10 +1,14 @@
-"""`health`."""
+"""`barpoint health`."""
 
 import contextlib
 import sys
 
+import grpc
+from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
+from grpc_health.v1.health_pb2_grpc import HealthStub
 from typer import Exit
 
+from barpoint_client.channel import Endpoint
 from barpoint_server.cli import options
 
 _ANSWER_SECONDS = 3
@@ -14,13 +18,7 @@ _OVERLOADED = (
 )
 
 
-def health(server: options.Server = None, ca: options.Ca = None) -> None:
-    """Exit 0 if a referee is serving, and 1 if it is paused, stopping or out of reach."""
-    import grpc
-    from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
-    from grpc_health.v1.health_pb2_grpc import HealthStub
-
-    from barpoint_client.channel import Endpoint
+def command(server: options.Server = None, ca: options.Ca = None) -> None:
 
     endpoint = Endpoint.find(server, ca=ca)
     with endpoint.channel() as channel:

@@ -1,14 +1,25 @@
-"""`match`."""
+"""`barpoint match`."""
 
 from typing import Annotated
 
 from typer import Exit, Option
 
+from barpoint.v1.tournament_pb2 import TournamentPlan
+from barpoint_client.specs import Kind, read_bot, with_distinct_names
 from barpoint_referee import limits
-from barpoint_server.cli import options
+from barpoint_referee.match.clock import Clock
+from barpoint_referee.match.terms import Terms
+from barpoint_referee.rules.variants import make_variant
+from barpoint_referee.tournament import plan as plans
+from barpoint_server.cli import options, running
+from barpoint_server.cli.host.location import (
+    Location,
+)
+from barpoint_server.runs.local import LocalRun
+from barpoint_server.runs.run import Run
 
 
-def match(
+def command(
     variant: options.Variant,
     first: options.Bot,
     second: options.Bot,
@@ -57,13 +68,6 @@ def match(
     db: options.Db = options.DEFAULT_DB,
     json: options.Json = False,
 ) -> None:
-    """Play matches between two bots, and say which is stronger."""
-    from barpoint.v1.tournament_pb2 import TournamentPlan
-    from barpoint_client.specs import Kind, read_bot, with_distinct_names
-    from barpoint_referee.match.clock import Clock
-    from barpoint_referee.match.terms import Terms
-    from barpoint_referee.rules.variants import make_variant
-    from barpoint_referee.tournament import plan as plans
 
     made = make_variant(variant, options.read_rules(rule))
     specs = with_distinct_names([read_bot(first), read_bot(second)])
@@ -97,10 +101,10 @@ def match(
     )
     plan = plans.read_plan(message)
 
-    from barpoint_server.cli import running
-
     if cluster is not None:
-        options.check_cluster_alone(listen, tls_cert, tls_key, insecure)
-        raise Exit(running.run_on_cluster(plan, specs, cluster, db, log_dir, json))
-    door = options.door_for_run(bool(plan.remote), listen, tls_cert, tls_key, insecure)
-    raise Exit(running.run_here(plan, specs, door, db, log_dir, json))
+        running.check_cluster_alone(listen, tls_cert, tls_key, insecure)
+        run: Run = running.on_cluster(plan, specs, log_dir, db, cluster)
+    else:
+        listening = running.listening_for(plan, listen, tls_cert, tls_key, insecure)
+        run = LocalRun(plan, specs, log_dir, db, listening)
+    raise Exit(running.play_and_report(run, Location(db), json))

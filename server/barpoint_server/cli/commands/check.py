@@ -1,20 +1,21 @@
-"""`check`: whether a bot copes with all that a referee may do."""
+"""`barpoint check`."""
 
 import contextlib
 from collections import Counter
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Exit, Option
 
+from barpoint_client.specs import read_bot
 from barpoint_referee.match.clock import DEFAULT_CLOCK, read_clock
 from barpoint_referee.rules.variants import make_variant
+from barpoint_referee.text.narration import printable
+from barpoint_server.check.checking import Finding, Status, check_bot
 from barpoint_server.cli import options
-
-if TYPE_CHECKING:
-    from barpoint_server.check.checking import Finding
+from barpoint_server.cli.display.output import print_json
 
 
-def check(
+def command(
     bot: options.BotToCheck,
     variant: Annotated[
         str | None, Option(metavar="V", help=f"Check only this variant. {options.VARIANT_HELP}")
@@ -24,10 +25,6 @@ def check(
     ] = str(DEFAULT_CLOCK),
     json: options.Json = False,
 ) -> None:
-    """Test that a bot copes with all that a referee may do."""
-    from barpoint_client.specs import read_bot
-    from barpoint_server.check.checking import Status, check_bot
-    from barpoint_server.cli.display.output import print_json
 
     spec = read_bot(bot)
     only = None if variant is None else make_variant(variant).name
@@ -46,8 +43,7 @@ def check(
     raise Exit(0 if passed else 1)
 
 
-def _show(finding: "Finding") -> None:
-    from barpoint_referee.text.narration import printable
+def _show(finding: Finding) -> None:
 
     status = finding.status.upper() if finding.advice else finding.status
     lines = [f"{status:<7}  {finding.name:<15}  {printable(finding.detail)}"]

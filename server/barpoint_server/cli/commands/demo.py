@@ -1,4 +1,4 @@
-"""What `demo` shows."""
+"""`barpoint demo`."""
 
 import asyncio
 import logging
@@ -10,19 +10,20 @@ import threading
 from collections.abc import Iterator
 from pathlib import Path
 
-import typer
+from typer import Exit
 
 from barpoint.v1 import event_pb2, tournament_pb2
 from barpoint_client.specs import read_spec
 from barpoint_referee.rules.variants import VARIANTS
 from barpoint_referee.tournament.plan import read_plan
+from barpoint_server.cli import options
 from barpoint_server.cli.display import terminal
-from barpoint_server.cli.options import DEFAULT_DB
-from barpoint_server.cli.sources import follow_log
 from barpoint_server.files.scenes import scenes
+from barpoint_server.live.live_match import LiveMatch
+from barpoint_server.live.observer import Observer
 from barpoint_server.runs.local import LocalRun
-from barpoint_server.scheduling.local import LocalScheduler
 from barpoint_server.store.database import Database
+from barpoint_server.store.log_follower import follow_log
 from barpoint_server.store.reader import MatchReader
 from barpoint_server.support.log_setup import configure_logs
 from barpoint_server.support.tasks import Interruption, first_of
@@ -46,43 +47,53 @@ Then let it play:
     {barpoint} match grasshopper mybot.py random --matches 20{db}"""
 
 
-def show_each_variant(db: str, log_dir: Path) -> None:
+def command(
+    log_dir: options.LogDir = options.DEFAULT_LOG_DIR, db: options.Db = options.DEFAULT_DB
+) -> None:
     configure_logs(logging.WARNING)
     with Database(db, create=True, durable=False) as database:
         played = [asyncio.run(_play(variant, database, log_dir)) for variant in VARIANTS]
-    command = "barpoint" if shutil.which("barpoint") else shlex.quote(sys.argv[0])
-    implied = os.environ.get("BARPOINT_DB") or DEFAULT_DB
+    barpoint = "barpoint" if shutil.which("barpoint") else shlex.quote(sys.argv[0])
+    implied = os.environ.get("BARPOINT_DB") or options.DEFAULT_DB
     flag = "" if db == implied else f" --db {shlex.quote(database.name)}"
-    print(_NEXT_STEPS.format(barpoint=command, match=played[-1], db=flag))
+    print(_NEXT_STEPS.format(barpoint=barpoint, match=played[-1], db=flag))
 
 
 async def _play(variant: str, database: Database, log_dir: Path) -> str:
-    """Play one match while a thread draws it from the log. Returns its id."""
-    interruption, stopped = Interruption(), threading.Event()
+    """Play one match, and show it. Returns its id."""
+    interruption, drawing = Interruption(), _Drawing(MatchReader(database))
     specs = [read_spec("search"), read_spec("greedy")]
     bots = [spec.entrant for spec in specs]
     plan = read_plan(tournament_pb2.TournamentPlan(variant=variant, bots=bots, concurrency=1))
-    drawings: list[asyncio.Task[None]] = []
-
-    def draw(match_id: str) -> None:
-        events = follow_log(MatchReader(database), match_id, stopped)
-        drawings.append(asyncio.create_task(asyncio.to_thread(_show, events)))
-
-    def follow(director: LocalScheduler, _: object) -> None:
-        director.on_start = lambda live: live.when_stored(lambda: draw(live.match.id))
-
-    run = LocalRun(plan, specs, log_dir, on_open=follow)
+    run = LocalRun(plan, specs, log_dir, database.location)
+    run.observers.append(drawing)
     try:
-        await run.play(database, interruption.happened)
-        await first_of(asyncio.gather(*drawings), interruption.happened.wait())
+        await run.play(interruption.happened)
+        await first_of(asyncio.gather(*drawing.threads), interruption.happened.wait())
     finally:
-        stopped.set()
+        drawing.stopped.set()
         interruption.restore()
     if interruption.signal:
-        raise typer.Exit(128 + interruption.signal)
-    assert run.agenda is not None
-    (result,) = run.agenda.ledger().ties[0].results.values()
-    return result.match_id
+        raise Exit(128 + interruption.signal)
+    return drawing.match_id
+
+
+class _Drawing(Observer):
+    """A thread that draws a match from its log, at a pace that people can follow."""
+
+    def __init__(self, reader: MatchReader) -> None:
+        self.match_id = ""
+        self.threads: list[asyncio.Task[None]] = []
+        self.stopped = threading.Event()
+        self._reader = reader
+
+    def match_opened(self, live: LiveMatch) -> None:
+        self.match_id = live.match.id
+        live.when_stored(self._start)
+
+    def _start(self) -> None:
+        events = follow_log(self._reader, self.match_id, self.stopped)
+        self.threads.append(asyncio.create_task(asyncio.to_thread(_show, events)))
 
 
 def _show(events: Iterator[event_pb2.Event]) -> None:

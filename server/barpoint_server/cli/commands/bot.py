@@ -1,14 +1,18 @@
-"""`bot`."""
+"""`barpoint bot`."""
 
 from typing import Annotated
 
 from typer import Exit, Option
 
+from barpoint_client.channel import Endpoint
+from barpoint_client.connection import make_seek
+from barpoint_client.specs import read_bot
 from barpoint_referee.errors import InputError
+from barpoint_server.bots.connect import connect_bot
 from barpoint_server.cli import options
 
 
-def bot(
+def command(
     bot: options.BotToStart,
     server: options.Server = None,
     name: Annotated[str | None, Option(metavar="NAME", help="Its name. [BARPOINT_NAME]")] = None,
@@ -28,11 +32,6 @@ def bot(
     token: options.Token = None,
     ca: options.Ca = None,
 ) -> None:
-    """Connect a bot to a referee. Without --seek it stays, and plays what the host assigns."""
-    from barpoint_client.channel import Endpoint
-    from barpoint_client.connection import make_seek
-    from barpoint_client.specs import read_bot
-    from barpoint_server.bots.connect import connect_bot
 
     if seek is None and (against or matches is not None):
         raise InputError("--against and --matches go with --seek VARIANT")

@@ -1,17 +1,24 @@
-"""`bots`: who may play, and with which token."""
+"""`barpoint bots`: who may play, and with which token."""
 
-from collections.abc import Sequence
 from typing import Annotated
 
 from typer import Argument, Option, Typer
 
 from barpoint_referee.errors import InputError
+from barpoint_referee.limits import check_name, find_name
+from barpoint_referee.text.narration import printable
+from barpoint_server.cli.display.output import note, print_json, table
+from barpoint_server.cli.host.location import (
+    locate_as_host,
+)
 from barpoint_server.cli.options import AdminToken, Ca, DbOrServer, Json, Server
+from barpoint_server.files.roster import read_roster
+from barpoint_server.store.tokens import check_new_names
 
-app = Typer(rich_markup_mode=None, help="Give bots tokens, see who is online, and revoke tokens.")
+command = Typer(rich_markup_mode=None)
 
 
-@app.command()
+@command.command()
 def add(
     names: Annotated[list[str] | None, Argument(metavar="NAME", help="The bots' names.")] = None,
     roster: Annotated[
@@ -30,27 +37,24 @@ def add(
     json: Json = False,
 ) -> None:
     """Give each bot a token, and print it this once. If one name is refused, none is added."""
-    from barpoint_server.cli import admin, entrants
-    from barpoint_server.cli.display import output
-    from barpoint_server.files.roster import read_roster
-    from barpoint_server.store.tokens import check_new_names
 
     if bool(names) == bool(roster):
         raise InputError("give either the bots' names, or a roster with --from")
     if (column or teams) and not roster:
         flag = "--column" if column else "--teams"
         raise InputError(f"{flag} needs a roster: give one with --from")
-    names = names or read_roster(roster, column, teams=teams, tell=output.note)
-    check_new_names(names)
-    added = entrants.add(names, *admin.locate(db, server, token, ca))
+    names = names or read_roster(roster, column, teams=teams, tell=note)
+    check_new_names(names)  # here too, so that a bad name leaves no new database
+    with locate_as_host(db, server, token, ca).open() as host:
+        added = host.add_bots(names)
     if json:
-        output.print_json({"bots": [{"name": bot.name, "token": bot.token} for bot in added]})
+        print_json({"bots": [{"name": bot.name, "token": bot.token} for bot in added]})
     else:
-        _print_table(("Bot", "Token"), [(bot.name, bot.token) for bot in added], "<<")
-        output.note("Tokens are shown only now. Each bot takes its own as BARPOINT_TOKEN.")
+        print(*table(("Bot", "Token"), [(bot.name, bot.token) for bot in added], "<<"), sep="\n")
+        note("Tokens are shown only now. Each bot takes its own as BARPOINT_TOKEN.")
 
 
-@app.command("list")
+@command.command("list")
 def list_bots(
     server: Server = None,
     token: AdminToken = None,
@@ -59,27 +63,26 @@ def list_bots(
     json: Json = False,
 ) -> None:
     """List the bots that were added, and show which are online."""
-    from barpoint_server.cli import admin, entrants
-    from barpoint_server.cli.display import output
 
-    bots = entrants.fetch(*admin.locate(db, server, token, ca))
+    with locate_as_host(db, server, token, ca).open() as host:
+        bots = host.list_bots()
     if json:
         described = [
             {"name": b.name, "online": b.streams > 0, "streams": b.streams, "revoked": b.revoked}
             for b in bots
         ]
-        output.print_json({"bots": described})
+        print_json({"bots": described})
     elif bots:
         rows = [
             (b.name, "revoked" if b.revoked else "online" if b.streams else "offline", b.streams)
             for b in bots
         ]
-        _print_table(("Bot", "Status", "Streams"), rows, "<<>")
+        print(*table(("Bot", "Status", "Streams"), rows, "<<>"), sep="\n")
     else:
-        output.note("No bot has been added: see barpoint bots add --help")
+        note("No bot has been added: see barpoint bots add --help")
 
 
-@app.command()
+@command.command()
 def revoke(
     names: Annotated[list[str], Argument(metavar="NAME", help="The bots' names.")],
     server: Server = None,
@@ -89,22 +92,13 @@ def revoke(
     json: Json = False,
 ) -> None:
     """Revoke each bot's token, and cut its streams. Nobody else can take its name."""
-    from barpoint_referee.limits import check_name, find_name
-    from barpoint_referee.text.narration import printable
-    from barpoint_server.cli import admin, entrants
-    from barpoint_server.cli.display import output
 
-    given, location = list(map(check_name, names)), admin.locate(db, server, token, ca)
-    added = [bot.name for bot in entrants.fetch(*location)]
-    names = [find_name(name, added) or name for name in given]
-    entrants.revoke(names, *location)
+    given = list(map(check_name, names))
+    with locate_as_host(db, server, token, ca).open() as host:
+        added = [bot.name for bot in host.list_bots()]
+        names = [find_name(name, added) or name for name in given]
+        host.revoke_bots(names)
     if json:
-        output.print_json({"revoked": names})
+        print_json({"revoked": names})
     else:
         print(f"Revoked: {printable(', '.join(names))}")
-
-
-def _print_table(header: Sequence[str], rows: Sequence[Sequence[object]], align: str) -> None:
-    from barpoint_server.cli.display.output import table
-
-    print(*table(header, rows, align), sep="\n")

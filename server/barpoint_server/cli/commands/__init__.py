@@ -1,0 +1,71 @@
+"""The table of commands. Each is the `command` of the module here that has its name.
+
+A module is imported only when its command is used, so that `barpoint` starts quickly.
+"""
+
+import functools
+import importlib
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import typer.main
+from typer import Typer
+from typer.core import TyperCommand, TyperGroup
+
+SUMMARIES = {
+    "demo": "Watch two bots play one game of each variant, over gRPC.",
+    "match": "Play matches between two bots, and say which is stronger.",
+    "serve": (
+        "Run a referee that bots connect to. It carries on the matches that it left unfinished."
+    ),
+    "health": "Exit 0 if a referee is serving, and 1 if it is paused, stopping or out of reach.",
+    "bot": "Connect a bot to a referee. Without --seek it stays, and plays what the host assigns.",
+    "list": "List matches, newest first.",
+    "watch": "Follow a match as it is played. Without one, show each match's start and end.",
+    "view": "Offer the web page for a database, also while another process writes to it.",
+    "replay": "Step forward and back through a match. Into a pipe, print it with its boards.",
+    "verify": "Check logs against the rules, the clocks and the dice. Exits 1 if any is wrong.",
+    "export": "Write one match to stdout, or all of them, oldest first.",
+    "legal": "List the legal actions in a position. Each comes with the position after it.",
+    "ask": "Put one position to a bot. A Python bot runs in this process, so a debugger works.",
+    "check": "Test that a bot copes with all that a referee may do.",
+    "bots": "Give bots tokens, see who is online, and revoke tokens.",
+    "tournament": "Run a tournament, read its standings, and rule on it.",
+}
+
+
+class CommandGroup(TyperGroup):
+    """The group that `barpoint` itself is."""
+
+    def __init__(self, **settings: Any) -> None:
+        settings["commands"] = _Commands()
+        super().__init__(**settings)
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        """From the table alone, so that `--help` imports none of them."""
+        listed = [TyperCommand(name, help=summary) for name, summary in SUMMARIES.items()]
+        TyperGroup(commands=listed).format_commands(ctx, formatter)
+
+
+class _Commands(Mapping[str, object]):
+    """The commands by name, each loaded as it is looked up."""
+
+    def __getitem__(self, name: str) -> object:
+        return _load(name, SUMMARIES[name])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(SUMMARIES)
+
+    def __len__(self) -> int:
+        return len(SUMMARIES)
+
+
+@functools.cache
+def _load(name: str, summary: str) -> object:
+    command = importlib.import_module(f"{__name__}.{name}").command
+    holder = Typer(add_completion=False, rich_markup_mode=None)
+    if isinstance(command, Typer):
+        holder.add_typer(command, name=name, help=summary)
+    else:
+        holder.command(name, help=summary)(command)
+    return typer.main.get_group(holder).commands[name]

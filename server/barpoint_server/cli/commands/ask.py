@@ -1,0 +1,52 @@
+"""`barpoint ask`."""
+
+from typing import Annotated
+
+from typer import Exit, Option
+
+from barpoint_client.specs import read_bot
+from barpoint_referee.errors import InputError
+from barpoint_referee.text.narration import printable
+from barpoint_server.check.ask import ask
+from barpoint_server.check.question import question_in_log, read_question
+from barpoint_server.cli import options
+from barpoint_server.cli.display.output import print_json
+from barpoint_server.cli.host.location import (
+    locate_logs,
+)
+
+
+def command(
+    bot: options.BotToStart,
+    variant: options.VariantIfAny = None,
+    position: options.Position = None,
+    dice: options.Dice = None,
+    rule: options.Rules = None,
+    match: Annotated[
+        str | None, Option(metavar="ID", help=f"{options.MATCH_HELP} Or an exported file.")
+    ] = None,
+    seq: Annotated[
+        int | None, Option(metavar="N", help="The prompt's seq: the event before the decision.")
+    ] = None,
+    db: options.DbOrServer = None,
+    server: options.Server = None,
+    token: options.Token = None,
+    ca: options.Ca = None,
+    json: options.Json = False,
+) -> None:
+
+    spec = read_bot(bot)
+    if match is not None and seq is not None and not (variant or dice or rule):
+        question = question_in_log(locate_logs(db, server, token, ca).load_log(match), seq)
+    elif variant is not None and position is not None and match is None and seq is None:
+        question = read_question(variant, position, dice, options.read_rules(rule))
+    else:
+        raise InputError("give either VARIANT and POSITION, or --match and --seq")
+    reply = ask(question, spec)
+    if json:
+        print_json(reply._asdict())
+    elif reply.error:
+        print(printable(f"{spec.name} did not give a legal answer: {reply.error}"))
+    else:
+        print(printable(f"{reply.action}  # {reply.comment}" if reply.comment else reply.action))
+    raise Exit(1 if reply.error else 0)

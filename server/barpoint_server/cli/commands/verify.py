@@ -1,0 +1,76 @@
+"""`barpoint verify`."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+from typer import Argument, Exit
+
+from barpoint_referee.errors import InputError, quoted
+from barpoint_referee.text.narration import counted, printable
+from barpoint_server.cli import options
+from barpoint_server.cli.display.output import print_json
+from barpoint_server.cli.host.location import (
+    Location,
+    locate_logs,
+    names_a_file,
+)
+from barpoint_server.files.jsonl import read_logs
+from barpoint_server.store.database import names_a_database
+from barpoint_server.verify.verdict import Verdict, verify_logs
+
+
+def command(
+    file: Annotated[
+        str | None,
+        Argument(metavar="FILE", help="An exported file, - for stdin, or one match's id."),
+    ] = None,
+    db: options.DbOrServer = None,
+    server: options.Server = None,
+    token: options.Token = None,
+    ca: options.Ca = None,
+    json: options.Json = False,
+) -> None:
+
+    location = locate_logs(db, server, token, ca)
+    if file and names_a_database(file):
+        location, file = Location(file), None
+    if file and names_a_file(file):
+        verdict, only_logs = verify_logs(read_logs(file)), True
+        if not verdict.matches:
+            raise InputError(f"{file} holds no events")
+    else:
+        with location.open() as host:
+            verdict, only_logs = host.verify(file), bool(location.server)
+    if json:
+        faults = [{"match_id": f.match_id, "seq": f.seq, "fault": f.fault} for f in verdict.faults]
+        print_json({"ok": verdict.ok, **vars(verdict), "faults": faults})
+    else:
+        for line in _success(verdict, only_logs) if verdict.ok else _failure(verdict):
+            print(printable(line))
+    raise Exit(0 if verdict.ok else 1)
+
+
+def _failure(verdict: Verdict) -> Iterator[str]:
+    yield from map(str, verdict.faults)
+    if verdict.faults:
+        yield f"{len(verdict.faults):,} of {counted(verdict.matches, 'match', 'matches')} failed."
+    for what in verdict.missing:
+        yield f"Missing from the database: {what}."
+    for name in verdict.miscounted:
+        yield (
+            f"The subtotals of {quoted(name)} do not agree with a recount: delete its row "
+            "from the table subtotals, and check its standings."
+        )
+
+
+def _success(verdict: Verdict, only_logs: bool) -> Iterator[str]:
+    """`only_logs` says that the database, with its secrets and rulings, was not at hand."""
+    matches = counted(verdict.matches, "match", "matches")
+    yield f"{matches} verified, with {counted(verdict.events, 'event')}."
+    if verdict.unfinished:
+        trust = ": their dice are unchecked" if only_logs else ""
+        yield f"Unfinished, and so with no published secret: {verdict.unfinished:,}{trust}."
+    if verdict.rematches and only_logs:
+        yield f"Rematches: {verdict.rematches:,}. Check that the standings list a ruling for each."
+    for name, count in verdict.unplayed.items():
+        yield f"{quoted(name)} is unfinished, with {counted(count, 'match', 'matches')} to start."

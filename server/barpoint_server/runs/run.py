@@ -1,0 +1,85 @@
+"""What every kind of run provides. `match`, `demo` and `tournament run` need no more than this."""
+
+import asyncio
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from barpoint_client.specs import BotSpec
+from barpoint_referee.tournament.plan import Plan
+from barpoint_server.bots.output import check_log_dir
+from barpoint_server.scheduling.scheduler import Scheduler
+from barpoint_server.store.database import Database
+from barpoint_server.store.tournaments import Tournaments
+
+Standings = dict[str, Any]
+"""The JSON document."""
+
+
+class Progress(NamedTuple):
+    """How far a run has come."""
+
+    standings: Standings
+    absent: Sequence[str]  # what the matches that are due are waiting for
+    seconds: float  # of play, in this process
+
+
+class Run(ABC):
+    """A plan being played, wherever that is. Making one raises InputError if it cannot be."""
+
+    def __init__(self, plan: Plan, specs: Sequence[BotSpec], log_dir: Path) -> None:
+        check_log_dir(log_dir)
+        self.plan = plan
+        self.specs = specs
+        self.log_dir = log_dir
+        self.notify: Callable[[str], None] = lambda _: None  # is given words for the host
+
+    @abstractmethod
+    async def play(self, stop: asyncio.Event) -> None:
+        """Play until it is over or `stop` is set. Raises InputError if it cannot go on."""
+
+    @abstractmethod
+    async def progress(self) -> Progress | None:
+        """None until it has begun. It may be asked during `play`, and after it."""
+
+    @abstractmethod
+    def how_to_go_on(self, progress: Progress | None) -> list[str]:
+        """What to tell a host who has stopped it there."""
+
+
+class ScheduledRun(Run):
+    """A run whose scheduler is in this process, which stores its matches."""
+
+    def __init__(self, plan: Plan, specs: Sequence[BotSpec], log_dir: Path, db: str) -> None:
+        super().__init__(plan, specs, log_dir)
+        self._db = db
+        self._scheduler: Scheduler[Any] | None = None  # once it has begun
+
+    async def play(self, stop: asyncio.Event) -> None:
+        with Database(self._db, create=True, durable=False) as database:
+            self._check_against(database)
+            await self._play(database, stop)
+
+    async def progress(self) -> Progress | None:
+        from barpoint_referee.text.standings_json import standings  # NumPy is slow to import
+
+        if (scheduler := self._scheduler) is None:
+            return None
+        document = await asyncio.to_thread(lambda: standings(scheduler.ledger()))
+        return Progress(document, scheduler.absent(), scheduler.seconds)
+
+    def how_to_go_on(self, progress: Progress | None) -> list[str]:
+        if not self.plan.name:
+            return []
+        paused = progress and progress.standings["status"] == "paused"
+        still_paused = ["It stays paused until `barpoint tournament resume`."] if paused else []
+        return ["Run the same command again to carry on.", *still_paused]
+
+    def _check_against(self, database: Database) -> None:
+        if self.plan.name and Tournaments(database).check(self.plan):
+            self.notify(f"Carrying on {self.plan.name!r} from {database.name}.")
+
+    @abstractmethod
+    async def _play(self, database: Database, stop: asyncio.Event) -> None:
+        """As `play`. It sets `_scheduler`."""

@@ -1,0 +1,249 @@
+"""A run in batches, with workers that play in this process and do as the test says."""
+
+import asyncio
+import contextlib
+import secrets
+
+import pytest
+import structlog
+
+from barpoint.v1 import game_pb2, play_pb2
+from barpoint.v1.tournament_pb2 import Ruling, TournamentPlan
+from barpoint_client.specs import read_bot
+from barpoint_referee.errors import InputError
+from barpoint_referee.match.chance import Chance
+from barpoint_referee.match.machine import Match
+from barpoint_referee.match.terms import lineup_from, terms_from
+from barpoint_referee.tournament.plan import read_plan
+from barpoint_server.bots.output import BotError
+from barpoint_server.bots.supervisor import CRASHES_IN_A_ROW
+from barpoint_server.runs.in_batches import BatchRun
+from barpoint_server.scheduling.batch import Report
+from barpoint_server.store.database import Database
+from barpoint_server.store.reader import MatchReader
+from barpoint_server.store.tournaments import TakenError, Tournaments
+from barpoint_server.verify.verdict import verify_database
+from tests.support.commands import PATIENCE, wait_until
+from tests.support.local_referee import LocalReferee
+
+
+def log_of(order, losing):
+    """The ordered match, in which the bot with the later name gives this answer."""
+    started, secret = order.started, order.secret or secrets.token_bytes(32)
+    lineup, chance = lineup_from(started), Chance(secret, order.seed_secret)
+    match = Match(secrets.token_hex(6), terms_from(started), lineup, chance)
+    for seat in (0, 1):
+        match.arrive(seat, 0)
+    while decision := match.decision:
+        fields = losing if lineup.bots[decision.seat] == max(lineup.bots) else {"index": 0}
+        match.start_clock(0)
+        match.answer(decision.seat, play_pb2.Answer(seq=decision.seq, **fields), 0)
+    return match.events.take(0)
+
+
+class Workers:
+    """Two of them. `meddle` is awaited with each batch of orders, and its report to change."""
+
+    count = 2
+
+    def __init__(self):
+        self.batches = []
+        self.losing = {"action": "resign"}
+        self.failure_to_start = ""
+        self.meddle = lambda batch, report: asyncio.sleep(0)
+
+    async def play(self, batch):
+        logs = {index: log_of(order, self.losing) for index, order in enumerate(batch.orders)}
+        report = Report(logs, failure=self.failure_to_start, worker="w1")
+        if batch.orders:
+            self.batches.append(batch)
+            await self.meddle(batch, report)
+        return report
+
+
+class Cup:
+    def __init__(self, folder, database):
+        self.workers, self.stop = Workers(), asyncio.Event()
+        self.database, self.store = database, Tournaments(database)
+        self._folder = folder
+
+    def play(self, bots=("ann", "bob"), name="cup", **keys):
+        """Returns the standings."""
+        specs = [read_bot(f"{bot}=random") for bot in bots]
+        entrants = [spec.entrant for spec in specs]
+        message = TournamentPlan(
+            name=name, variant="grasshopper", clock="none", bots=entrants, **keys
+        )
+        where = self._folder / "logs", self.database.location
+        run = BatchRun(
+            read_plan(message), specs, *where, lambda: contextlib.nullcontext(self.workers)
+        )
+
+        async def play():
+            self.stop = asyncio.Event()
+            await asyncio.wait_for(run.play(self.stop), PATIENCE)
+            return (await run.progress()).standings
+
+        with structlog.testing.capture_logs() as self.logged:
+            return asyncio.run(play())
+
+    def results(self):
+        return MatchReader(self.database).results("cup")
+
+    def slots(self):
+        return [result.slot for result in self.results()]
+
+
+@pytest.fixture
+def cup(tmp_path):
+    with Database(str(tmp_path / "barpoint.db"), create=True, durable=False) as database:
+        yield Cup(tmp_path, database)
+
+
+def never():
+    return asyncio.Event().wait()
+
+
+def test_each_match_is_stored_once_from_batches_of_two_bots(cup):
+    standings = cup.play(("ann", "bob", "cy"), matches=6)
+
+    assert (standings["status"], standings["matches"]) == ("finished", 18)
+    assert len({(result.round, result.slot) for result in cup.results()}) == 18
+    assert {len(batch.specs) for batch in cup.workers.batches} == {2}
+    assert verify_database(cup.database).ok
+
+
+def test_a_run_with_no_name_is_played_too(cup):
+    assert cup.play(name="", matches=3)["matches"] == 3
+    assert cup.store.names() == []
+
+
+def test_batches_grow_once_the_pace_is_known(cup):
+    async def take_a_second_a_match(batch, report):
+        report.seconds = len(batch.orders)
+
+    cup.workers.meddle = take_a_second_a_match
+    cup.play(matches=28)
+
+    sizes = [len(batch.orders) for batch in cup.workers.batches]
+    assert (sizes[:2], max(sizes)) == ([4, 4], 10)
+
+
+def test_an_sprt_stops_at_the_deciding_pair_whichever_batch_comes_back_first(cup):
+    async def first_comes_late(batch, report):
+        while batch is cup.workers.batches[0] and len(cup.workers.batches) < 4:  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
+
+    cup.workers.meddle = first_comes_late
+    standings = cup.play(sprt="0,200", paired=True, trusted=True)
+
+    assert standings["status"] == "finished"
+    assert cup.slots() == list(range(1, 2 * standings["sprt"]["pairs"] + 1))
+
+
+def test_a_withdrawal_cancels_the_batches_of_that_bot(cup):
+    async def withdraw_cy(batch, report):
+        if "cy" in (spec.name for spec in batch.specs):
+            await asyncio.to_thread(cup.store.add_ruling, "cup", Ruling(withdraw={"bot": "cy"}))
+            await never()
+
+    cup.workers.meddle = withdraw_cy
+
+    assert cup.play(("ann", "bob", "cy"), matches=2)["status"] == "finished"
+    assert {seat.bot for result in cup.results() for seat in result.seats} == {"ann", "bob"}
+
+
+def test_the_matches_that_a_batch_did_not_finish_are_sent_again(cup):
+    async def finish_only_one(batch, report):
+        report.logs = {0: report.logs[0]}
+
+    cup.workers.meddle = finish_only_one
+    cup.play(matches=4)
+
+    assert sorted(cup.slots()) == [1, 2, 3, 4]
+
+
+def test_a_stopped_run_carries_on_with_the_rest(cup):
+    async def stop_after_the_first(batch, report):
+        if batch is not cup.workers.batches[0]:
+            await asyncio.to_thread(wait_until, lambda: len(cup.results()) == 4)
+            cup.stop.set()
+            await never()
+
+    cup.workers.meddle = stop_after_the_first
+    assert cup.play(matches=10)["matches"] == 4
+
+    cup.workers = Workers()
+    assert cup.play(matches=10)["matches"] == 10
+    assert sorted(cup.slots()) == list(range(1, 11))
+
+
+def test_a_match_that_a_live_run_left_is_aborted_and_played_again(cup, tmp_path):
+    with LocalReferee(tmp_path) as referee:
+        for name in ("ann", "bob"):
+            referee.connect(name, token=referee.admit(name))
+        referee.hand_over([{"name": name, "spec": "random"} for name in ("ann", "bob")])
+        wait_until(lambda: referee.core.matches)
+        referee.stop()
+
+    standings = cup.play()
+
+    endings = [(result.slot, result.ending) for result in cup.results()]
+    assert endings == [(1, game_pb2.ENDING_ABORTED), (1, game_pb2.ENDING_RESIGNED)]
+    assert [ruling["reason"] for ruling in standings["rulings"]] == ["the run moved to a cluster"]
+    assert verify_database(cup.database).ok
+
+
+def test_a_tournament_that_a_live_process_owns_is_refused(cup, tmp_path):
+    with LocalReferee(tmp_path) as referee:
+        referee.hand_over([{"name": name, "spec": "random"} for name in ("ann", "bob")])
+        with pytest.raises(TakenError):
+            cup.play()
+    assert not cup.workers.batches
+
+
+def test_a_bot_that_cannot_start_leaves_nothing_stored(cup):
+    cup.workers.failure_to_start = "bob did not start"
+    with pytest.raises(BotError, match="on the worker w1, bob did not start"):
+        cup.play()
+    assert cup.store.names() == []
+
+
+def test_a_failed_batch_stops_the_run_and_its_finished_matches_count(cup):
+    async def fail_after_one(batch, report):
+        report.logs, report.failure = {0: report.logs[0]}, "bob did not start"
+        report.outputs = {"bob": b"Traceback\n"}
+
+    cup.workers.count, cup.workers.meddle = 1, fail_after_one
+    with pytest.raises(BotError, match="on the worker w1, bob did not start"):
+        cup.play(matches=2)
+    assert cup.slots() == [1]
+
+
+def test_crashes_in_a_row_are_counted_across_batches(cup):
+    cup.workers.count, cup.workers.losing = 1, {"failure": "ZeroDivisionError"}
+    with pytest.raises(BotError, match=f"bob crashed {CRASHES_IN_A_ROW} times in a row"):
+        cup.play(matches=40)
+    assert max(len(batch.orders) for batch in cup.workers.batches) < CRASHES_IN_A_ROW
+    assert CRASHES_IN_A_ROW <= len(cup.results()) < 40
+
+
+def test_a_wrong_log_is_not_stored(cup):
+    async def swap_two_logs(batch, report):
+        report.logs[0], report.logs[1] = report.logs[1], report.logs[0]
+
+    cup.workers.meddle = swap_two_logs
+    with pytest.raises(InputError, match=r"the worker w1 sent a wrong log: .* not the match"):
+        cup.play(matches=4)
+    assert cup.results() == []
+
+
+def test_a_slow_start_that_one_worker_finds_is_told_to_the_next(cup):
+    async def find_bob_slow(batch, report):
+        report.slow = frozenset({"bob"})
+
+    cup.workers.count, cup.workers.meddle = 1, find_bob_slow
+    cup.play(matches=20)
+
+    assert (cup.workers.batches[0].slow, cup.workers.batches[-1].slow) == (set(), {"bob"})
+    assert [line["bot"] for line in cup.logged if line["log_level"] == "warning"] == ["bob"]
