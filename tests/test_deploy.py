@@ -61,9 +61,9 @@ def test_compose_plays_its_sample_bot_on_postgresql(shell, postgres_url):
     variables = environment(referee, SECRETS) | {"BARPOINT_DB": url}
     server = serve(shell, referee["command"], env=variables)
     there = {"BARPOINT_SERVER": server.address}
-    token = shell.json("bots", "add", "sample", env=variables)["bots"][0]["token"]
+    token = shell.json("bots", "add", "sample", "--db", postgres_url)["bots"][0]["token"]
     shell.run(*bot["command"], env=environment(bot, {"SAMPLE_TOKEN": token}) | there)
-    matches = shell.json("list", "--bot", "sample", env=variables)["matches"]
+    matches = shell.json("list", "--bot", "sample", "--db", postgres_url)["matches"]
     assert [match["ended"]["ending"] for match in matches] == ["ENDING_NORMAL"] * 3
 
 

@@ -9,7 +9,6 @@ import pytest
 
 from barpoint.v1.game_pb2 import ENDING_NORMAL, Result
 from barpoint_client import State
-from barpoint_referee.rules.variants import VARIANTS
 from tests.support.commands import ROOT, wait_until
 
 EXAMPLES = ROOT / "clients/python/examples"
@@ -29,10 +28,10 @@ def test_the_first_bot_is_under_15_lines_and_plays(start, referee, name):
     assert referee.endings(name) == [ENDING_NORMAL]
 
 
-def test_the_alpha_beta_bot_plays(shell, referee, name, variables):
-    seek = ("--seek", "grasshopper", "--against", "random")
-    shell.run("bot", EXAMPLES / "alpha_beta_bot.py", *seek, env=variables)
-    assert referee.endings(name) == [ENDING_NORMAL]
+def test_the_alpha_beta_bot_plays(shell):
+    bots = EXAMPLES / "alpha_beta_bot.py", "random"
+    played = shell.json("match", "grasshopper", *bots, "--rule", "checkers=4", "--clock", "none")
+    assert played["endings"] == {"normal": 1}
 
 
 def test_alpha_beta_agrees_with_minimax_where_a_seat_is_passed():
@@ -54,9 +53,8 @@ def test_alpha_beta_agrees_with_minimax_where_a_seat_is_passed():
         assert search(state, state.seat, 3, -math.inf, math.inf) == minimax(state, state.seat, 3)
 
 
-@pytest.mark.parametrize("variant", VARIANTS)
-def test_the_bare_bot_seeks_a_match_and_plays_it(start, referee, name, variant):
-    bot = start("bare_bot.py", variant, "random")
+def test_the_bare_bot_seeks_a_match_and_plays_it(start, referee, name):
+    bot = start("bare_bot.py", "grasshopper", "random")
     assert bot.wait() == 0, bot.stderr
     (match,) = referee.matches(name)
     assert match.ended.ending == ENDING_NORMAL

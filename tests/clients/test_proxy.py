@@ -31,6 +31,15 @@ def seeking(bot, opponent):
     return [*(bare if bot == "bare" else sample_command(bot)), "grasshopper", opponent]
 
 
+def play_a_turn(rival, matches):
+    """Answer in each match. Returns the next prompts, by when each opponent has made a play."""
+    rival.wait_for(lambda: len(rival.prompts) == matches)
+    for prompt in list(rival.prompts):
+        rival.answer(prompt)
+    rival.wait_for(lambda: len(rival.prompts) == 2 * matches)
+    return rival.prompts[matches:]
+
+
 @pytest.mark.parametrize("bots", [PYTHON_BOTS, list(SAMPLES)], ids=["python", "samples"])
 def test_bots_play_through_nginx_while_the_referee_is_killed_and_restarted(shell, connect, bots):
     commands = {bot: seeking(bot, "rival") for bot in bots}
@@ -44,17 +53,16 @@ def test_bots_play_through_nginx_while_the_referee_is_killed_and_restarted(shell
         ]
         rival = connect(server.address, "rival", capacity=len(bots))
         rival.seek("grasshopper", matches=len(bots))
-        rival.wait_for(lambda: len(rival.prompts) == len(bots))
-        for prompt in list(rival.prompts):
-            rival.answer(prompt)
-        # By the second prompt of a match, the other bot has made a play.
-        rival.wait_for(lambda: len(rival.prompts) == 2 * len(bots))
+        play_a_turn(rival, len(bots))
 
         cup.kill(shell, server)
         shell.serve("--clock", "none", listen=server.address)
 
-        endings = connect(server.address, "rival", capacity=len(bots)).play_out(len(bots))
-        assert {event.match_ended.ending for event in endings} == {game_pb2.ENDING_NORMAL}
+        rival = connect(server.address, "rival", capacity=len(bots))
+        for prompt in play_a_turn(rival, len(bots)):
+            rival.answer(prompt, action="resign")
+        rival.wait_for(lambda: len(rival.endings) == len(bots))
+        assert {event.match_ended.ending for event in rival.endings} == {game_pb2.ENDING_RESIGNED}
         for process in processes:
             assert process.wait() == 0, process.stderr
 

@@ -15,7 +15,8 @@ from tests.support.samples import SAMPLES, sample_command, sample_spec
 
 @pytest.mark.parametrize("language", SAMPLES)
 def test_a_sample_passes_every_step_of_check(language):
-    findings = list(check_bot(read_bot(sample_spec(language)), None, DEFAULT_CLOCK))
+    variant = "acey-deucey"  # it has the largest prompts, and the samples play all variants alike
+    findings = list(check_bot(read_bot(sample_spec(language)), variant, DEFAULT_CLOCK))
     assert {finding.status for finding in findings} == {"passed"}, findings
 
 

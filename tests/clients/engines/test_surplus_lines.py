@@ -1,6 +1,7 @@
 """An answer of a cmd: engine belongs to one prompt."""
 
 import contextlib
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -102,24 +103,45 @@ def test_a_doubtful_line_is_held_until_the_answer_follows(start, monkeypatch, be
     assert_caught(ask(program, 2), stray, "4")
 
 
-def test_a_slow_engine_that_is_a_line_behind_is_caught(start):
-    program = start(f"{FIRST}sleep 0.6; echo 3; read line; sleep 0.1; echo 4; {LOOP}")
-    ask(program, 1)
-    assert_caught(ask(program, 2), "3")
+SLOW_ENGINES = {
+    "behind": f"{FIRST}sleep 0.6; echo 3; read line; sleep 0.1; echo 4; {LOOP}",
+    "read ahead": (
+        f"cat | (echo Hopper 1.0; sleep 0.5; {READY}while read line; do sleep 0.4; echo 0; done)"
+    ),
+    "twice": (
+        f"{READY}read line; sleep 0.6; echo 3; sleep 0.3; echo 3; "
+        f"read line; sleep 0.7; echo 4; {LOOP}"
+    ),
+}
 
 
-def test_a_late_reply_to_the_hello_is_caught_though_the_engines_input_is_read_ahead(start):
-    slow = "while read line; do sleep 0.4; echo 0; done"
-    program = start(f"cat | (echo Hopper 1.0; sleep 0.5; {READY}{slow})")
-    assert ask(program, 1).action == "ready"
-    assert_caught(ask(program, 2), "0", "ready")
+@pytest.fixture(scope="module")
+def slow_answers():
+    """The first two answers of each slow engine. They are all asked at once."""
+
+    def ask_twice(command):
+        with contextlib.closing(CommandProgram(command, "mine")) as program:
+            program.prepare()
+            return ask(program, 1), ask(program, 2)
+
+    with ThreadPoolExecutor() as threads:
+        return dict(zip(SLOW_ENGINES, threads.map(ask_twice, SLOW_ENGINES.values()), strict=True))
 
 
-def test_a_slow_engines_answer_is_not_played_twice(start):
-    slow = "read line; sleep 0.6; echo 3; "
-    program = start(f"{READY}{slow}sleep 0.3; echo 3; read line; sleep 0.7; echo 4; {LOOP}")
-    ask(program, 1)
-    assert_caught(ask(program, 2), "3")
+def test_a_slow_engine_that_is_a_line_behind_is_caught(slow_answers):
+    _, second = slow_answers["behind"]
+    assert_caught(second, "3")
+
+
+def test_a_late_reply_to_the_hello_is_caught_though_the_engines_input_is_read_ahead(slow_answers):
+    first, second = slow_answers["read ahead"]
+    assert first.action == "ready"
+    assert_caught(second, "0", "ready")
+
+
+def test_a_slow_engines_answer_is_not_played_twice(slow_answers):
+    _, second = slow_answers["twice"]
+    assert_caught(second, "3")
 
 
 @pytest.mark.parametrize(
@@ -154,7 +176,8 @@ def test_an_engine_that_keeps_to_the_protocol_plays(start, engine):
     assert [ask(program, seq).WhichOneof("choice") for seq in (1, 2, 3)] == ["index"] * 3
 
 
-def test_an_illegal_answer_is_left_to_the_referee_with_a_hint(start, capsys):
+def test_an_illegal_answer_is_left_to_the_referee_with_a_hint(start, monkeypatch, capsys):
+    monkeypatch.setattr(doubts, "_NO_ACTION_SECONDS", 0.01)
     program = start(f"{READY}read line; echo hmm; {LOOP}")
     assert (ask(program, 1).action, ask(program, 2).HasField("index")) == ("hmm", True)
     assert HINT in capsys.readouterr().err
