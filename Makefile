@@ -2,7 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 INSTALL := $(PIP) install -c constraints.txt
-PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4
+# More than two cores' worth, since a test spends much of its time waiting for other processes.
+WORKERS ?= 4
+PYTEST := $(BIN)/pytest --numprocesses $(WORKERS)
 
 # The tests start hundreds of processes, which must not each compile the source again.
 unexport PYTHONDONTWRITEBYTECODE

@@ -1,6 +1,7 @@
 """Settings for the whole suite."""
 
 import contextlib
+import gc
 import os
 import sys
 
@@ -20,6 +21,17 @@ def pytest_configure(config):
         running = contextlib.ExitStack()
         running.enter_context(launchers())
         config.add_cleanup(running.close)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What collecting imports and makes lasts to the end, so no search for cycles need walk it."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def _fail_a_skip_in_ci(report):
