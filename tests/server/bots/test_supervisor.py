@@ -3,11 +3,13 @@
 import os
 import signal
 import sys
+from datetime import datetime
 
 import pytest
 
 from barpoint_server.bots import output
 from barpoint_server.bots.output import BotLog
+from tests.support import cup
 from tests.support.commands import ROOT, wait_until
 
 BARE_BOT = f"{sys.executable} {ROOT / 'clients/python/examples/bare_bot.py'}"
@@ -17,6 +19,7 @@ WRAPPED = {
     "cmd": f"cmd:{STUBBORN} (while read line; do echo 0; done; sleep 600); sleep 600",
     "grpc": f"grpc:{STUBBORN} {BARE_BOT}; sleep 600",
 }
+STUBBORN_MATCH = ("match", "grasshopper", *(f"{route}={bot}" for route, bot in WRAPPED.items()))
 
 
 @pytest.fixture
@@ -34,21 +37,22 @@ def any_alive(shell):
     os.close(pipe)
 
 
-@pytest.mark.parametrize("route", WRAPPED)
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_no_engine_survives_a_runner_that_is_stopped(shell, any_alive, route, stop):
-    runner = shell.start("match", "grasshopper", WRAPPED[route], "random", "--matches", 10**6)
-    wait_until(any_alive)
-    wait_until(lambda: shell.json("list")["matches"])
+def test_no_engine_survives_a_runner_that_is_stopped(shell, any_alive, stop):
+    impatient = {"barpoint_server.bots.supervisor._EXIT_SECONDS": 0.1}
+    runner = shell.start(
+        *STUBBORN_MATCH, "--matches", 10**6, "--max-decisions", 4, patched=impatient
+    )
+    cup.wait_for_results(shell, 1)
+    assert any_alive()
     runner.popen.send_signal(stop)
     assert runner.wait() == (-stop if stop == signal.SIGKILL else 128 + stop)
     wait_until(lambda: not any_alive(), "every engine process to end")
     shell.run("verify")
 
 
-@pytest.mark.parametrize("route", WRAPPED)
-def test_no_engine_survives_a_runner_that_finishes(shell, any_alive, route):
-    assert shell.json("match", "grasshopper", WRAPPED[route], "random")["endings"] == {"normal": 1}
+def test_no_engine_survives_a_runner_that_finishes(shell, any_alive):
+    assert shell.json(*STUBBORN_MATCH)["endings"] == {"normal": 1}
     wait_until(lambda: not any_alive(), "every engine process to end")
 
 
@@ -84,9 +88,11 @@ barpoint_client.run(choose)""",
 
 
 def test_start_up_is_off_the_clock(shell):
-    slow = "cmd:sleep 3; while read line; do echo 0; done"
-    played = shell.json("match", "grasshopper", slow, "random", "--clock", "move=2s,away=0")
-    assert played["endings"] == {"normal": 1}
+    slow = "cmd:sleep 0.3; touch started; while read line; do echo 0; done"
+    shell.run("match", "grasshopper", slow, "random", "--max-decisions", 2)
+
+    match_began = datetime.fromisoformat(shell.events()[0]["at"]).timestamp()
+    assert match_began > (shell.folder / "started").stat().st_mtime
 
 
 def test_a_flooded_log_keeps_only_its_end(tmp_path, monkeypatch):

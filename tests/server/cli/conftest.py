@@ -1,3 +1,5 @@
+"""The played database that the tests of the commands share."""
+
 import contextlib
 
 import pytest

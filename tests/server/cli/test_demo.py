@@ -1,3 +1,5 @@
+"""`barpoint demo`, and the commands that it suggests."""
+
 import re
 import shlex
 
@@ -16,5 +18,7 @@ def test_the_demo_plays_each_variant_and_its_advice_works(shell):
     shell.write("mybot.py", "\n".join(re.findall(r"^    ((?:def |    ).*)", advice, re.MULTILINE)))
     commands = re.findall(r"^    \S*barpoint (.*)", advice, re.MULTILINE)
     assert [command.split()[0] for command in commands] == ["replay", "verify", "match"]
-    for command in commands:
-        shell.run(*shlex.split(command))
+    replay, verify, match = map(shlex.split, commands)
+    shell.run(*replay)
+    shell.run(*verify)
+    shell.run(*match, "--max-decisions", 4)

@@ -1,3 +1,5 @@
+"""`barpoint export`, and reading its files back."""
+
 import json
 import subprocess
 

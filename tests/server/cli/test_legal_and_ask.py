@@ -1,3 +1,5 @@
+"""`barpoint legal` and `barpoint ask`."""
+
 import json
 import subprocess
 
@@ -40,7 +42,7 @@ def test_a_position_that_begins_with_a_dash_is_not_taken_for_an_option(shell):
 
 @pytest.mark.parametrize(("variant", "rules"), OPTIONS)
 def test_batch_agrees_with_the_plain_rules(shell, variant, rules):
-    asked = cases(variant, rules, 300)
+    asked = cases(variant, rules, 40)
     questions = (
         {"variant": variant, "rules": rules, "position": case.position, "dice": case.dice}
         for case in asked

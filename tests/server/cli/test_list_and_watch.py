@@ -1,3 +1,5 @@
+"""`barpoint list` and `barpoint watch`, on a database and on a server."""
+
 import json
 import signal
 

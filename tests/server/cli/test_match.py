@@ -1,3 +1,5 @@
+"""`barpoint match`: its summary, its terms, and bots that fail."""
+
 import json
 import re
 import signal
@@ -30,6 +32,19 @@ def choose(prompt):
         print(os.getpid(), file=pids)
     time.sleep(600)
 """
+STUCK_ONCE = """
+import os, time
+
+def choose(prompt):
+    if prompt.position.you.reserve == 14:
+        return 0
+    is_first = not os.path.exists("pids")
+    with open("pids", "a") as pids:
+        print(os.getpid(), file=pids)
+    if is_first:
+        time.sleep(600)
+    return "resign"
+"""
 
 
 def test_the_summary_is_a_recount_of_the_log(played):
@@ -59,13 +74,13 @@ def test_seats_alternate(played):
 
 
 def test_a_seed_gives_the_same_matches_at_any_concurrency_under_the_terms_given(shell):
-    terms = ["--points", 4, "--rule", "bear_off=standard", "--random-opening", 3]
+    terms = ["--points", 4, "--random-opening", 3]
     terms += ["--illegal-limit", 5, "--clock", "bank=2m,increment=1s", "--matches", 3]
 
     def play(concurrency):
         db = f"{concurrency}.db"
         options = ["--seed", "spring", "--concurrency", concurrency, "--db", db]
-        summary = shell.json("match", "acey-deucey", "random", "random", *terms, *options)
+        summary = shell.json("match", "backgammon", "random", "random", *terms, *options)
         assert [bot["name"] for bot in summary["bots"]] == ["random", "random-2"]
         logs = by_match(shell.events("--db", db))
         return sorted(logs, key=lambda log: log[0]["match_started"]["slot"])
@@ -79,10 +94,11 @@ def test_a_seed_gives_the_same_matches_at_any_concurrency_under_the_terms_given(
     assert len(set(map(actions, alone))) == 3
     for log in together:
         started = log[0]["match_started"]
-        assert (started["rules"]["bear_off"], started["illegal_limit"]) == ("standard", 5)
+        assert started["illegal_limit"] == 5
         assert (started["clock"]["bank_ms"], started["clock"]["increment_ms"]) == (120_000, 1000)
         assert max(log[-1]["match_ended"]["score"]) >= 4
-        assert [a["by_referee"] for a in of_kind("acted", log)[:4]] == [True, True, True, False]
+        moves = [a for a in of_kind("acted", log) if a["kind"] == "PROMPT_KIND_MOVE"]
+        assert [move["by_referee"] for move in moves[:4]] == [True, True, True, False]
 
 
 def test_a_bot_that_raises_or_exits_loses_that_match_and_is_restarted(shell):
@@ -104,14 +120,14 @@ def test_a_bot_that_raises_or_exits_loses_that_match_and_is_restarted(shell):
 
 
 def test_a_bot_that_runs_out_of_time_loses_and_plays_on_in_a_new_process(shell):
-    shell.write("slow.py", STUCK)
-    options = ["--matches", 2, "--clock", "move=2s"]
+    shell.write("slow.py", STUCK_ONCE)
+    options = ["--matches", 2, "--clock", "move=1500ms"]
 
     summary = shell.json("match", "grasshopper", "slow.py", "random", *options)
 
-    assert summary["endings"] == {"timeout": 2}
+    assert summary["endings"] == {"timeout": 1, "resigned": 1}
     assert summary["bots"][0]["losses"] == 2
-    assert [bot["timeouts"] for bot in summary["bots"]] == [2, 0]
+    assert [bot["timeouts"] for bot in summary["bots"]] == [1, 0]
     pids = (shell.folder / "pids").read_text().split()
     assert len(set(pids)) == 2
     assert not any(map(is_running, pids))
@@ -172,6 +188,12 @@ def test_ctrl_c_keeps_every_committed_event_and_leaves_no_bot_process(shell):
     for committed, log in zip(before, by_match(shell.events()), strict=True):
         assert log[: len(committed)] == committed
         assert log[-1]["match_ended"]["ending"] == "ENDING_ABORTED"
+
+
+def test_a_rule_option_is_among_the_logged_terms(shell):
+    options = "--rule", "bear_off=standard", "--max-decisions", 2
+    shell.run("match", "acey-deucey", "random", "random", *options)
+    assert shell.events()[0]["match_started"]["rules"]["bear_off"] == "standard"
 
 
 def test_a_game_that_would_never_end_is_drawn_at_the_limit(shell):

@@ -1,3 +1,5 @@
+"""`barpoint match` with pairs and SPRTs, and what it concludes."""
+
 import pytest
 
 from tests.support.played import by_match, of_kind
@@ -13,7 +15,9 @@ def logs_by_slot(shell):
 
 
 def test_a_pair_plays_one_opening_from_both_seats(shell):
-    summary = shell.json("match", "grasshopper", "greedy", "random", "--paired", "--matches", 6)
+    summary = shell.json(
+        "match", "grasshopper", "greedy", "random", "--paired", "--matches", 6, "--max-decisions", 6
+    )
 
     logs = logs_by_slot(shell)
     openings = [[a["action"] for a in of_kind("acted", log) if a["by_referee"]] for log in logs]
@@ -27,7 +31,18 @@ def test_a_pair_plays_one_opening_from_both_seats(shell):
 @pytest.mark.parametrize("variant", ["backgammon", "acey-deucey"])
 def test_a_pair_plays_one_set_of_dice_from_both_seats(shell, variant):
     rules = ["--rule", "cube=off"] if variant == "backgammon" else []
-    shell.run("match", variant, "greedy", "random", "--paired", "--matches", 4, *rules)
+    shell.run(
+        "match",
+        variant,
+        "greedy",
+        "random",
+        "--paired",
+        "--matches",
+        4,
+        "--max-decisions",
+        24,
+        *rules,
+    )
 
     def first_rolls(log, seat):
         return [rolled["dice"] for rolled in of_kind("rolled", log) if rolled["seat"] == seat][:6]

@@ -1,3 +1,5 @@
+"""`barpoint replay`, into a pipe and on a terminal."""
+
 from google.protobuf.json_format import ParseDict
 
 from barpoint.v1 import game_pb2

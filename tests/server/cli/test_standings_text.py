@@ -1,3 +1,5 @@
+"""The standings as the commands print them."""
+
 from barpoint.v1.tournament_pb2 import Entrant, Ruling
 from barpoint_server.cli.display.standings import ranking, report
 from tests.referee.tournament.paper import DRAW, Paper

@@ -1,3 +1,5 @@
+"""Drawing a match on a terminal."""
+
 from random import Random
 
 from barpoint_server.cli.display.terminal import animate

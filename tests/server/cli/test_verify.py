@@ -1,3 +1,5 @@
+"""`barpoint verify`, on databases and files that were changed or left alone."""
+
 import contextlib
 import copy
 import itertools

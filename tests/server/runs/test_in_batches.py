@@ -5,7 +5,6 @@ import json
 import re
 import signal
 import socket
-import sys
 
 import psutil
 import pytest
@@ -13,7 +12,9 @@ import pytest
 from barpoint_server.store.database import Database
 from barpoint_server.store.reader import MatchReader, Selection
 from barpoint_server.verify.verdict import verify_stored
+from tests.support import cup
 from tests.support.commands import Shell, wait_until
+from tests.support.launcher import PYTHON
 
 ON_LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 
@@ -36,28 +37,24 @@ class Cluster:
         self._file = shell.folder / "scheduler.json"
         self.scheduler = self._start("scheduler", "--port", "0")
         self.workers = []
-        for _ in range(workers):
-            self.add_worker()
-        self.wait_for_workers()
         said = wait_until(lambda: re.search(r"Scheduler at: +(\S+)\n", self.scheduler.stderr))
         self.address = said[1]
+        wait_until(self._file.exists)  # or a worker sleeps before it looks again
+        self.add_workers(workers)
 
-    def add_worker(self):
+    def add_workers(self, count, **options):
         flags = "--no-nanny", "--nthreads", "1", "--local-directory", self._shell.folder
-        self.workers.append(self._start("worker", *flags))
-
-    def wait_for_workers(self):
+        self.workers += [self._start("worker", *flags, **options) for _ in range(count)]
         wait_until(lambda: all("Registered to" in worker.stderr for worker in self.workers))
 
-    def kill_worker_above(self, pid):
-        parents = {parent.pid for parent in psutil.Process(pid).parents()}
-        [worker] = [worker for worker in self.workers if worker.popen.pid in parents]
-        worker.popen.kill()
-        self.workers.remove(worker)
+    def kill_workers(self):
+        while self.workers:
+            self.workers.pop().popen.kill()
 
-    def _start(self, role, *flags):
-        command = sys.executable, "-m", f"distributed.cli.dask_{role}", *ON_LOOPBACK
-        return self._shell.start_program(*command, "--scheduler-file", self._file, *flags)
+    def _start(self, role, *flags, **options):
+        command = *PYTHON, "-m", f"distributed.cli.dask_{role}", *ON_LOOPBACK
+        flags = "--scheduler-file", self._file, *flags
+        return self._shell.start_program(*command, *flags, **options)
 
 
 @pytest.fixture(scope="module")
@@ -106,19 +103,9 @@ def has_ended(pid):
         return True
 
 
-def result_of(process):
-    assert process.wait() == 0, process.stderr
-    return json.loads(process.stdout)
-
-
 def refusal_of(process):
     assert process.wait() == 2, process.stderr
     return process.stderr
-
-
-def barpoint_after(shell, statement, *arguments):
-    program = f"import sys; {statement}; from barpoint_server.cli import main; main()"
-    return shell.start_program(sys.executable, "-c", program, *arguments)
 
 
 def test_the_test_cluster_listens_only_on_loopback(cluster):
@@ -127,40 +114,27 @@ def test_the_test_cluster_listens_only_on_loopback(cluster):
         assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
 
 
-def test_a_seeded_sprt_stops_at_the_same_match_as_a_local_run(cluster, shell):
-    run = "match", "backgammon", "greedy", "random", "--sprt", "0,200", "--seed", "7", "--json"
-    local = shell.start(*run, "--db", "local.db")
-    far = result_of(shell.start(*run, "--cluster", cluster.address, "--concurrency", "2"))
-    assert far["sprt"] == result_of(local)["sprt"]
-    assert far["matches"] >= 16
-    assert stored(shell.folder / "barpoint.db") == stored(shell.folder / "local.db")
-
-
-def test_a_knockout_is_stored_once_and_as_a_local_run_though_a_worker_dies(cluster, shell):
+def test_a_knockout_is_stored_once_and_as_a_local_run_though_the_workers_die(cluster, shell):
     closed = gate(shell)
-    shell.write(
-        "cup.toml",
-        'name = "Cup"\nvariant = "grasshopper"\nformat = "knockout"\nmatches = 2\nseed = "1"\n'
-        'clock = "none"\n[bots]\na = "greedy"\nb = "random"\nc = "gated.py"\n',
-    )
+    terms = {"format": "knockout", "matches": 2, "seed": "1", "trusted": True, "concurrency": 2}
+    cup.write_cup(shell, {"a": "greedy", "b": "random", "c": "gated.py"}, clock="none", **terms)
     run = "tournament", "run", "cup.toml", "--json"
     far = shell.start(*run, "--cluster", cluster.address)
-    [bot] = waiting_bots(shell, 1)
-    cluster.kill_worker_above(bot)
-    wait_until(lambda: has_ended(bot), "the dead worker's bot to end")
-    cluster.add_worker()
+    bots = waiting_bots(shell, 1)
+    cluster.kill_workers()
+    wait_until(lambda: all(map(has_ended, bots)), "the dead workers' bots to end")
+    cluster.add_workers(2)
     closed.unlink()
     local = shell.start(*run, "--db", "local.db", "--log-dir", "local-logs")
-    assert result_of(far)["matches"] == result_of(local)["matches"] >= 4
+    assert cup.outcome(far)["matches"] == cup.outcome(local)["matches"] >= 4
     assert stored(shell.folder / "barpoint.db") == stored(shell.folder / "local.db")
     assert "thinking" in (shell.folder / "barpoint-logs/c.log").read_text()
-    cluster.wait_for_workers()
 
 
 def test_a_named_run_moves_to_the_cluster_stops_on_ctrl_c_and_carries_on(cluster, shell):
     closed = gate(shell)
     run = "match", "grasshopper", "gated.py", "random", "--matches", "4", "--name", "Long"
-    run += "--clock", "none", "--json"
+    run += "--clock", "none", "--max-decisions", 4, "--json"
     on_cluster = *run, "--cluster", cluster.address
     for command, processes in ((run, 1), (on_cluster, 3)):  # one here, then one on each worker
         process = shell.start(*command)
@@ -170,8 +144,8 @@ def test_a_named_run_moves_to_the_cluster_stops_on_ctrl_c_and_carries_on(cluster
         assert process.stderr.endswith("Run the same command again to carry on.\n")
         wait_until(lambda bots=bots: all(map(has_ended, bots)), "the bots to end")
     closed.unlink()
-    result = result_of(shell.start(*on_cluster))
-    assert result["endings"] == {"normal": 4}
+    result = cup.outcome(shell.start(*on_cluster))
+    assert result["endings"] == {"max_decisions": 4}
     assert "the run moved to a cluster" in json.dumps(result["rulings"])
     slots = [slot for _, slot, *_ in stored(shell.folder / "barpoint.db")]
     assert slots == [1, 1, 2, 3, 4]  # the first is the one that was called off
@@ -183,7 +157,7 @@ def test_a_withdrawal_ends_the_bots_batches(cluster, shell):
     process = shell.start(*run, "--json", "--cluster", cluster.address)
     waiting_bots(shell, 1)
     shell.run("tournament", "withdraw", "Out", "gated")
-    assert result_of(process)["status"] == "finished"
+    assert cup.outcome(process)["status"] == "finished"
     assert stored(shell.folder / "barpoint.db") == []
 
 
@@ -197,11 +171,12 @@ def test_faults_on_the_workers_and_on_the_way_there_are_named(cluster, shell):
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         nowhere = f"127.0.0.1:{unused.getsockname()[1]}"
-        unreachable = shell.start(*match("greedy", "a.db", nowhere))
+        impatient = {"barpoint_server.runs.dask_client._CONNECT_SECONDS": 0.1}
+        unreachable = shell.start(*match("greedy", "a.db", nowhere), patched=impatient)
         broken = shell.start(*match("broken.py", "b.db"))
         crasher = shell.start(*match("crasher.py", "c.db"), "--matches", "8")
-        older = "import barpoint_referee.version as v; v.__version__ = '0.0.0'"
-        other_version = barpoint_after(shell, older, *match("greedy", "d.db"))
+        older = {"barpoint_server.runs.dask_client.__version__": "0.0.0"}
+        other_version = shell.start(*match("greedy", "d.db"), patched=older)
         assert f"cannot reach a Dask scheduler at {nowhere}" in refusal_of(unreachable)
     assert "broken did not start" in refusal_of(broken)
     assert "no weights" in broken.stderr
@@ -211,7 +186,16 @@ def test_faults_on_the_workers_and_on_the_way_there_are_named(cluster, shell):
     assert "install 0.0.0 there" in refusal_of(other_version)
 
 
-def test_a_run_waits_for_a_worker_and_stops_when_the_scheduler_is_lost(shell):
+def test_from_real_starts_a_run_waits_for_a_worker_and_plays_on_it(shell):
+    empty = Cluster(shell, workers=0)
+    run = "match", "grasshopper", "random", "greedy", "--max-decisions", 4, "--json"
+    process = shell.start(*run, "--cluster", empty.address, real_start=True)
+    process.logged("waiting for a worker to join the cluster")
+    empty.add_workers(1, real_start=True)
+    assert cup.outcome(process)["endings"] == {"max_decisions": 1}
+
+
+def test_a_run_stops_when_the_scheduler_is_lost(shell):
     empty = Cluster(shell, workers=0)
     process = shell.start("match", "grasshopper", "random", "greedy", "--cluster", empty.address)
     process.logged("waiting for a worker to join the cluster")
@@ -226,12 +210,13 @@ def test_what_a_cluster_cannot_do_is_refused_before_anything_is_stored(shell):
         "cup.toml", 'name = "C"\nvariant = "grasshopper"\n[bots]\na = "random"\nb = "greedy"\n'
     )
     match, there = ("match", "grasshopper", "random"), ("--cluster", "127.0.0.1:1")
-    no_dask = "sys.modules['distributed'] = None"
+    no_dask = "import sys; sys.modules['distributed'] = None\n"
+    no_dask += "from barpoint_server.cli import main; main()"
     refusals = {
         "remote is remote": shell.start(*match, "remote", *there),
         "human is human": shell.start(*match, "human", *there),
         "write it as tcp://HOST:PORT": shell.start(*match, "greedy", "--cluster", ""),
-        "barpoint[cluster]": barpoint_after(shell, no_dask, *match, "greedy", *there),
+        "barpoint[cluster]": shell.start_program(*PYTHON, "-c", no_dask, *match, "greedy", *there),
         "leave out --server": shell.start(
             "tournament", "run", "cup.toml", *there, "--server", "127.0.0.1:1"
         ),

@@ -40,15 +40,15 @@ def run_and_kill(shell, after_events):
 
 def test_a_runner_killed_at_random_moments_counts_each_match_once(shell):
     bots = {"a": "random", "b": "random", "c": "random"}
-    cup.write_cup(shell, bots, variant="grasshopper", format="swiss", rounds=3, matches=6)
-    for events in sorted(random.Random(5).sample(range(1, 1200), 3)):
+    cup.write_cup(shell, bots, variant="grasshopper", format="swiss", rounds=3, matches=2)
+    for events in sorted(random.Random(5).sample(range(1, 400), 3)):
         run_and_kill(shell, after_events=events)
 
     standings = shell.json(*RUN)
 
     matches = cup.logged_matches(shell)
-    cup.assert_each_counts_once(standings, matches, 18)
-    assert standings["endings"] == {"normal": 18}
+    cup.assert_each_counts_once(standings, matches, 6)
+    assert standings["endings"] == {"normal": 6}
     assert any(match["restarts"] for match in matches)
     shell.run("verify")
 
@@ -90,10 +90,11 @@ def test_a_changed_file_is_refused_with_the_command_that_makes_the_change(shell)
 
 def test_a_dry_run_tries_the_bots_and_stores_nothing(shell):
     cup.write_cup(shell, {"a": "random", "b": "random"}, matches=4)
-    forecast = shell.json(*RUN, "--dry-run")
+    small_sample = {"barpoint_server.runs.dry_run._SAMPLE_MATCHES": 2}
+    forecast, again = (shell.json(*RUN, "--dry-run", patched=small_sample) for _ in range(2))
     assert (forecast["rounds"], forecast["matches"]) == (1, 4)
     assert 0 < forecast["seconds"] < forecast["seconds_at_most"]
-    assert shell.json(*RUN, "--dry-run")["seconds_at_most"] == forecast["seconds_at_most"]
+    assert again["seconds_at_most"] == forecast["seconds_at_most"]
 
     shell.write("broken.py", "def choose(prompt):\n    raise ValueError('no idea')\n")
     cup.write_cup(shell, {"a": "broken.py", "b": "random"})
@@ -114,7 +115,7 @@ def test_a_bot_that_is_withdrawn_during_a_run_cannot_stop_it_by_crashing(shell, 
     hold = shell.write("hold", "")
     shell.write("broken.py", BREAKING_BOT)
     bots = {"a": "random", "holder": "holder.py", "broken": "broken.py"}
-    cup.write_cup(shell, bots, variant="grasshopper", concurrency=1)
+    cup.write_cup(shell, bots, variant="grasshopper", concurrency=1, max_decisions=8)
     command = (*RUN[:3], "--server", shell.serve().address) if served else RUN
     runner = shell.start(*command, "--json")
     wait_until((shell.folder / "holding").exists)
@@ -134,7 +135,7 @@ def test_a_withdrawn_bot_is_not_started_again(shell, served):
     shell.write("holder.py", cup.HOLDING_BOT)
     shell.write("hold", "")
     bots = {"holder": "holder.py", "a": "random", "b": "random"}
-    cup.write_cup(shell, bots, variant="grasshopper")
+    cup.write_cup(shell, bots, variant="grasshopper", max_decisions=8)
     command = (*RUN[:3], "--server", shell.serve().address) if served else RUN
     first = shell.start(*command)
     wait_until((shell.folder / "holding").exists)

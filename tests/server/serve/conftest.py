@@ -1,3 +1,5 @@
+"""Servers that share one database."""
+
 import contextlib
 
 import pytest

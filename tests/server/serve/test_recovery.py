@@ -1,17 +1,12 @@
-import contextlib
+"""A second `serve` on a database: after the first has gone, and beside it."""
+
 import signal
 
 import grpc
 import pytest
 
 from barpoint.v1 import event_pb2, game_pb2
-from tests.support.host import Host, refused
-
-
-@pytest.fixture
-def serve(shell):
-    with contextlib.ExitStack() as stack:
-        yield lambda: stack.enter_context(contextlib.closing(Host(shell)))
+from tests.support.host import refused
 
 
 @pytest.mark.parametrize(

@@ -54,7 +54,7 @@ def test_a_freeze_longer_than_the_clock_costs_no_bot_its_match_or_its_time_away(
         next(event for event in host.watch(match_id) if event.HasField("game_started"))
         host.process.popen.send_signal(signal.SIGSTOP)
         relay.cut()  # as the bots' keep-alives do in a longer freeze
-        time.sleep(3)
+        time.sleep(2.3)
         host.process.popen.send_signal(signal.SIGCONT)
         assert host.process.logged("the referee was frozen, and no bot is charged")["seconds"] >= 2
         time.sleep(0.2)

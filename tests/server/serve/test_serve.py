@@ -1,3 +1,5 @@
+"""`barpoint serve`: what it refuses, its health and reflection, and its log."""
+
 import contextlib
 import json
 import socket
