@@ -4,8 +4,11 @@ import contextlib
 import http.client
 import itertools
 import json
+import os
 from pathlib import Path
 from urllib.parse import urlsplit
+
+import psutil
 
 from tests.support.commands import PATIENCE, wait_until
 from tests.support.local_referee import play_together, resign
@@ -45,12 +48,14 @@ def start_view(shell, *arguments, **options):
 
 
 def page_pid(server):
-    """The process that `serve` has started for its page."""
+    """The process that `serve` has started for its page, in a group that a child of it leads."""
     pid = server.popen.pid
-    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-    commands = {child: Path(f"/proc/{child}/cmdline").read_text() for child in children}
-    (found,) = (child for child, command in commands.items() if "barpoint_server.web" in command)
-    return int(found)
+    children = set(map(int, Path(f"/proc/{pid}/task/{pid}/children").read_text().split()))
+    for other in psutil.pids():
+        with contextlib.suppress(ProcessLookupError):
+            if os.getpgid(other) in children - {other}:
+                return other
+    raise AssertionError("the page has no process")
 
 
 def any_play(prompt):

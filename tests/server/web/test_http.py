@@ -16,7 +16,7 @@ from barpoint_referee.errors import InputError
 from barpoint_server.support.listening import ANY_LOOPBACK_PORT, Address, ListenConfig
 from barpoint_server.support.tasks import background
 from barpoint_server.web.documents import whole_match
-from barpoint_server.web.process import keep_page, listen_for_page, site_for
+from barpoint_server.web.process import keep_page_running, listen_for_page, web_config
 from tests.server.web.support import Table, fetch, next_message, page_pid, requesting, start_view
 from tests.support.commands import PATIENCE, wait_until
 from tests.support.tls import make_certificate
@@ -103,9 +103,9 @@ def test_a_private_page_beyond_loopback_takes_tokens_only_over_tls(host, tmp_pat
     bind = Address.bind
     monkeypatch.setattr(Address, "bind", lambda _, flag: bind(ANY_LOOPBACK_PORT, flag))
     certificate = make_certificate(tmp_path)
-    door = ListenConfig(tls_cert=certificate.cert, tls_key=certificate.key, private=True)
-    listener = listen_for_page("0.0.0.0:0", door)
-    site = site_for(str(host.shell.folder / "barpoint.db"), door, listener, "the-token")
+    listening = ListenConfig(tls_cert=certificate.cert, tls_key=certificate.key, private=True)
+    listener = listen_for_page("0.0.0.0:0", listening)
+    config = web_config(str(host.shell.folder / "barpoint.db"), listening, listener, "the-token")
     address = f"127.0.0.1:{listener.address.port}"
 
     def status(token):
@@ -121,7 +121,7 @@ def test_a_private_page_beyond_loopback_takes_tokens_only_over_tls(host, tmp_pat
             fetch(f"http://{address}", "/api/index", authorization="Bearer the-token")
 
     async def serve():
-        async with background(keep_page(site, listener)):
+        async with background(keep_page_running(config, listener)):
             await asyncio.to_thread(visit)
 
     with listener.socket:
