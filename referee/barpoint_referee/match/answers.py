@@ -20,18 +20,16 @@ class Refusal(NamedTuple):
 
 def read_answer(answer: play_pb2.Answer, actions: Actions) -> int | str | Refusal:
     """The index of the action that an answer picks, or RESIGN, or why it picks none."""
-    by_index = answer.HasField("index")
-    if by_index and answer.index < len(actions) and not answer.comment:
+    if answer.HasField("index") and answer.index < len(actions) and not answer.comment:
         return answer.index
-    given = str(answer.index) if by_index else limits.clip(answer.action, limits.ACTION_BYTES)
     if fault := _past_a_limit(answer):
-        return Refusal(game_pb2.REJECTION_REASON_TOO_LONG, fault, given)
-    if not by_index:
-        return read_text(given, actions)
+        return Refusal(game_pb2.REJECTION_REASON_TOO_LONG, fault, _as_given(answer))
+    if not answer.HasField("index"):
+        return read_text(answer.action, actions)
     if answer.index < len(actions):
         return answer.index
-    message = f"there is no action {given}: the indexes run from 0 to {len(actions) - 1}"
-    return Refusal(game_pb2.REJECTION_REASON_ILLEGAL, message, given)
+    message = f"there is no action {answer.index}: the indexes run from 0 to {len(actions) - 1}"
+    return Refusal(game_pb2.REJECTION_REASON_ILLEGAL, message, _as_given(answer))
 
 
 def read_text(text: str, actions: Actions) -> int | str | Refusal:
@@ -52,6 +50,12 @@ def read_text(text: str, actions: Actions) -> int | str | Refusal:
         return Refusal(game_pb2.REJECTION_REASON_AMBIGUOUS, str(error), text)
     except ActionError as error:
         return Refusal(game_pb2.REJECTION_REASON_ILLEGAL, str(error), text)
+
+
+def _as_given(answer: play_pb2.Answer) -> str:
+    if answer.HasField("index"):
+        return str(answer.index)
+    return limits.clip(answer.action, limits.ACTION_BYTES)
 
 
 def _past_a_limit(answer: play_pb2.Answer) -> str | None:

@@ -7,8 +7,6 @@ from barpoint_referee.rules.game import Dice
 from barpoint_referee.rules.variant import Actions
 
 SECRET_BYTES = 32
-_BLOCK_BYTES = 64  # of SHA-256
-_PADS = [bytes(byte ^ pad for byte in range(256)) for pad in (0x36, 0x5C)]  # from RFC 2104
 
 
 class Chance:
@@ -21,8 +19,8 @@ class Chance:
         """
         self.secret = secret
         self.seed_secret = seed_secret
-        self._dice_keys = _keys(secret)
-        self._seed_keys = _keys(seed_secret) if seed_secret else self._dice_keys
+        self._for_dice = hmac.new(secret, digestmod="sha256")
+        self._for_seeds = hmac.new(seed_secret or secret, digestmod="sha256")
 
     def commitment(self) -> str:
         """What is published at the start, to prove later that the secret did not change."""
@@ -40,26 +38,22 @@ class Chance:
         """The index of the action that the referee takes in a random opening."""
         # By outcome, because a later release may list the actions in another order.
         order = sorted(range(len(actions)), key=actions.outcome)
-        return order[_number(self._dice_keys, f"{game}:pick:{number}") % len(order)]
+        return order[_number(self._for_dice, f"{game}:pick:{number}") % len(order)]
 
     def bot_seed(self, seat: int, decision: int) -> int:
         """A 32-bit seed for a bot. Its label is no roll's, so it says nothing of the dice."""
-        return _number(self._seed_keys, f"seed:{seat}:{decision}") % 2**32
+        return _number(self._for_seeds, f"seed:{seat}:{decision}") % 2**32
 
     def _dice(self, label: str) -> Dice:
-        first, second = divmod(_number(self._dice_keys, label) % 36, 6)
+        first, second = divmod(_number(self._for_dice, label) % 36, 6)
         return first + 1, second + 1
 
 
-def _keys(secret: bytes) -> list[bytes]:
-    """HMAC's inner and outer key. A secret has SECRET_BYTES, and so fits one block."""
-    return [secret.ljust(_BLOCK_BYTES, b"\0").translate(pad) for pad in _PADS]
-
-
-def _number(keys: list[bytes], label: str) -> int:
-    """HMAC-SHA256 of a label, as its two hashes. That is quicker than the hmac module."""
-    inner = hashlib.sha256(keys[0] + label.encode("ascii")).digest()
-    return int.from_bytes(hashlib.sha256(keys[1] + inner).digest(), "big")
+def _number(keyed: hmac.HMAC, label: str) -> int:
+    """HMAC-SHA256 of a label. Copying one that has its key saves 8% of a decision."""
+    labelled = keyed.copy()
+    labelled.update(label.encode("ascii"))
+    return int.from_bytes(labelled.digest(), "big")
 
 
 def seeded_secret(seed: str, label: str) -> bytes:

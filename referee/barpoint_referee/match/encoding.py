@@ -1,46 +1,26 @@
-"""Putting protobuf messages together from parts that are already encoded.
+"""Events, prompts and frames as bytes. No other code joins protobuf's bytes by hand.
 
-An encoded message is its fields one after another, so a part that seldom changes is encoded once,
-and then only joined. For each decision, that is several times as quick as filling in a message.
+An encoded message is its fields one after another, in any order. A field that holds a message, a
+string or a packed list is its tag, its size and its content. So a part that keeps coming back is
+encoded once, and from then on only joined. Each percentage below is of one decision's CPU time, as
+`make bench` measures it in process.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
+from typing import Any
 
-from barpoint.v1 import game_pb2, play_pb2
-from barpoint_referee.rules.position import BAR, OFF, RESERVE, SCORED_LAST, Side
+from google.protobuf.message import Message
+from google.protobuf.timestamp_pb2 import Timestamp
 
-_LENGTH_DELIMITED = 2  # the wire type of a string, a message or a packed list
+from barpoint.v1 import game_pb2
+from barpoint.v1.event_pb2 import Acted, Event, Rolled
+from barpoint.v1.play_pb2 import PlayResponse, Prompt
+from barpoint_referee.rules.game import Dice, Game
+from barpoint_referee.rules.position import BAR, Position, Side
+
+_LENGTH_DELIMITED = 2  # the wire type of a field that has a size
 _ONE_BYTE = 128  # and any larger number takes a byte for each seven bits
-
-# A Position as a field: its tag and length, and the same for each side. All lengths are one byte.
-_POSITION_FORM = b"%b%c\x0a%c%b\x12%c%b"
-_POINTS_FORM = b"\x0a\x18%b%b"  # a Side's 24 counts, each one byte, and then its other fields
-
-
-def encode_frame(
-    head: play_pb2.PlayResponse | None, events: Iterable[bytes], prompts: Iterable[bytes]
-) -> bytes:
-    """A PlayResponse with the fields of `head`, and these encoded Events and Prompts."""
-    parts = [head.SerializeToString()] if head else []
-    parts += [field(play_pb2.PlayResponse.EVENTS_FIELD_NUMBER, event) for event in events]
-    parts += [field(play_pb2.PlayResponse.PROMPTS_FIELD_NUMBER, prompt) for prompt in prompts]
-    return b"".join(parts)
-
-
-def field(number: int, content: bytes) -> bytes:
-    """A field that holds a message or a string."""
-    tag, length = number << 3 | _LENGTH_DELIMITED, len(content)
-    if tag < _ONE_BYTE and length < _ONE_BYTE:
-        return b"%c%c%b" % (tag, length, content)
-    return _varint(tag) + _varint(length) + content
-
-
-def position_field(number: int, you: Side, opponent: Side) -> bytes:
-    """A field that holds a Position."""
-    ours, theirs = _side(you), _side(opponent)
-    tag, one, other = number << 3 | _LENGTH_DELIMITED, len(ours), len(theirs)
-    return _POSITION_FORM % (_varint(tag), one + other + 4, one, ours, other, theirs)
 
 
 @lru_cache(1024)
@@ -52,14 +32,157 @@ def _varint(number: int) -> bytes:
     return bytes((*groups, number))
 
 
+def _tag(message: type[Message], name: str) -> bytes:
+    return _varint(message.DESCRIPTOR.fields_by_name[name].number << 3 | _LENGTH_DELIMITED)
+
+
+def _sized(content: bytes) -> bytes:
+    return _varint(len(content)) + content
+
+
+def _part(message: type[Message], *names: str) -> Callable[..., bytes]:
+    """An encoder of these fields of a message, which remembers the values that it has had."""
+
+    @lru_cache(1024)
+    def encode(*values: object) -> bytes:
+        return message(**dict(zip(names, values, strict=True))).SerializeToString()
+
+    return encode
+
+
+def field(number: int, content: bytes) -> bytes:
+    """A field that holds a message or a string."""
+    return _varint(number << 3 | _LENGTH_DELIMITED) + _sized(content)
+
+
+# Frames
+
+_EVENTS, _PROMPTS = _tag(PlayResponse, "events"), _tag(PlayResponse, "prompts")
+
+
+def encode_frame(
+    head: PlayResponse | None, events: Iterable[bytes], prompts: Iterable[bytes]
+) -> bytes:
+    """A PlayResponse with the fields of `head`, and these encoded Events and Prompts."""
+    parts = [head.SerializeToString()] if head else []
+    for event in events:
+        parts.append(_EVENTS + _sized(event))
+    for prompt in prompts:
+        parts.append(_PROMPTS + _sized(prompt))
+    return b"".join(parts)
+
+
+# Positions
+
+_YOU, _OPPONENT = _tag(game_pb2.Position, "you"), _tag(game_pb2.Position, "opponent")
+_POINTS = _tag(game_pb2.Side, "points")
+_off_the_board = _part(game_pb2.Side, "reserve", "bar", "off", "scored_last")
+
+
+def _sized_position(position: Position) -> bytes:
+    return _sized(_YOU + _sized_side(position.you) + _OPPONENT + _sized_side(position.opponent))
+
+
 @lru_cache(1024)
-def _side(side: Side) -> bytes:
-    """A side is in four positions in a row: two events and two prompts."""
-    rest = _off_the_board(side[RESERVE], side[BAR], side[OFF], side[SCORED_LAST])
-    return _POINTS_FORM % (side[1:BAR], rest)
+def _sized_side(side: Side) -> bytes:
+    """Each count is one byte, so a Side's own bytes are already the packed list of its points."""
+    rest = _off_the_board(side.reserve, side.bar, side.off, side.scored_last)
+    return _sized(_POINTS + _sized(side[1:BAR]) + rest)
 
 
-@lru_cache(4096)
-def _off_the_board(reserve: int, bar: int, off: int, scored_last: int) -> bytes:
-    side = game_pb2.Side(reserve=reserve, bar=bar, off=off, scored_last=bool(scored_last))
-    return side.SerializeToString()
+# Events
+
+_AT, _ROLLED, _ACTED = _tag(Event, "at"), _tag(Event, "rolled"), _tag(Event, "acted")
+_ACTION, _POSITION_AFTER = _tag(Acted, "action"), _tag(Acted, "position")
+_seq = _part(Event, "seq")
+_time = _part(Timestamp, "seconds", "nanos")
+_rolled = _part(Rolled, "seat", "dice")
+_who_acted = _part(Acted, "seat", "kind")
+_how_it_acted = _part(
+    Acted, "charged_ms", "by_referee", "comment", "cube", "thinking_ms", "stalled_ms"
+)
+
+
+class EventWriter:
+    """A match's new events, numbered and held until they are taken."""
+
+    def __init__(self, match_id: str) -> None:
+        self.seq = 0  # of the latest
+        self.has_comments = False
+        self._match_id = Event(match_id=match_id).SerializeToString()
+        self._kinds: list[bytes] = []
+
+    def add(self, **kind: Any) -> None:
+        """Add any event, given as the field of Event that says its kind."""
+        self._append(Event(**kind).SerializeToString())
+
+    def add_rolled(self, seat: int, dice: Dice) -> None:
+        """Add the Rolled for a seat's own roll."""
+        self._append(_ROLLED + _sized(_rolled(seat, dice)))
+
+    def add_acted(
+        self,
+        before: Game,
+        action: str,
+        after: Game,
+        *,
+        charged_ms: int = 0,
+        by_referee: bool = False,
+        comment: str = "",
+        thinking_ms: int = 0,
+        stalled_ms: int = 0,
+    ) -> None:
+        """Add the Acted for an action that led from one moment of a game to the other."""
+        cube = after.stakes.cube
+        raised_to = cube.value if cube and cube != before.stakes.cube else 0
+        if comment:
+            self.has_comments = True
+        acted = (
+            _who_acted(before.seat, before.phase)
+            + (_ACTION + _sized(action.encode()))
+            + (_POSITION_AFTER + _sized_position(after.seen_by(before.seat)))
+            + _how_it_acted(charged_ms, by_referee, comment, raised_to, thinking_ms, stalled_ms)
+        )
+        self._append(_ACTED + _sized(acted))
+
+    def take(self, at_ms: int | None = None) -> list[bytes]:
+        """The events since the last call, encoded. `at_ms` counts from 1970."""
+        kinds, self._kinds = self._kinds, []
+        at = b"" if at_ms is None else _AT + _sized(_time(at_ms // 1000, at_ms % 1000 * 10**6))
+        events = []
+        for seq, kind in enumerate(kinds, self.seq - len(kinds) + 1):
+            events.append(self._match_id + _seq(seq) + at + kind)
+        return events
+
+    def _append(self, kind: bytes) -> None:
+        self.seq += 1
+        self._kinds.append(kind)
+
+
+# Prompts
+
+_POSITION, _OUTCOMES = _tag(Prompt, "position"), _tag(Prompt, "outcomes")
+_question = _part(Prompt, "kind", "dice", "dice_named")
+
+
+class PromptEncoder:
+    """The prompts that share one setting: the variant, the names, the score and so on."""
+
+    def __init__(self, setting: Prompt) -> None:
+        self._setting = setting.SerializeToString()
+
+    def encode(self, own: Prompt, game: Game, outcomes: Iterable[Position]) -> bytes:
+        """The setting and a prompt's `own` fields, with the game's kind, dice and position."""
+        setting = self._setting
+        if own.HasField("you"):  # not every reader merges a field that comes in two parts
+            own.MergeFromString(setting)
+            setting = b""
+        parts = [
+            setting,
+            own.SerializeToString(),
+            _question(game.phase, game.dice, game.dice_named),
+            _POSITION + _sized_position(game.position),
+        ]
+        for outcome in outcomes:
+            parts.append(_OUTCOMES + _sized_position(outcome))
+        return b"".join(parts)

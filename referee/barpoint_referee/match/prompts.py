@@ -1,61 +1,54 @@
 """A decision as the protocol's Prompt, and back."""
 
-from functools import cache
 from typing import TypeAlias
 
 from barpoint.v1 import game_pb2, play_pb2
 from barpoint_referee.match import wire
-from barpoint_referee.match.encoding import position_field
+from barpoint_referee.match.encoding import PromptEncoder
 from barpoint_referee.match.machine import Match
-from barpoint_referee.rules.game import Crawford, Cube, Dice, Game, Phase, Stakes
+from barpoint_referee.rules.game import Crawford, Cube, Game, Phase, Stakes
 from barpoint_referee.rules.variant import Actions, Variant
 
 Detail: TypeAlias = play_pb2.Detail.ValueType
 
-_POSITION, _OUTCOMES = play_pb2.Prompt.POSITION_FIELD_NUMBER, play_pb2.Prompt.OUTCOMES_FIELD_NUMBER
-
 
 class Prompter:
-    """Encodes one seat's prompts. What seldom changes is encoded once."""
+    """One seat's prompts in one match."""
 
     def __init__(self, match: Match, seat: int) -> None:
         self._match = match
         self._seat = seat
-        self._setting = b""
-        self._setting_for: tuple[Stakes, int] | None = None
+        self._encoder = PromptEncoder(play_pb2.Prompt())
+        self._encoder_is_for: tuple[Stakes, int] | None = None
 
     def encode(self, detail: Detail, now: int) -> bytes:
         """The prompt for the open decision."""
-        match, seat, clocks = self._match, self._seat, self._match.clocks
-        assert match.decision is not None
-        seq, _, game, actions, _, _ = match.decision
-        moment = game.stakes, match.game_number
-        if moment != self._setting_for:
-            self._setting_for, self._setting = moment, self._encode_setting(game)
+        match, seat = self._match, self._seat
+        decision, clocks = match.decision, match.clocks
+        assert decision is not None
+        game = decision.game
+        if (stakes_and_game := (game.stakes, match.game_number)) != self._encoder_is_for:
+            self._encoder, self._encoder_is_for = self._new_encoder(game), stakes_and_game
         time_left = clocks[seat].time_left(now)
-        numbers = play_pb2.Prompt(
-            seq=seq,
-            action_count=len(actions),
+        own = play_pb2.Prompt(
+            seq=decision.seq,
             bot_seed=match.chance.bot_seed(seat, match.decisions_made[seat]),
             time_left_ms=0 if time_left is None else max(1, time_left),
         )
-        setting = self._setting
-        if match.terms.clock.bank_ms:  # merged here, since not every reader merges a field's parts
-            numbers.MergeFromString(setting)
-            numbers.you.bank_ms = clocks[seat].bank_ms
-            numbers.opponent.bank_ms = clocks[1 - seat].bank_ms
-            setting = b""
-        return setting + numbers.SerializeToString() + _to_decide(game, actions, detail)
+        if match.terms.clock.bank_ms:
+            own.you.bank_ms = clocks[seat].bank_ms
+            own.opponent.bank_ms = clocks[1 - seat].bank_ms
+        return _encode(self._encoder, own, game, decision.actions, detail)
 
-    def _encode_setting(self, game: Game) -> bytes:
+    def _new_encoder(self, game: Game) -> PromptEncoder:
         match = self._match
-        prompt = _setting(match.terms.variant, game)
-        prompt.match_id = match.id
-        prompt.game_number = match.game_number
-        prompt.clock.CopyFrom(wire.clock_message(match.terms.clock))
-        prompt.you.name = match.lineup.bots[self._seat]
-        prompt.opponent.name = match.lineup.bots[1 - self._seat]
-        return prompt.SerializeToString()
+        setting = _setting(match.terms.variant, game)
+        setting.match_id = match.id
+        setting.game_number = match.game_number
+        setting.clock.CopyFrom(wire.clock_message(match.terms.clock))
+        setting.you.name = match.lineup.bots[self._seat]
+        setting.opponent.name = match.lineup.bots[1 - self._seat]
+        return PromptEncoder(setting)
 
 
 def match_prompt(match: Match, detail: Detail, now: int) -> play_pb2.Prompt:
@@ -66,13 +59,12 @@ def match_prompt(match: Match, detail: Detail, now: int) -> play_pb2.Prompt:
 
 def game_prompt(variant: Variant, game: Game, actions: Actions, detail: Detail) -> play_pb2.Prompt:
     """The part of a prompt that the game alone decides."""
-    prompt = _setting(variant, game)
-    prompt.action_count = len(actions)
-    prompt.MergeFromString(_to_decide(game, actions, detail))
-    return prompt
+    encoder = PromptEncoder(_setting(variant, game))
+    return play_pb2.Prompt.FromString(_encode(encoder, play_pb2.Prompt(), game, actions, detail))
 
 
 def _setting(variant: Variant, game: Game) -> play_pb2.Prompt:
+    """The fields that stay the same until the stakes change."""
     stakes, cube = game.stakes, game.stakes.cube
     you, opponent = (
         play_pb2.SeatState(score=stakes.score[seat], owns_cube=bool(cube and cube.owner == seat))
@@ -91,21 +83,14 @@ def _setting(variant: Variant, game: Game) -> play_pb2.Prompt:
     )
 
 
-def _to_decide(game: Game, actions: Actions, detail: Detail) -> bytes:
-    """The fields that say what is to be decided."""
-    encoded = _question(game.phase, game.dice, game.dice_named)
-    encoded += position_field(_POSITION, *game.position)
+def _encode(
+    encoder: PromptEncoder, own: play_pb2.Prompt, game: Game, actions: Actions, detail: Detail
+) -> bytes:
+    own.action_count = len(actions)
     if detail != play_pb2.DETAIL_NONE:
-        encoded += play_pb2.Prompt(actions=actions.texts()).SerializeToString()
-    if detail == play_pb2.DETAIL_OUTCOMES:
-        encoded += b"".join([position_field(_OUTCOMES, *each) for each in actions.outcomes()])
-    return encoded
-
-
-@cache  # there are under 50
-def _question(phase: Phase, dice: Dice | None, dice_named: bool) -> bytes:
-    prompt = play_pb2.Prompt(kind=wire.PROMPT_KINDS[phase], dice=dice, dice_named=dice_named)
-    return prompt.SerializeToString()
+        own.actions.extend(actions.texts())
+    outcomes = actions.outcomes() if detail == play_pb2.DETAIL_OUTCOMES else ()
+    return encoder.encode(own, game, outcomes)
 
 
 def game_from(prompt: play_pb2.Prompt) -> Game:

@@ -69,7 +69,7 @@ def replay(
                 _apply(match, event)
             expected += match.take_events()
             wanted = expected.pop(0)
-            _allow_for_age(events[0].match_started, wanted, event)
+            _drop_newer_fields(events[0].match_started, wanted, event)
             _compare(wanted, event)
             _check_pick(wanted.acted, event.acted.action, picks)
         except (_MismatchError, InputError) as error:
@@ -79,10 +79,9 @@ def replay(
         fault = f"it is missing: the log stops where {expected[0].WhichOneof('kind')} must follow"
         raise LogError(match.id, len(events) + 1, fault)
     if isinstance(match.chance, _NotedChance):
-        # A match that is carried on needs no notes.
-        match.chance = Chance(match.chance.secret, match.chance.seed_secret)
+        match.chance.picks = None  # a match that is carried on needs no notes
     if match.ended:
-        match.ended.detail = events[-1].match_ended.detail
+        match.restore_detail(events[-1].match_ended.detail)
     return match
 
 
@@ -151,8 +150,7 @@ def _apply_presence(match: Match, presence: event_pb2.Presence) -> None:
         return
     if presence.seat not in (0, 1):
         raise _MismatchError(f"there is no seat {presence.seat}")
-    clock = match.clocks[presence.seat]
-    match.clocks[presence.seat] = clock._replace(away_ms=min(clock.away_ms, presence.away_left_ms))
+    match.restore_away(presence.seat, presence.away_left_ms)
     if presence.change == event_pb2.PRESENCE_CHANGE_CAME:
         match.arrive(presence.seat, 0, presence.instance, presence.version, presence.digest)
     else:
@@ -160,14 +158,14 @@ def _apply_presence(match: Match, presence: event_pb2.Presence) -> None:
 
 
 def _apply_action(match: Match, acted: event_pb2.Acted) -> None:
-    decision = _think(match, acted.seat, acted.charged_ms, acted.thinking_ms)
+    decision = _restore_thinking(match, acted.seat, acted.charged_ms, acted.thinking_ms)
     answer = play_pb2.Answer(seq=decision.seq, action=acted.action, comment=acted.comment)
     if refusal := match.answer(acted.seat, answer, 0, acted.stalled_ms):
         raise _MismatchError(f"the action was not legal: {refusal.message}")
 
 
 def _apply_refusal(match: Match, refused: event_pb2.Refused) -> None:
-    decision = _think(match, refused.seat, refused.charged_ms)
+    decision = _restore_thinking(match, refused.seat, refused.charged_ms)
     is_legal = not isinstance(read_text(refused.action, decision.actions), Refusal)
     if refused.reason == game_pb2.REJECTION_REASON_UNREADABLE:
         # A later release may read more spellings, but the referee's own were always legal.
@@ -177,7 +175,7 @@ def _apply_refusal(match: Match, refused: event_pb2.Refused) -> None:
     match.refuse(Refusal(refused.reason, refused.message, refused.action), 0)
 
 
-def _think(match: Match, seat: int, charged_ms: int, thinking_ms: int = 0) -> Decision:
+def _restore_thinking(match: Match, seat: int, charged_ms: int, thinking_ms: int = 0) -> Decision:
     """Put the logged time on the seat's clock, so that it can answer at time 0."""
     decision = match.decision
     if decision is None or decision.seat != seat:
@@ -186,9 +184,7 @@ def _think(match: Match, seat: int, charged_ms: int, thinking_ms: int = 0) -> De
     total = decision.charged_ms + charged_ms
     if clock.allowed_ms is not None and total > clock.allowed_ms:
         raise _MismatchError(f"{total} ms is more than the seat had on its clock")
-    used_ms = lag_ms + total if total else min(thinking_ms, lag_ms)
-    match.clocks[seat] = clock._replace(used_ms=used_ms)
-    match.start_clock(0)
+    match.restore_thinking(lag_ms + total if total else min(thinking_ms, lag_ms))
     return decision
 
 
@@ -196,13 +192,10 @@ def _apply_time_out(match: Match, ended: event_pb2.GameEnded) -> None:
     allowed = match.clocks[match.decision.seat].allowed_ms if match.decision else None
     if match.decision is None or allowed is None:
         raise _MismatchError("nothing here gives the ending timeout")
-    seat, in_time = match.decision.seat, allowed + match.terms.clock.lag_ms
+    in_time = allowed + match.terms.clock.lag_ms
     if 0 < ended.thinking_ms <= in_time:
         raise _MismatchError(f"it is a time-out after {ended.thinking_ms} ms of {in_time} ms")
-    used_ms = ended.thinking_ms or in_time + 1
-    match.clocks[seat] = match.clocks[seat]._replace(used_ms=used_ms, grace_ms=0, away_ms=0)
-    match.start_clock(0)
-    match.check_time(0, ended.stalled_ms)
+    match.restore_time_out(ended.thinking_ms or in_time + 1, ended.stalled_ms)
 
 
 def _apply_ending(
@@ -220,7 +213,7 @@ def _apply_ending(
         raise _MismatchError(f"nothing here gives the ending {wire.ending_name(ending)}")
 
 
-def _allow_for_age(
+def _drop_newer_fields(
     started: event_pb2.MatchStarted, wanted: event_pb2.Event, logged: event_pb2.Event
 ) -> None:
     """A log that does not name max_decisions is from before a time-out gave its time."""
@@ -279,20 +272,21 @@ def _show(value: object, enum_names: Mapping[int, str]) -> str:
 
 
 class _NotedChance(Chance):
-    """Notes the picks of random openings, which the match makes without reading the log."""
+    """A known secret, with a note of each pick in a random opening to hold the log against."""
 
     def __init__(self, secret: bytes, seed_secret: bytes, picks: deque[_Pick]) -> None:
         super().__init__(secret, seed_secret)
-        self._picks = picks
+        self.picks: deque[_Pick] | None = picks
 
     def opening_pick(self, game: int, number: int, actions: Actions) -> int:
         index = super().opening_pick(game, number, actions)
-        self._picks.append((actions, index))
+        if self.picks is not None:
+            self.picks.append((actions, index))
         return index
 
 
 class _LoggedChance(Chance):
-    """Stands in for a secret that is not known, by repeating what the log says."""
+    """A stand-in for a secret that is not known, which repeats what the log says."""
 
     def __init__(self, events: Sequence[event_pb2.Event]) -> None:
         super().__init__(b"")

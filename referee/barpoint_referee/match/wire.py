@@ -4,11 +4,9 @@ from google.protobuf.timestamp_pb2 import Timestamp
 
 from barpoint.v1 import game_pb2
 from barpoint_referee.match.clock import Clock
-from barpoint_referee.rules.game import Phase
 from barpoint_referee.rules.position import Position, Side
 
 WINS = (game_pb2.RESULT_WIN_SEAT_0, game_pb2.RESULT_WIN_SEAT_1)
-PROMPT_KINDS = {phase: game_pb2.PromptKind.ValueType(phase.value) for phase in Phase}
 
 
 def winner_of(result: game_pb2.Result.ValueType) -> int | None:

@@ -14,16 +14,13 @@ from barpoint_referee.rules.written_play import WrittenPlay, read_play
 class Plays(Actions):
     """The actions of a move with dice."""
 
-    __slots__ = ("_branches", "_dice", "_exact_bear_off", "_picked", "_position", "_starts")
-
     def __init__(self, position: Position, dice: Dice, exact_bear_off: bool) -> None:
         self._position = position
         self._dice = dice
         self._exact_bear_off = exact_bear_off
         stages = movement.playable_stages(position, dice, exact_bear_off)
-        self._branches = stages[-1] or next(filter(None, reversed(stages)), [])
+        self._branches = next(filter(None, reversed(stages)), [])
         self._starts = starts = [0]  # the index of each branch's first play, and then the count
-        self._picked: tuple[int, movement.Play] | None = None
         count = 0
         for branch in self._branches:
             starts.append(count := count + branch[0].bit_count())
@@ -70,12 +67,8 @@ class Plays(Actions):
         return fitting[0][1]
 
     def _play(self, index: int) -> movement.Play:
-        picked = self._picked  # the referee asks for one play's outcome, and then for its text
-        if picked is None or picked[0] != index:
-            number = bisect_right(self._starts, index) - 1
-            play = movement.play_of(self._branches[number], index - self._starts[number])
-            picked = self._picked = index, play
-        return picked[1]
+        number = bisect_right(self._starts, index) - 1
+        return movement.play_of(self._branches[number], index - self._starts[number])
 
     def _fault(self, written: WrittenPlay) -> str:
         """The rule that a play breaks, given that none of the legal ones fits it."""

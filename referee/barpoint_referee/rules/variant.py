@@ -22,8 +22,6 @@ class Course(Enum):
 class Actions(ABC):
     """The legal actions of one decision, in a fixed order. With none, the seat is passed."""
 
-    __slots__ = ()
-
     @abstractmethod
     def __len__(self) -> int: ...
 

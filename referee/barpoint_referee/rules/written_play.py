@@ -57,7 +57,7 @@ class WrittenPlay(NamedTuple):
     you: Side  # where it leaves the mover's checkers
     hits: frozenset[int]  # the lone checkers that it lands on
 
-    def allows(self, hits: list[int]) -> bool:
+    def allows(self, hits: tuple[int, ...]) -> bool:
         """Whether a play that hits on these points has all the hits that the text demands."""
         return self.hits.issubset(hits) and all(
             any(point in step.path for point in hits) for step in self.steps if step.starred

@@ -7,7 +7,6 @@ from barpoint.v1 import event_pb2, game_pb2, play_pb2
 from barpoint_referee.match import wire
 from barpoint_referee.match.answers import Refusal
 from barpoint_referee.match.clock import Clock
-from barpoint_referee.match.machine import Decision
 from barpoint_referee.match.prompts import match_prompt
 from barpoint_referee.rules.game import Phase
 from barpoint_referee.rules.notation import write_dice
@@ -99,10 +98,7 @@ class ScriptedMatch:
         variant = self._match.terms.variant
         text, dice = variant.busiest
         game = variant.at(variant.read_position(text), dice)._replace(seat=self.seat)
-        assert self._match.decision is not None
-        self._match.decision = Decision(
-            self._match.decision.seq, game.seat, game, variant.actions(game)
-        )
+        self._match.set_up(game)
 
     def finish(self) -> None:
         """End the match, if it has not ended by itself, and tell the bot."""

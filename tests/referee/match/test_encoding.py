@@ -1,29 +1,26 @@
 """What is joined from encoded parts must be what protobuf itself would write."""
 
 import pytest
-from google.protobuf.empty_pb2 import Empty
-from google.protobuf.unknown_fields import UnknownFieldSet
-from google.protobuf.wrappers_pb2 import BytesValue
 
 from barpoint.v1 import event_pb2, play_pb2
 from barpoint_referee.match.chance import Chance
 from barpoint_referee.match.clock import read_clock
-from barpoint_referee.match.encoding import field
+from barpoint_referee.match.encoding import encode_frame
 from barpoint_referee.match.machine import Match
 from barpoint_referee.match.prompts import Prompter
 from barpoint_referee.match.terms import Lineup, Terms
 from barpoint_referee.rules.variants import VARIANTS, make_variant
 
 
-@pytest.mark.parametrize("length", [1, 127, 128, 16_383, 16_384, 2**21])
-def test_a_field_of_any_length(length):
-    assert field(1, bytes(length)) == BytesValue(value=bytes(length)).SerializeToString()
-
-
-@pytest.mark.parametrize("number", [15, 16, 21, 2047, 2048])
-def test_a_field_of_any_number(number):
-    (read,) = UnknownFieldSet(Empty.FromString(field(number, b"text")))
-    assert (read.field_number, read.data) == (number, b"text")
+@pytest.mark.parametrize("length", [0, 1, 125, 126, 16_380, 16_381, 2**21])
+@pytest.mark.parametrize("notices", [[], ["hello"]])
+def test_a_frame_with_parts_of_any_length(notices, length):
+    """A text of 126 makes a part of 128, the first whose size takes two bytes."""
+    event, prompt = event_pb2.Event(match_id="e" * length), play_pb2.Prompt(match_id="p" * length)
+    head = play_pb2.PlayResponse(notices=notices) if notices else None
+    frame = encode_frame(head, [event.SerializeToString()] * 2, [prompt.SerializeToString()])
+    wanted = play_pb2.PlayResponse(notices=notices, events=[event] * 2, prompts=[prompt])
+    assert (play_pb2.PlayResponse.FromString(frame), len(frame)) == (wanted, wanted.ByteSize())
 
 
 @pytest.mark.parametrize("clock", ["move=1s", "bank=1m,increment=1s"])

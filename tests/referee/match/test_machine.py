@@ -5,8 +5,10 @@ import pytest
 from barpoint.v1 import game_pb2 as pb
 from barpoint.v1 import play_pb2
 from barpoint_referee.errors import InputError
+from barpoint_referee.match.machine import Match
 from barpoint_referee.match.results import MatchResult, SeatResult, result_of
 from barpoint_referee.match.terms import Lineup
+from barpoint_referee.rules.variants import make_variant
 from tests.referee.match.driver import LoadedDice, Table, starting_at
 
 # In Grasshopper, whoever starts here wins with its one action, or draws with it.
@@ -137,7 +139,7 @@ def test_illegal_answers_are_counted_for_each_decision_afresh():
     table = Table()
     for choice in [99, 99, 0] * 4:
         table.answer(choice)
-    assert (table.ended, table.match.refusals) == (None, [4, 4])
+    assert (table.ended, table.match.refusals) == (None, (4, 4))
 
 
 def test_a_comment_is_logged_unchanged():
@@ -277,7 +279,7 @@ def test_a_random_opening_is_played_by_the_referee_from_the_secret():
     table, again = Table(random_opening=4), Table(random_opening=4, lineup=Lineup(("x", "y")))
     assert [acted.by_referee for acted in table.events("acted")] == [True] * 4
     assert table.events("acted") == again.events("acted")
-    assert table.match.decisions_made == [0, 0]
+    assert table.match.decisions_made == (0, 0)
 
 
 def test_every_game_of_a_match_has_a_random_opening():
@@ -325,3 +327,27 @@ def test_a_void_result_has_no_winner():
     table.match.no_show([0, 1])
     result = result_of(table.match)
     assert (result.winner, result.games) == (None, 0)
+
+
+def test_nothing_outside_can_change_its_state():
+    table = Table()
+    table.play(0, "resign")
+    match = table.match
+    fixed = {"id", "terms", "lineup", "chance", "events"}  # Final, which mypy holds
+    assert {name for name in vars(match) if not name.startswith("_")} == fixed
+    state = [name for name, member in vars(Match).items() if isinstance(member, property)]
+    assert {"decision", "deadline", "ended", "clocks"} < set(state)
+    for name in state:
+        with pytest.raises(AttributeError):
+            setattr(match, name, None)
+        assert isinstance(getattr(match, name), int | tuple | None) or name == "ended"
+    match.ended.detail = "changed"
+    assert match.ended.detail == "ann resigned"
+
+
+def test_a_decision_that_is_set_up_is_prompted_and_played_on_from():
+    table, variant = Table(), make_variant("grasshopper")
+    table.match.set_up(variant.at(variant.read_position(WON), None)._replace(seat=table.seat))
+    assert table.prompt().actions == ["D1/off"]
+    table.play(0)
+    assert outcome(table) == (pb.RESULT_WIN_SEAT_1, pb.ENDING_NORMAL, [0, 1])
