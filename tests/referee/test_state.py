@@ -1,10 +1,18 @@
 """State, which gives a searching bot the referee's rules."""
 
+import random
+
 import numpy as np
 import pytest
 
+from barpoint.v1 import play_pb2
 from barpoint_referee.errors import IllegalActionError, InputError
+from barpoint_referee.match import wire
+from barpoint_referee.rules.game import GameResult
+from barpoint_referee.rules.variants import VARIANTS
 from barpoint_referee.state import State
+from tests.referee.match.driver import random_table
+from tests.support.effort import EFFORT
 
 
 def test_two_ways_to_one_position_give_one_state():
@@ -71,3 +79,26 @@ def test_numpy_integers_give_the_states_that_pythons_do(kind):
     assert theirs == ours
     assert [state.actions for state in theirs] == [state.actions for state in ours]
     assert theirs[0].estimate(kind(1)) == ours[0].estimate(1)
+
+
+@pytest.mark.parametrize("name", VARIANTS)
+@pytest.mark.parametrize("seed", range(2 * EFFORT))
+def test_state_foresees_each_prompt_and_result_of_the_match(name, seed):
+    rng = random.Random(seed)
+    table = random_table(name, rng, points=2)
+    while not table.ended:
+        prompt = table.prompt(play_pb2.DETAIL_ACTIONS)
+        state = State.from_prompt(prompt)
+        assert (state.seat, state.kind, state.actions) == (prompt.seat, prompt.kind, prompt.actions)
+        action, logged = rng.choice(state.actions), len(table.log)
+        table.play(action)
+        state = state.after(action)
+        for event in table.log[logged:]:
+            if event.HasField("rolled"):
+                state = state.after_roll(tuple(event.rolled.dice))
+            elif event.HasField("game_ended"):
+                ended = event.game_ended
+                assert state.result == GameResult(wire.winner_of(ended.result), ended.points)
+                break
+        else:
+            assert state == State.from_prompt(table.prompt())

@@ -70,6 +70,9 @@ def mean_lead(odds):
     return sum(chance * sum(leads) / len(leads) for leads, chance in odds.items())
 
 
-def draw(random, odds, samples):
-    made = [sample_of(results(leads)) for leads in odds]
-    return Counter(random.choices(made, list(odds.values()), k=samples))
+def estimates(estimate, random, odds, samples, runs):
+    """What `estimate` makes of each run's samples. Runs that come out the same share the work."""
+    made, chances = [sample_of(results(leads)) for leads in odds], list(odds.values())
+    drawn = (Counter(random.choices(made, chances, k=samples)) for _ in range(runs))
+    for counts, times in Counter(frozenset(each.items()) for each in drawn).items():
+        yield from [estimate(Counter(dict(sorted(counts))))] * times

@@ -10,7 +10,7 @@ from barpoint_referee.match.terms import Lineup, Terms
 from barpoint_referee.rules.variants import VARIANTS, make_variant
 
 ZERO_SECRET = bytes(32)  # its roll for first move is 3 and 6, so seat 1 starts
-PAIRING = Lineup(("ann", "bob"))
+LINEUP = Lineup(("ann", "bob"))
 
 
 class Table:
@@ -22,7 +22,7 @@ class Table:
         clock="none",
         *,
         chance=None,
-        lineup=PAIRING,
+        lineup=LINEUP,
         present=(0, 1),
         **terms,
     ):
@@ -97,6 +97,12 @@ class Table:
 
     def kinds(self):
         return [event.WhichOneof("kind") for event in self.log]
+
+
+def random_table(name, rng, **terms):
+    """With random rule options and dice."""
+    rules = {key: rng.choice(option.values) for key, option in VARIANTS[name].options.items()}
+    return Table(make_variant(name, rules), chance=Chance(rng.randbytes(32)), **terms)
 
 
 def starting_at(name, position, **rules):

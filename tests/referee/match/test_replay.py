@@ -7,7 +7,10 @@ import pytest
 from barpoint.v1 import event_pb2
 from barpoint.v1 import game_pb2 as pb
 from barpoint_referee.match.replay import LogError, _compare, _MismatchError, replay
-from tests.referee.match.driver import ZERO_SECRET, Table
+from barpoint_referee.match.results import result_of
+from barpoint_referee.rules.variants import VARIANTS
+from tests.referee.match.driver import ZERO_SECRET, Table, random_table
+from tests.support.effort import EFFORT
 
 
 @pytest.fixture
@@ -237,3 +240,45 @@ def test_a_field_is_not_skipped_for_having_the_name_of_one_that_is():
     made = event_pb2.Event(refused={"action": "in/2", "message": "so may these"})
     with pytest.raises(_MismatchError, match=r"refused\.action is 'in/1'"):
         _compare(made, logged)
+
+
+CLOCKS = ["none", "move=2s", "bank=2m,increment=300ms", "bank=1m,delay=500ms,lag=0,away=3s"]
+
+
+def take_an_eventful_step(table, rng):
+    """Mostly a legal answer after some thought; sometimes a refusal, an absence or a restart."""
+    luck, thinking = rng.random(), rng.choice([0, 40, 100, 101, 700])
+    if luck < 0.01:
+        table.restart()
+    elif luck < 0.05:
+        table.wait(thinking)
+        table.leave(rng.randrange(2))
+    elif not table.match.clocks[table.seat].present:
+        table.wait(thinking)
+        table.arrive(table.seat)
+    elif luck < 0.12:
+        table.answer(rng.choice([10**6, "", "pass", "A1/D6", "1/24", "x" * 300]), after=thinking)
+    else:
+        table.answer(rng.randrange(len(table.match.decision.actions)), after=thinking)
+
+
+def standing(match):
+    """All that a log must preserve."""
+    decision = match.decision and match.decision._replace(actions=match.decision.actions.texts())
+    clocks = [(clock.bank_ms, clock.present) for clock in match.clocks]
+    counts = (match.decisions_made, match.thinking_ms, match.refusals)
+    return match.seq, match.score, decision, clocks, counts, match.ended, result_of(match)
+
+
+@pytest.mark.parametrize("name", VARIANTS)
+@pytest.mark.parametrize("seed", range(len(CLOCKS) * EFFORT))
+def test_a_log_replays_to_the_same_state_finished_or_not(name, seed):
+    rng = random.Random(seed)
+    terms = {"points": rng.choice([0, 2]), "random_opening": rng.choice([0, 1, 6])}
+    table = random_table(name, rng, clock=CLOCKS[seed % len(CLOCKS)], **terms)
+    while not table.ended:
+        if rng.random() < 0.015:
+            secret = rng.choice([None, table.match.chance.secret])
+            assert standing(replay(table.log, secret)) == standing(table.match)
+        take_an_eventful_step(table, rng)
+    assert standing(replay(table.log)) == standing(table.match)

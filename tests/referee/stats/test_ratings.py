@@ -11,10 +11,20 @@ from barpoint_referee.stats.ratings import UNBOUNDED, Ratings, points_per_game
 from barpoint_referee.stats.samples import sample_of, samples_of
 from barpoint_referee.stats.sprt import POINTS, Hypotheses, Sprt
 from tests.support import simulated
-from tests.support.simulated import cubed, draw, elo_of, pairs, results, score_at, single, twice
+from tests.support.effort import EFFORT
+from tests.support.simulated import (
+    cubed,
+    elo_of,
+    estimates,
+    pairs,
+    results,
+    score_at,
+    single,
+    twice,
+)
 
 BOTS = ("new", "old")
-RUNS = 300
+RUNS = 300 * EFFORT
 LEAST = 0.92  # a true 95% falls below this in about one simulation of a hundred
 
 
@@ -91,7 +101,7 @@ def test_no_shows_and_void_matches_say_nothing_of_strength():
 )
 def test_the_interval_of_a_lead_in_elo_covers_95_percent(odds, samples, most):
     random, truth = Random(1), elo_of((1 + simulated.mean_lead(odds)) / 2)
-    runs = (Ratings(BOTS, draw(random, odds, samples)).head_to_head("new") for _ in range(RUNS))
+    runs = estimates(lambda s: Ratings(BOTS, s).head_to_head("new"), random, odds, samples, RUNS)
     assert LEAST <= coverage((run, truth) for run in runs) <= most
 
 
@@ -125,7 +135,7 @@ def test_the_intervals_of_a_field_cover_95_percent(bots, spread, ties, each, odd
         average = sum(rated.values()) / len(rated)
         return [(ratings.of(bot), elo - average) for bot, elo in rated.items()]
 
-    assert LEAST <= coverage(case for _ in range(600 // bots) for case in run()) <= most
+    assert LEAST <= coverage(case for _ in range(2 * RUNS // bots) for case in run()) <= most
 
 
 @pytest.mark.parametrize(
@@ -145,7 +155,7 @@ def test_the_intervals_of_a_field_cover_95_percent(bots, spread, ties, each, odd
 def test_the_interval_of_points_a_game_covers_95_percent(odds, samples, most):
     random, truth = Random(3), simulated.mean_lead(odds)
     most_points = max(map(max, odds))
-    runs = (points_per_game("new", draw(random, odds, samples), most_points) for _ in range(RUNS))
+    runs = estimates(lambda s: points_per_game("new", s, most_points), random, odds, samples, RUNS)
     assert LEAST <= coverage((run, truth) for run in runs) <= most
 
 

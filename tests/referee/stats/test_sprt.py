@@ -1,3 +1,4 @@
+import itertools
 import math
 from random import Random
 
@@ -6,9 +7,10 @@ import pytest
 from barpoint.v1 import game_pb2
 from barpoint_referee.errors import InputError
 from barpoint_referee.stats.sprt import POINTS, WINS, Hypotheses, Sprt, read_hypotheses
+from tests.support.effort import EFFORT
 from tests.support.simulated import cubed, mean_lead, pairs, results, score_at, single, twice
 
-RUNS = 200
+RUNS = 200 * EFFORT
 
 
 def fed(hypotheses, matches):
@@ -20,13 +22,16 @@ def fed(hypotheses, matches):
 
 def error_rate(hypotheses, odds, wrong):
     random, errors = Random(4), 0
-    made, chances = [results(leads) for leads in odds], list(odds.values())
+    one_pair = [fed(hypotheses, results(leads)).sums for leads in odds]
+    pairs_drawn = itertools.chain.from_iterable(
+        random.choices(one_pair, list(odds.values()), k=1000) for _ in itertools.count()
+    )
     for _ in range(RUNS):
         test = Sprt(hypotheses, "new")
-        while not test.verdict:
-            for slot, match in enumerate(random.choices(made, chances)[0], 2 * test.pairs + 1):
-                test.add(match._replace(slot=slot))
-        errors += test.verdict == wrong
+        while not (verdict := test.verdict):
+            pair = next(pairs_drawn)
+            test.sums = test.sums.plus(pair.gain, pair.size)
+        errors += verdict == wrong
     return errors / RUNS
 
 

@@ -9,6 +9,7 @@ from barpoint_referee.errors import InputError
 from barpoint_referee.text.standings_json import standings
 from barpoint_referee.tournament.ledger import NO_SUBTOTALS, Ledger
 from tests.referee.tournament.paper import DRAW, VOID, Paper
+from tests.support.effort import EFFORT
 
 
 def play_one(paper, random):
@@ -48,7 +49,7 @@ def due_in(ledger):
     ],
 )
 def test_subtotals_taken_at_any_moments_change_nothing(bots, keys):
-    for random in map(Random, range(6)):
+    for random in map(Random, range(4 * EFFORT)):
         paper, subtotals, summed_up = Paper(bots, **keys), NO_SUBTOTALS, 0
         while paper.due():
             play_one(paper, random)
