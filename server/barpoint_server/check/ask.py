@@ -18,8 +18,7 @@ from barpoint_referee.match.machine import Match
 from barpoint_referee.match.prompts import game_prompt, match_prompt
 from barpoint_referee.match.terms import Lineup, Terms
 from barpoint_referee.rules.variant import Variant
-from barpoint_server.check.bot_under_test import BotUnderTest
-from barpoint_server.check.faults import FaultError
+from barpoint_server.check.bot_under_test import BotUnderTest, FaultError
 from barpoint_server.check.question import Question
 from barpoint_server.check.scripted_match import opponent_of
 

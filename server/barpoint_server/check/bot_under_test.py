@@ -22,7 +22,6 @@ from barpoint_referee.rules.variants import VARIANTS
 from barpoint_referee.version import __version__
 from barpoint_server.bots.launcher import launch
 from barpoint_server.bots.output import TAIL_BYTES, last_lines
-from barpoint_server.check.faults import FaultError
 from barpoint_server.check.listener import Call, Listener
 from barpoint_server.live.stream import check_hello, variants_of
 
@@ -31,6 +30,22 @@ Rewrite = Callable[[play_pb2.PlayResponse], None]
 
 _POLL_SECONDS = 0.05
 _DYING_SECONDS = 1  # between the end of a crashed bot's stream and of its process
+
+
+class FaultError(Exception):
+    """The bot did something wrong. Without `advice`, the step's own applies."""
+
+    def __init__(self, what: str, advice: str = "") -> None:
+        super().__init__(what)
+        self.advice = advice
+
+
+class SlowStartError(FaultError):
+    """The bot's process ran out of time before it had made a move."""
+
+
+class SkipError(Exception):
+    """The step cannot run, or does not apply to this bot."""
 
 
 class BotUnderTest:

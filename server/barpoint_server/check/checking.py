@@ -8,9 +8,8 @@ from barpoint_client.engines.dialogue import SURPLUS_HINT
 from barpoint_client.specs import BotSpec, Kind
 from barpoint_referee.errors import InputError
 from barpoint_referee.match.clock import Clock
-from barpoint_server.check.context import CheckContext
-from barpoint_server.check.faults import FaultError, SkipError, SlowStartError
-from barpoint_server.check.steps import STEPS, Step
+from barpoint_server.check.bot_under_test import FaultError, SkipError, SlowStartError
+from barpoint_server.check.steps import STEPS, CheckContext, Step
 from barpoint_server.live.warm_ups import SLOW_START_ADVICE
 
 _REFUSED = {

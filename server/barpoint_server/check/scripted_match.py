@@ -10,8 +10,7 @@ from barpoint_referee.match.clock import Clock
 from barpoint_referee.match.prompts import match_prompt
 from barpoint_referee.rules.game import Phase
 from barpoint_referee.rules.notation import write_dice
-from barpoint_server.check.bot_under_test import BotUnderTest
-from barpoint_server.check.faults import FaultError, SlowStartError
+from barpoint_server.check.bot_under_test import BotUnderTest, FaultError, SlowStartError
 from barpoint_server.check.scenarios import Scenario, play_for_seat
 
 _UNTIMED_SECONDS = 60  # so that a check ends even with no clock

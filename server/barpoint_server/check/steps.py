@@ -8,12 +8,18 @@ from google.protobuf.message import Message
 
 from barpoint.v1 import play_pb2
 from barpoint_client.in_process import ENGINE_WAS_KILLED
-from barpoint_client.specs import Kind
+from barpoint_client.specs import BotSpec, Kind
 from barpoint_referee.match.clock import Clock
 from barpoint_referee.rules.game import Phase
 from barpoint_server.check import scenarios
-from barpoint_server.check.context import CheckContext
-from barpoint_server.check.faults import FaultError, SkipError, SlowStartError
+from barpoint_server.check.bot_under_test import (
+    BotUnderTest,
+    FaultError,
+    Rewrite,
+    SkipError,
+    SlowStartError,
+)
+from barpoint_server.check.scenarios import Scenario
 from barpoint_server.check.scripted_match import ScriptedMatch
 
 _SHORT_CLOCK = Clock(move_ms=1000)
@@ -21,6 +27,63 @@ _EXIT_SECONDS = 3
 _DECISIONS = 2  # in each match
 _TRIES_FOR_A_PASS = 8
 _DECISIONS_AROUND_A_PASS = 3
+
+
+class CheckContext:
+    """The bot under test, started again whenever a step needs it after it was stopped."""
+
+    def __init__(self, spec: BotSpec, variant: str | None, clock: Clock) -> None:
+        self.spec = spec
+        self.clock = clock
+        self.passed: set[str] = set()  # the names of steps
+        self.slow_starts = 0
+        self._variant = variant
+        self._bot: BotUnderTest | None = None
+
+    @property
+    def bot(self) -> BotUnderTest:
+        return self._bot or self.restart()
+
+    @property
+    def variants(self) -> list[str]:
+        """The variants to check."""
+        played = self.bot.variants
+        if self._variant and self._variant not in played:
+            raise FaultError(
+                f"it plays {', '.join(played)}, and not {self._variant}",
+                "Add the variant to the hello, or leave out --variant.",
+            )
+        return [self._variant] if self._variant else played
+
+    def restart(self, rewrite: Rewrite | None = None) -> BotUnderTest:
+        """Start the bot afresh, and wait for its hello."""
+        self.stop()
+        self._bot = BotUnderTest(self.spec, rewrite)
+        self._bot.greet()
+        # As in a match, a bot that was too slow for its warm-up as well gets no more.
+        if self.slow_starts == 1 or (self._bot.hello.warm_up and not self.slow_starts):
+            self.warm_up()
+        return self._bot
+
+    def stop(self) -> list[str]:
+        """Kill the bot, if it runs. Returns the end of its output."""
+        bot, self._bot = self._bot, None
+        if bot is None:
+            return []
+        bot.close()
+        return bot.process.output()
+
+    def match(
+        self, scenario: Scenario, seat: int | None = None, clock: Clock | None = None
+    ) -> ScriptedMatch:
+        return ScriptedMatch(self.bot, scenario, clock or self.clock, seat)
+
+    def warm_up(self) -> None:
+        """One throwaway prompt, with as much time as a bot has to start."""
+        clock = self.clock._replace(lag_ms=round(1000 * self.spec.start_up_seconds))
+        match = self.match(scenarios.opening(self.variants[0]), clock=clock)
+        match.ask()
+        match.finish()
 
 
 class Step(NamedTuple):
@@ -104,7 +167,7 @@ def _largest_prompt(context: CheckContext) -> str:
 
 
 def _unknown_fields(context: CheckContext) -> str:
-    context.restart(add_unknown_fields)  # so that the welcome has them too
+    context.restart(_add_unknown_fields)  # so that the welcome has them too
     for variant in context.variants:
         _play_on(context.match(scenarios.middle(variant)))
     match = _any_match(context)  # its answers show that it also read the end of a match
@@ -113,6 +176,26 @@ def _unknown_fields(context: CheckContext) -> str:
     _play_on(match)
     context.stop()
     return "it ignored them"
+
+
+# In protobuf's wire form: field 1000 with the number 1, and field 1001 with the text "new".
+_UNKNOWN_FIELDS = b"\xc0\x3e\x01" + b"\xca\x3e\x03new"
+
+
+def _add_unknown_fields(frame: play_pb2.PlayResponse) -> None:
+    """Give every message fields that no bot knows, and some events an unknown kind."""
+    for event in frame.events:
+        event.ClearField("presence")  # the kind that a bot can miss and still follow the game
+    _extend(frame)
+
+
+def _extend(message: Message) -> None:
+    for field, value in message.ListFields():
+        if field.message_type:
+            for item in value if isinstance(value, Iterable) else [value]:
+                if isinstance(item, Message):  # a map gives its keys
+                    _extend(item)
+    message.MergeFromString(_UNKNOWN_FIELDS)
 
 
 def _clock(context: CheckContext) -> str:
@@ -207,23 +290,3 @@ STEPS = (
     Step("clock", _clock, "Read time_left_ms in each prompt, and answer well within it."),
     Step("exit", _exit, "Exit on SIGTERM, and do not let any process that you start ignore it."),
 )
-
-
-# In protobuf's wire form: field 1000 with the number 1, and field 1001 with the text "new".
-_UNKNOWN_FIELDS = b"\xc0\x3e\x01" + b"\xca\x3e\x03new"
-
-
-def add_unknown_fields(frame: play_pb2.PlayResponse) -> None:
-    """Give every message fields that no bot knows, and some events an unknown kind."""
-    for event in frame.events:
-        event.ClearField("presence")  # the kind that a bot can miss and still follow the game
-    _extend(frame)
-
-
-def _extend(message: Message) -> None:
-    for field, value in message.ListFields():
-        if field.message_type:
-            for item in value if isinstance(value, Iterable) else [value]:
-                if isinstance(item, Message):  # a map gives its keys
-                    _extend(item)
-    message.MergeFromString(_UNKNOWN_FIELDS)

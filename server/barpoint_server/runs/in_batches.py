@@ -11,7 +11,7 @@ from barpoint_referee.tournament.plan import Plan
 from barpoint_server.bots.output import WorkerOutputs
 from barpoint_server.runs.run import ScheduledRun
 from barpoint_server.scheduling.batch import Batch, Workers
-from barpoint_server.scheduling.batches import BatchScheduler, failure_of
+from barpoint_server.scheduling.in_batches import BatchScheduler, failure_of
 from barpoint_server.scheduling.scheduler import add_and_claim
 from barpoint_server.store.committer import Committer
 from barpoint_server.store.database import Database

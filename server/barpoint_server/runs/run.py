@@ -62,7 +62,7 @@ class ScheduledRun(Run):
             await self._play(database, stop)
 
     async def progress(self) -> Progress | None:
-        from barpoint_referee.text.standings_json import standings  # NumPy is slow to import
+        from barpoint_referee.text.standings_json import standings
 
         if (scheduler := self._scheduler) is None:
             return None

@@ -11,9 +11,7 @@ from barpoint_server.check.ask import ask
 from barpoint_server.check.question import question_in_log, read_question
 from barpoint_server.cli import options
 from barpoint_server.cli.display.output import print_json
-from barpoint_server.cli.host.location import (
-    locate_logs,
-)
+from barpoint_server.cli.host.location import locate_logs
 
 
 def command(

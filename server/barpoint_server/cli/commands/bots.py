@@ -8,9 +8,7 @@ from barpoint_referee.errors import InputError
 from barpoint_referee.limits import check_name, find_name
 from barpoint_referee.text.narration import printable
 from barpoint_server.cli.display.output import note, print_json, table
-from barpoint_server.cli.host.location import (
-    locate_as_host,
-)
+from barpoint_server.cli.host.location import locate_as_host
 from barpoint_server.cli.options import AdminToken, Ca, DbOrServer, Json, Server
 from barpoint_server.files.roster import read_roster
 from barpoint_server.store.tokens import check_new_names

@@ -10,9 +10,7 @@ from typer import Argument, Option
 from barpoint.v1.event_pb2 import Event
 from barpoint_referee.errors import InputError, unknown
 from barpoint_server.cli import options
-from barpoint_server.cli.host.location import (
-    locate_logs,
-)
+from barpoint_server.cli.host.location import locate_logs
 from barpoint_server.files import jsonl, mat, scenes
 from barpoint_server.store.reader import Selection
 from barpoint_server.web import offline

@@ -9,9 +9,7 @@ from barpoint_referee.text.json_form import to_dict
 from barpoint_referee.text.narration import describe_end
 from barpoint_server.cli import options
 from barpoint_server.cli.display.output import note, print_json, table
-from barpoint_server.cli.host.location import (
-    locate,
-)
+from barpoint_server.cli.host.location import locate
 from barpoint_server.store.reader import Selection
 
 

@@ -12,9 +12,7 @@ from barpoint_referee.match.terms import Terms
 from barpoint_referee.rules.variants import make_variant
 from barpoint_referee.tournament import plan as plans
 from barpoint_server.cli import options, running
-from barpoint_server.cli.host.location import (
-    Location,
-)
+from barpoint_server.cli.host.location import Location
 from barpoint_server.runs.local import LocalRun
 from barpoint_server.runs.run import Run
 

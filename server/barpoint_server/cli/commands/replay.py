@@ -10,9 +10,7 @@ from barpoint_referee.text.json_form import to_dict
 from barpoint_server.cli import options
 from barpoint_server.cli.display import terminal
 from barpoint_server.cli.display.output import print_json
-from barpoint_server.cli.host.location import (
-    locate_logs,
-)
+from barpoint_server.cli.host.location import locate_logs
 from barpoint_server.files.scenes import scenes, write_text
 
 

@@ -17,11 +17,7 @@ from barpoint_server.cli import options, running
 from barpoint_server.cli.commands.rulings import RULINGS
 from barpoint_server.cli.display.output import print_json
 from barpoint_server.cli.display.standings import duration, report
-from barpoint_server.cli.host.location import (
-    Location,
-    admin_token,
-    locate_as_host,
-)
+from barpoint_server.cli.host.location import Location, admin_token, locate_as_host
 from barpoint_server.files.standings_csv import write_standings
 from barpoint_server.files.tournament_file import read_tournament_file
 from barpoint_server.runs.dry_run import forecast

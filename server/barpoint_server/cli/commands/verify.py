@@ -9,11 +9,7 @@ from barpoint_referee.errors import InputError, quoted
 from barpoint_referee.text.narration import counted, printable
 from barpoint_server.cli import options
 from barpoint_server.cli.display.output import print_json
-from barpoint_server.cli.host.location import (
-    Location,
-    locate_logs,
-    names_a_file,
-)
+from barpoint_server.cli.host.location import Location, locate_logs, names_a_file
 from barpoint_server.files.jsonl import read_logs
 from barpoint_server.store.database import names_a_database
 from barpoint_server.verify.verdict import Verdict, verify_logs

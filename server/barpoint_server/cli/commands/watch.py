@@ -8,9 +8,7 @@ from barpoint_referee.text.json_form import to_dict, to_line
 from barpoint_referee.text.narration import describe
 from barpoint_server.cli import options
 from barpoint_server.cli.display import terminal
-from barpoint_server.cli.host.location import (
-    locate,
-)
+from barpoint_server.cli.host.location import locate
 from barpoint_server.files.scenes import scenes, write_text
 
 

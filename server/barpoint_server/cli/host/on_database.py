@@ -65,7 +65,7 @@ class DatabaseHost(HostApi):
         return ruling
 
     def standings(self, name: str) -> dict[str, Any]:
-        from barpoint_referee.text.standings_json import standings  # NumPy is slow to import
+        from barpoint_referee.text.standings_json import standings
 
         return standings(Tournaments(self._database()).ledger(name))
 
