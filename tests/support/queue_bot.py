@@ -20,6 +20,10 @@ class QueueBot(Connection):
         self._outbox = asyncio.Queue()
         self.put(play_pb2.PlayRequest(hello=self._hello))
 
+    @property
+    def endings(self):
+        return [event.match_ended for event in self.events if event.HasField("match_ended")]
+
     def put(self, frame):
         """Send a frame, or None to close the sending half. Call on the referee's event loop."""
         self._outbox.put_nowait(frame)

@@ -12,7 +12,6 @@ from tests.support.local_referee import (
     LocalReferee,
     ending,
     next_rejection,
-    play_together,
     round_trip,
 )
 
@@ -153,7 +152,10 @@ def test_nothing_is_sent_or_charged_until_it_is_stored(referee):
 
 
 def test_hundreds_of_instant_bots_never_time_out_on_a_slow_store(referee):
-    bots = [referee.connect(f"bot-{number}") for number in range(200)]
+    def resign_soon(prompt):
+        return {"index": 0} if prompt.seq < 8 else {"action": "resign"}
+
+    bots = [referee.plug_in(f"bot-{number}", resign_soon) for number in range(200)]
 
     def take_longer_than_the_clock():
         matches = referee.core.matches
@@ -163,10 +165,10 @@ def test_hundreds_of_instant_bots_never_time_out_on_a_slow_store(referee):
     with referee.store_held():
         for n in range(0, 200, 2):
             last = referee.create(f"bot-{n}", f"bot-{n + 1}", clock="move=1s")
-    referee.before_commit = take_longer_than_the_clock
-    play_together(*bots, choose=lambda p: {"index": 0} if p.seq < 8 else {"action": "resign"})
+        referee.before_commit = take_longer_than_the_clock
+    wait_until(lambda: all(bot.endings for bot in bots))
     assert referee.time.now() >= 4 * 2000
-    assert {ending(bot).ending for bot in bots} == {game_pb2.ENDING_RESIGNED}
+    assert {bot.endings[0].ending for bot in bots} == {game_pb2.ENDING_RESIGNED}
     assert {acted.charged_ms for acted in referee.log(last, "acted")} == {0}
 
 

@@ -19,7 +19,7 @@ def choose(prompt):
     if not weights:
         time.sleep(1.5)
         weights.append(0)
-    return prompt.bot_seed % len(prompt.actions)
+    return "resign"
 """
 
 
@@ -119,5 +119,5 @@ def test_a_bot_that_loads_at_its_first_decision_loses_once_and_is_told_why(shell
 
     done = shell.run(*command, "--json")
 
-    assert json.loads(done.stdout)["endings"] == {"timeout": 1, "normal": 2}
+    assert json.loads(done.stdout)["endings"] == {"timeout": 1, "resigned": 2}
     assert "Loading before the hello is never charged" in done.stderr

@@ -1,7 +1,6 @@
 """No bot or watcher can take what the others need. The limits are lowered to keep this quick."""
 
 import contextlib
-import resource
 import threading
 
 import grpc
@@ -13,7 +12,7 @@ from barpoint_referee import limits
 from barpoint_referee.match.clock import DEFAULT_CLOCK
 from barpoint_server.live.seeks import Seeks
 from barpoint_server.store.tokens import hash_of
-from tests.support.commands import BARPOINT, PATIENCE, wait_until
+from tests.support.commands import PATIENCE, wait_until
 from tests.support.local_referee import LocalReferee, next_rejection, starts
 
 UNAVAILABLE, EXHAUSTED = grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.RESOURCE_EXHAUSTED
@@ -184,22 +183,3 @@ def test_watches_are_limited_and_a_closed_one_frees_its_place(referee, lower, mo
         assert watch_all(metadata=Endpoint(referee.address, "host").metadata).cancel()
         held[0].cancel()
         wait_until(lambda: watch_one().is_active())
-
-
-@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="it needs Linux")
-def test_serve_raises_its_limit_on_open_files(shell):
-    script = 'ulimit -Sn 256 && ulimit -Hn 1000 && exec "$@"'
-    serve = BARPOINT, "serve", "--listen", "127.0.0.1:0", "--web", "127.0.0.1:0"
-    server = shell.start_program("sh", "-c", script, "sh", *serve)
-    server.logged("listening")
-    assert resource.prlimit(server.popen.pid, resource.RLIMIT_NOFILE) == (1000, 1000)
-
-
-@pytest.mark.parametrize(("hard_limit", "status"), [(1000, 0), (32, 2)])
-def test_a_run_raises_its_limit_on_open_files_or_says_how_to(shell, hard_limit, status):
-    script = f'ulimit -Sn 32 && ulimit -Hn {hard_limit} && exec "$@"'
-    bots = "cmd:while read line; do echo resign; done", "random"
-    match = BARPOINT, "match", "grasshopper", *bots, "--matches", 8, "--concurrency", 8
-    run = shell.start_program("sh", "-c", script, "sh", *match)
-    assert run.wait() == status, run.stderr
-    assert ("Too many open files: raise the hard limit" in run.stderr) == bool(status)

@@ -192,8 +192,15 @@ def test_bots_get_in_together_while_the_database_is_locked(host, entrants, conne
     assert [bot.welcome.name for bot in bots] == [bot.name for bot in added]
 
 
-def test_the_database_shows_who_is_online_and_nobody_after_a_crash(shell, connect):
-    server = shell.serve()
+QUICK_PRESENCE = {
+    "barpoint_server.rpc.access._REFRESH_SECONDS": 0.05,
+    "barpoint_server.store.leases.RENEW_SECONDS": 0.05,
+    "barpoint_server.store.committer.RENEW_SECONDS": 0.05,
+}
+
+
+def test_the_database_shows_who_is_online_and_nobody_after_a_crash(shell, connect, monkeypatch):
+    server = shell.serve(patched=QUICK_PRESENCE)
     with Database(str(shell.folder / "barpoint.db")) as database:
         entrants = Tokens(database)
         added = entrants.add(["ann", "bob"])
@@ -205,6 +212,7 @@ def test_the_database_shows_who_is_online_and_nobody_after_a_crash(shell, connec
         assert rows[1:] == [["ann", "online", "1"], ["bob", "offline", "0"]]
         server.popen.kill()
         server.wait()
+        monkeypatch.setattr("barpoint_server.store.leases.EXPIRY_SECONDS", 0.1)
         assert entrants.streams() == {}
 
 

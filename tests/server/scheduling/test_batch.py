@@ -1,7 +1,6 @@
 """What is checked before a worker's log is stored."""
 
 import pickle
-import sys
 
 import pytest
 
@@ -12,6 +11,7 @@ from barpoint_referee.match.terms import Lineup, Terms, announcement
 from barpoint_referee.rules.variants import make_variant
 from barpoint_server.scheduling.batch import Batch, Order, verified
 from tests.support.commands import Shell
+from tests.support.launcher import PYTHON
 
 SECRET = bytes(range(32))
 
@@ -27,7 +27,7 @@ def referee(folder, batch):
     shell = Shell(folder)
     try:
         module = "barpoint_server.runs.batch_referee"
-        process = shell.start_program(sys.executable, "-m", module, folder)
+        process = shell.start_program(*PYTHON, "-m", module, folder)
         assert process.wait() == 0, process.stderr
     finally:
         shell.close()

@@ -7,6 +7,7 @@ from barpoint_referee.match.chance import Chance
 from barpoint_referee.match.replay import replay
 from barpoint_referee.text import standings_json
 from barpoint_server.live.lobby import Lobby
+from barpoint_server.store.inventory import Inventory
 from tests.support import cup
 from tests.support.commands import wait_until
 from tests.support.local_referee import LocalReferee, ending, starts
@@ -89,6 +90,20 @@ def test_an_absent_bot_gets_its_whole_wait_again_after_a_rematch_or_a_pause(refe
 
     referee.advance(1)
     wait_until(lambda: len(endings(referee)) == before + 1)
+
+
+def test_subtotals_are_saved_while_a_long_tournament_runs(referee, monkeypatch):
+    monkeypatch.setattr("barpoint_server.scheduling.scheduler._RESULTS_BETWEEN_SUBTOTALS", 1)
+    monkeypatch.setattr("barpoint_server.scheduling.local._FORFEITS_AT_ONCE", 16)
+    referee.connect("ann")
+    entrants = [{"name": "ann"}, {"name": "ghost"}, {"name": "started", "spec": "cmd:never"}]
+    referee.hand_over(entrants, matches=24, no_show="1s")
+    referee.advance(1000)
+
+    tallies = wait_until(lambda: Inventory(referee.database).subtotals("cup").tallies)
+
+    assert sum(tally.matches for tally in tallies) == 24
+    assert not referee.progress().finished
 
 
 def test_a_withdrawal_aborts_the_running_match_and_ends_the_tournament(referee):

@@ -1,5 +1,4 @@
 import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -11,17 +10,18 @@ from barpoint_referee.errors import InputError
 from barpoint_server.store import schema
 from barpoint_server.store.database import Database, StoreError, migrate
 from tests.support.commands import wait_until
+from tests.support.launcher import PYTHON
 
 CREATE_ON_CUE = """
 import sys
 from barpoint_server.store.database import Database
 
+sys.modules["alembic"] = None  # it is slow to import, and only upgrades need it
 print("ready", flush=True)
 sys.stdin.read()
 with Database(sys.argv[1], create=True) as database:
     with database.writing() as connection:
         connection.exec_driver_sql(f"INSERT INTO owners VALUES ('{sys.argv[2]}', 0)")
-assert "alembic" not in sys.modules, "it is slow to import, and only upgrades need it"
 """
 
 
@@ -90,7 +90,7 @@ def test_a_transaction_may_read_and_then_write(database):
 
 
 def test_several_processes_can_create_one_database_at_once(location, shell):
-    command = sys.executable, "-c", CREATE_ON_CUE, location
+    command = *PYTHON, "-c", CREATE_ON_CUE, location
     racers = [shell.start_program(*command, name, stdin=subprocess.PIPE) for name in "abc"]
     wait_until(lambda: all(racer.stdout or racer.stderr for racer in racers))
     for racer in racers:

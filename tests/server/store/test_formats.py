@@ -122,7 +122,7 @@ def test_an_archived_file_is_read_and_never_changed(shell, unpack, number, folde
     as_a_user = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
     if as_a_user and not shutil.which("setpriv"):
         pytest.skip("setpriv is not installed, and root may write any file")
-    folder = shell.folder / "reader"
+    folder = shell.folder / "archive"
     folder.mkdir()
     path = Path(shutil.move(unpack(number, "database"), folder))
     with contextlib.closing(sqlite3.connect(path)) as connection:

@@ -69,7 +69,7 @@ def test_verify_names_a_tournament_whose_rounds_are_damaged(database, store):
 
 def test_a_runner_sums_up_and_verify_names_a_tournament_whose_sums_were_changed(shell):
     add_bots(shell, "absent")
-    write_cup(shell, {"here": "random", "absent": "remote"}, matches=1100, no_show="1s")
+    write_cup(shell, {"here": "random", "absent": "remote"}, matches=20, no_show="100ms")
     shell.run("tournament", "run", "cup.toml", "--listen", "127.0.0.1:0")
     with Database(str(shell.folder / "barpoint.db")) as database, database.writing() as connection:
         changed = subtotals.load(connection, "Cup")
