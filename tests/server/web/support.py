@@ -68,8 +68,8 @@ def any_play(prompt):
 class Table:
     """A match whose two bots move when the test says so."""
 
-    def __init__(self, host, connect, bots=None, **fields):
-        self.id, *self.bots = host.begin(connect, bots, seed="web", **fields)
+    def __init__(self, host, connect, bots=None, seed="web", **fields):
+        self.id, *self.bots = host.begin(connect, bots, seed=seed, **fields)
 
     def answer(self, **choice):
         """Answer the next prompt, and wait for the event that this makes."""

@@ -61,7 +61,7 @@ def test_every_response_has_the_strict_policy(host, path):
 
 
 def test_no_route_tells_a_comment_or_the_dice_secret_before_the_end(host, connect):
-    table = Table(host, connect, variant="backgammon")
+    table = Table(host, connect, variant="backgammon", seed="no other match has its secret")
     table.play(3, comment="my plan")
     match = f"/api/matches/{table.id}"
 
