@@ -16,12 +16,12 @@ import grpc
 from barpoint.v1 import admin_pb2
 from barpoint_client.channel import Endpoint
 from barpoint_referee.limits import FRAME_BYTES
-from barpoint_referee.match.encoding import field
 from barpoint_server.rpc.call import SMALL_BYTES
 from barpoint_server.rpc.server import FRAMES
 from tests.support.commands import PATIENCE, Shell
 from tests.support.host import Host, new_name
 from tests.support.raw_bot import RawBot
+from tests.support.raw_fields import field
 
 STREAMS = 12
 _TIMED_MOVES = 3

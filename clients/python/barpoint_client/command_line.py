@@ -14,6 +14,18 @@ from pathlib import Path
 from barpoint_client.local_imports import module_with_local_imports, with_local_imports
 
 _SHELL = re.compile(r"(.*/)?(ba|da|z)?sh")
+_SEPARATORS = {";", "&", "&&", "|", "||", "(", ")"}
+_INTERPRETER = re.compile(r"((python|pypy)[\d.]*|(ba|da|z)?sh|env|java|node|perl|ruby)(\.exe)?")
+_CODE_SUFFIX = re.compile(r"\.(py|pyz|sh|[cm]?js|ts|jar|java|dll|exe|rb|pl|lua|jl|php|r|go)")
+_RECORD_SUFFIX = re.compile(r"|\.(txt|[ct]sv|jsonl?|ndjson|db|sqlite3?|mat|sgf|pgn|html|\d+)")
+_OUTPUT_WORD = re.compile(
+    r"\b(o|(std)?(out|err)|output|errors?|log(ging|s)?|trace|debug|dump|record|report|results?"
+    r"|stats|history|save|write|cache|pid|lock|te?mp)(file|path)?\b"
+)
+_INPUT_WORD = re.compile(
+    r"\b(in|input|load|weights?|model|net(work)?|book|config|conf|settings|param(eter)?s)"
+    r"(file|path)?\b"
+)
 
 
 def words_of(command: str) -> list[str]:
@@ -29,20 +41,6 @@ def words_of(command: str) -> list[str]:
             nested = len(words) > 1 and words[-1] == "-c" and _SHELL.fullmatch(words[-2])
             words += [";", *words_of(word), ";"] if nested else [word]
     return words
-
-
-_SEPARATORS = {";", "&", "&&", "|", "||", "(", ")"}
-_INTERPRETER = re.compile(r"((python|pypy)[\d.]*|(ba|da|z)?sh|env|java|node|perl|ruby)(\.exe)?")
-_CODE_SUFFIX = re.compile(r"\.(py|pyz|sh|[cm]?js|ts|jar|java|dll|exe|rb|pl|lua|jl|php|r|go)")
-_RECORD_SUFFIX = re.compile(r"|\.(txt|[ct]sv|jsonl?|ndjson|db|sqlite3?|mat|sgf|pgn|html|\d+)")
-_OUTPUT_WORD = re.compile(
-    r"\b(o|(std)?(out|err)|output|errors?|log(ging|s)?|trace|debug|dump|record|report|results?"
-    r"|stats|history|save|write|cache|pid|lock|te?mp)(file|path)?\b"
-)
-_INPUT_WORD = re.compile(
-    r"\b(in|input|load|weights?|model|net(work)?|book|config|conf|settings|param(eter)?s)"
-    r"(file|path)?\b"
-)
 
 
 def files_named_in(command: str) -> list[Path]:

@@ -67,19 +67,20 @@ def _leave_job_control() -> None:
 
 
 class _BotProcess:
-    """One process. Writing to it never blocks, since it may be stuck."""
+    """One process that runs the bot. Writing to it never blocks, since it may be stuck."""
 
     def __init__(self, spec: BotSpec) -> None:
         frames, to_child = multiprocessing.Pipe(duplex=False)
         self._from_child, replies = multiprocessing.Pipe(duplex=False)
         with frames, replies:
             ends = frames.fileno(), replies.fileno()
-            self.child = Child(
+            self._child = Child(
                 spec.command(1, THINK, *map(str, ends)),
                 env=os.environ | {"PYTHONUNBUFFERED": "1"},  # or a kill loses what it printed
                 stdin=None,
                 pass_fds=ends,
             )
+        self.popen = self._child.process
         self.events_told = 0  # since its last reply
         self._unsent = queue.SimpleQueue[play_pb2.PlayResponse | None]()
         threading.Thread(target=self._send_all, args=[to_child], daemon=True).start()
@@ -98,9 +99,12 @@ class _BotProcess:
     def close_input(self) -> None:
         self._unsent.put(None)
 
+    def terminate(self) -> None:
+        self._child.terminate()
+
     def kill(self) -> None:
         self.close_input()
-        self.child.kill()
+        self._child.kill()
         self._from_child.close()
 
     def _send_all(self, to_child: Connection) -> None:
@@ -110,7 +114,7 @@ class _BotProcess:
 
 
 class FileProcess(Program):
-    """Plays a bot's file, for the length of a `with` block on the main thread.
+    """A bot's file as a Program, for the length of a `with` block on the main thread.
 
     A bot that exits of its own accord ends this process too, with the same status.
     """
@@ -131,9 +135,9 @@ class FileProcess(Program):
         if process := self.process:
             try:
                 if interruption:
-                    process.child.terminate()
+                    process.terminate()
                 process.close_input()
-                process.child.process.wait(self._exit_seconds)
+                process.popen.wait(self._exit_seconds)
             except subprocess.TimeoutExpired:
                 log.warning(
                     "the bot did not exit within %g s (BARPOINT_START_UP), and was killed",
@@ -189,7 +193,7 @@ class FileProcess(Program):
         return first.hello
 
     def _exit_if_it_has(self, *_: object) -> None:
-        status = self.process.child.process.poll() if self.process else None
+        status = self.process.popen.poll() if self.process else None
         if status is not None and status >= 0:
             exit_from_handler(status)
 
@@ -201,14 +205,14 @@ class FileProcess(Program):
 
 def _crash_of(process: _BotProcess) -> str:
     """What ended a process that has closed its pipe. If that was its own choice, we exit too."""
-    status = process.child.process.wait()
+    status = process.popen.wait()
     if status >= 0:
         sys.exit(status)
     return f"its process {describe_exit(status)}"
 
 
 class _FileBot:
-    """One match. It keeps the events, in case the process is replaced during it."""
+    """The bot for one match. It keeps the events, in case the process is replaced during it."""
 
     def __init__(self, program: FileProcess) -> None:
         self._program = program

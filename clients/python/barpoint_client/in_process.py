@@ -1,4 +1,4 @@
-"""Running a named bot in this process."""
+"""Running a named bot in this process, which was started for it and does nothing else."""
 
 import functools
 import logging

@@ -18,6 +18,11 @@ from barpoint_referee.match.clock import read_duration
 _DEFAULT_START_UP = "30s"
 CAN_PASS_SOCKETS = _HAS_GROUPS = os.name == "posix"
 _WATCHER = ("/bin/sh", "-c", "trap '' HUP INT TERM; read line; kill -s KILL 0")
+_HOSTS_SECRETS = ("BARPOINT_DB", "BARPOINT_ADMIN_TOKEN", "PGPASSWORD")
+_PYTHONS_OUTPUT = {
+    "PYTHONUNBUFFERED": "1",  # or what a bot printed is lost when it is killed
+    "PYTHONIOENCODING": "utf-8:backslashreplace",  # or Windows writes files in its code page
+}
 
 Command = list[str] | str
 """A program and its arguments, or one text for the system's shell."""
@@ -105,13 +110,6 @@ def describe_exit(status: int) -> str:
     if status >= 0:
         return f"exited with status {status}"
     return f"was ended by signal {-status} ({signal.strsignal(-status)})"
-
-
-_HOSTS_SECRETS = ("BARPOINT_DB", "BARPOINT_ADMIN_TOKEN", "PGPASSWORD")
-_PYTHONS_OUTPUT = {
-    "PYTHONUNBUFFERED": "1",  # or what a bot printed is lost when it is killed
-    "PYTHONIOENCODING": "utf-8:backslashreplace",  # or Windows writes files in its code page
-}
 
 
 def bot_environment(variables: Mapping[str, str]) -> dict[str, str]:

@@ -13,10 +13,14 @@ from barpoint_referee.rules.variants import VARIANTS
 from barpoint_referee.text.narration import PLAYED_OUT, describe_end, printable
 
 _GAMES_REMEMBERED = 1000  # such bots repeat themselves within a few
+log = logging.getLogger("barpoint")
 
 
 class _RepeatDetector:
-    """Knows each game by its bots, and the positions in which this bot was to act."""
+    """The games played so far, to notice when two repeatable bots play the same one again.
+
+    A game is known by its bots, and the positions in which this bot was to act.
+    """
 
     def __init__(self) -> None:
         self._running: dict[str, int] = {}
@@ -42,9 +46,6 @@ class _RepeatDetector:
         if len(self._finished) < _GAMES_REMEMBERED:
             self._finished.setdefault(game, match_id)
         return earlier
-
-
-log = logging.getLogger("barpoint")
 
 
 @dataclass
@@ -177,8 +178,7 @@ class Session:
     def _report(
         self, match_id: str, started: event_pb2.MatchStarted, ended: event_pb2.MatchEnded
     ) -> None:
-        if log.isEnabledFor(logging.INFO):
-            log.info("match %s: %s", match_id, describe_end(started.bots, ended))
+        log.info("match %s: %s", match_id, describe_end(started.bots, ended))
         if (earlier := self._repeats.end(match_id, ended)) and not self._has_repeated:
             self._has_repeated = True
             log.warning(

@@ -20,7 +20,7 @@ def exit_on_sigterm() -> None:
 
 
 class DeferredSigterm:
-    """In this block, SIGTERM calls `finish_early`, and if that is true waits a little for the end.
+    """A block in which SIGTERM calls `finish_early`, and if that is true waits a little.
 
     It then goes to the handler that was there before, which may be a bot's own.
     """

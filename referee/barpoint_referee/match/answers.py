@@ -20,8 +20,6 @@ class Refusal(NamedTuple):
 
 def read_answer(answer: play_pb2.Answer, actions: Actions) -> int | str | Refusal:
     """The index of the action that an answer picks, or RESIGN, or why it picks none."""
-    if answer.HasField("index") and answer.index < len(actions) and not answer.comment:
-        return answer.index
     if fault := _past_a_limit(answer):
         return Refusal(game_pb2.REJECTION_REASON_TOO_LONG, fault, _as_given(answer))
     if not answer.HasField("index"):

@@ -27,7 +27,9 @@ _NOT_COMPARED = frozenset(
     )
 )
 _CUBE_KINDS = (game_pb2.PROMPT_KIND_OFFER_CUBE, game_pb2.PROMPT_KIND_ANSWER_CUBE)
-
+# The calendar is not the referee's clock, and may be adjusted. So only a gross gap is a fault.
+_LEAST_SHARE = 0.5
+_SLACK_MS = 20
 
 _Pick = tuple[Actions, int]  # of a random opening: the choices, and the index of the one taken
 
@@ -83,6 +85,32 @@ def replay(
     if match.ended:
         match.restore_detail(events[-1].match_ended.detail)
     return match
+
+
+def check_timestamps(events: Sequence[event_pb2.Event], match: Match) -> None:
+    """Raise LogError where a decision took far longer than its events lie apart.
+
+    `match` is what these events replay to.
+    """
+    elapsed_ms, before = 0.0, events[0].at.ToMilliseconds()
+    for event in events:
+        at = event.at.ToMilliseconds()
+        elapsed_ms += at - before if at >= before else math.inf  # the calendar was set back
+        before = at
+        kind = event.WhichOneof("kind")
+        if kind in ("presence", "refused"):  # the same decision is still open
+            continue
+        what, taken_ms = "a decision", event.acted.thinking_ms
+        if event.game_ended.ending == game_pb2.ENDING_TIMEOUT:
+            loser = 0 if wire.winner_of(event.game_ended.result) else 1
+            what, taken_ms = "a time-out", match.clocks[loser].used_ms
+        if elapsed_ms + _SLACK_MS < _LEAST_SHARE * taken_ms:
+            raise LogError(
+                match.id,
+                event.seq,
+                f"it is {what} after {taken_ms} ms, but comes {elapsed_ms:.0f} ms after its prompt",
+            )
+        elapsed_ms = 0
 
 
 def _announce(
@@ -243,9 +271,6 @@ def _check_pick(wanted: event_pb2.Acted, text: str, picks: deque[_Pick]) -> None
 def _compare(expected: Message, logged: Message, path: str = "") -> None:
     """Raise if two messages differ in a field that this version knows and compares."""
     if isinstance(expected, event_pb2.Event) and isinstance(logged, event_pb2.Event):
-        expected.at.CopyFrom(logged.at)
-        if expected == logged:
-            return
         wanted, found = expected.WhichOneof("kind"), logged.WhichOneof("kind")
         if wanted != found:
             raise _MismatchError(f"the rules call for {wanted} here, not {found}")
@@ -318,34 +343,3 @@ class _LoggedChance(Chance):
         if len(dice) != 2 or not all(1 <= die <= 6 for die in dice):
             raise _MismatchError("a roll of two dice from 1 to 6 must follow")
         return dice[0], dice[1]
-
-
-# The calendar is not the referee's clock, and may be adjusted. So only a gross gap is a fault.
-_LEAST_SHARE = 0.5
-_SLACK_MS = 20
-
-
-def check_timestamps(events: Sequence[event_pb2.Event], match: Match) -> None:
-    """Raise LogError where a decision took far longer than its events lie apart.
-
-    `match` is what these events replay to.
-    """
-    elapsed_ms, before = 0.0, events[0].at.ToMilliseconds()
-    for event in events:
-        at = event.at.ToMilliseconds()
-        elapsed_ms += at - before if at >= before else math.inf  # the calendar was set back
-        before = at
-        kind = event.WhichOneof("kind")
-        if kind in ("presence", "refused"):  # the same decision is still open
-            continue
-        what, taken_ms = "a decision", event.acted.thinking_ms
-        if event.game_ended.ending == game_pb2.ENDING_TIMEOUT:
-            loser = 0 if wire.winner_of(event.game_ended.result) else 1
-            what, taken_ms = "a time-out", match.clocks[loser].used_ms
-        if elapsed_ms + _SLACK_MS < _LEAST_SHARE * taken_ms:
-            raise LogError(
-                match.id,
-                event.seq,
-                f"it is {what} after {taken_ms} ms, but comes {elapsed_ms:.0f} ms after its prompt",
-            )
-        elapsed_ms = 0

@@ -7,6 +7,13 @@ from barpoint.v1 import event_pb2, game_pb2
 from barpoint_referee.match import wire
 from barpoint_referee.match.machine import Match
 
+_CRASHED = " crashed"
+_KIND = re.compile(
+    r"[A-Z]\w{0,60}(?=:)|[\w.]{0,100}(?:Error|Exception)(?=:|$)"
+    r"|(?:its process|the engine) (?:exited with status \d+|was ended by signal \d+ \([\w ]+\))",
+    re.ASCII,
+)
+
 
 class SeatResult(NamedTuple):
     """How one bot did in one match."""
@@ -55,14 +62,6 @@ def result_of(match: Match) -> MatchResult | None:
     )
 
 
-_CRASHED = " crashed"
-_KIND = re.compile(
-    r"[A-Z]\w{0,60}(?=:)|[\w.]{0,100}(?:Error|Exception)(?=:|$)"
-    r"|(?:its process|the engine) (?:exited with status \d+|was ended by signal \d+ \([\w ]+\))",
-    re.ASCII,
-)
-
-
 def crashed_seat(ended: event_pb2.MatchEnded) -> int | None:
     """The seat whose private text a match's end may hold."""
     winner = wire.winner_of(ended.result)
@@ -70,7 +69,10 @@ def crashed_seat(ended: event_pb2.MatchEnded) -> int | None:
 
 
 def make_public(ended: event_pb2.MatchEnded) -> None:
-    """Cut the private text out of a match's end. Its log still verifies."""
+    """Cut the private text out of a match's end. Its log still verifies.
+
+    What a bot says of its own failure is for its owner and the host. Others see only its kind.
+    """
     if ended.ending != game_pb2.ENDING_CRASHED:
         return
     bot, has_cause, cause = ended.detail.partition(f"{_CRASHED}: ")

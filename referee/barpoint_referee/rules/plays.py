@@ -1,6 +1,7 @@
 """The legal plays of one roll, and which of them a text means."""
 
 from bisect import bisect_right
+from itertools import accumulate
 
 from barpoint_referee.errors import AmbiguousActionError, IllegalActionError
 from barpoint_referee.rules import movement
@@ -20,10 +21,8 @@ class Plays(Actions):
         self._exact_bear_off = exact_bear_off
         stages = movement.playable_stages(position, dice, exact_bear_off)
         self._branches = next(filter(None, reversed(stages)), [])
-        self._starts = starts = [0]  # the index of each branch's first play, and then the count
-        count = 0
-        for branch in self._branches:
-            starts.append(count := count + branch[0].bit_count())
+        counts = [branch[0].bit_count() for branch in self._branches]
+        self._starts = [0, *accumulate(counts)]  # each branch's first index, and then the count
 
     @property
     def dice_used(self) -> int:

@@ -13,12 +13,25 @@ from barpoint_referee.errors import InputError, quoted
 from barpoint_referee.rules.game import Crawford, Cube, Dice, Game, Phase, Stakes
 from barpoint_referee.rules.position import BAR, OFF, Position, Side
 
+# An ID may be pasted under its labels, in quotes, or beside a board.
 _PASTED_XGID = re.compile(r"(?<![-\w])[-a-pA-P]{26}(?::-?\w+){8,9}")
 _LABELLED = r"(?i)\b{}[ _]?id[\s:=]+([^\s,;&]+)"
 _POSITION_ID, _MATCH_ID = (re.compile(_LABELLED.format(word)) for word in ("positions?", "match"))
 _LABEL = re.compile(r"(?i)^(gnu ?(bg|backgammon) ?)?id[\s:=]+")
 _AROUND = "\"'`.=()<>\u2018\u2019\u201c\u201d"  # = is base64's padding
 _LENGTHS = [14, 12]  # of a position ID and a match ID
+
+_PLACES = range(1, BAR + 1)
+_POSITION_BYTES, _MATCH_BYTES = 10, 9
+_CENTRE = 3
+_PLAYING = 1  # 0 is before a game, and anything higher is after it
+_XGID = re.compile(
+    r"(?:XGID=)?(?P<board>[-a-pA-P]{26}):(?P<cube>\d\d?):(?P<owner>-1|0|1):(?P<turn>-?1)"
+    r":(?P<dice>00|[1-6]{2}|[DBR]):(?P<bottom>\d{1,5}):(?P<top>\d{1,5})"
+    r":(?P<rules>[0-3]):(?P<points>\d{1,5})(?::\d\d?)?",
+    re.ASCII,
+)
+_XGID_SEATS = {"-1": 0, "1": 1}
 
 
 def find_id(text: str) -> str | None:
@@ -45,19 +58,6 @@ def _only(pattern: re.Pattern[str], text: str) -> str | None:
     if len(found) > 1:
         raise InputError("that holds the IDs of several positions: give one")
     return next(iter(found), None)
-
-
-_PLACES = range(1, BAR + 1)
-_POSITION_BYTES, _MATCH_BYTES = 10, 9
-_CENTRE = 3
-_PLAYING = 1  # 0 is before a game, and anything higher is after it
-_XGID = re.compile(
-    r"(?:XGID=)?(?P<board>[-a-pA-P]{26}):(?P<cube>\d\d?):(?P<owner>-1|0|1):(?P<turn>-?1)"
-    r":(?P<dice>00|[1-6]{2}|[DBR]):(?P<bottom>\d{1,5}):(?P<top>\d{1,5})"
-    r":(?P<rules>[0-3]):(?P<points>\d{1,5})(?::\d\d?)?",
-    re.ASCII,
-)
-_XGID_SEATS = {"-1": 0, "1": 1}
 
 
 class _MatchFields(NamedTuple):

@@ -14,7 +14,6 @@ from google.protobuf.message import Message
 from barpoint.v1 import admin_pb2, admin_pb2_grpc, play_pb2
 from barpoint_client.channel import Endpoint
 from barpoint_referee import limits
-from barpoint_referee.match.encoding import field
 from barpoint_server.rpc.call import SMALL_BYTES
 from barpoint_server.rpc.server import FRAMES
 from barpoint_server.store.database import StoreError
@@ -23,6 +22,7 @@ from barpoint_server.support.listening import ListenConfig
 from tests.support.commands import PATIENCE, wait_until
 from tests.support.host import refused
 from tests.support.local_referee import LocalReferee, round_trip
+from tests.support.raw_fields import field
 
 PLAY = "/barpoint.v1.PlayService/Play"
 CHECK, WATCH = "/grpc.health.v1.Health/Check", "/grpc.health.v1.Health/Watch"

@@ -21,7 +21,7 @@ _QUESTIONS = {
 
 
 class Human:
-    """Shows the match, and reads each action from the keyboard. A slip costs nothing."""
+    """A bot that shows the match, and reads each action from the keyboard until one is legal."""
 
     def __init__(self) -> None:
         self._started = event_pb2.MatchStarted()

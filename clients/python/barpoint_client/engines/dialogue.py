@@ -35,7 +35,7 @@ class SurplusLineError(EngineError):
 
 
 class Dialogue:
-    """With one process of an engine. Its methods raise EngineError if that cannot go on."""
+    """The exchange with one engine process. Its methods raise EngineError if that cannot go on."""
 
     def __init__(self, pipes: Pipes) -> None:
         self._pipes = pipes

@@ -26,7 +26,7 @@ class Doubt(Enum):
 
 
 class Waits:
-    """Keeps waiting rare, since it is on the clock of an engine that may well be sound."""
+    """The waits for a second line. They are kept rare, since they are on the engine's clock."""
 
     def __init__(self) -> None:
         self._not_before = dict.fromkeys(Doubt, 0.0)

@@ -12,6 +12,8 @@ from barpoint_referee.state import State
 VARIANT = "backgammon"
 DEFAULT_PLIES = 2  # as in gnubg's own hints
 MOST_PLIES = 4
+_LONGEST_MATCH = 64  # that gnubg has a match equity table for
+_US, _THEM = 1, -1  # colours, and the signs of each seat's checkers
 
 
 def read_plies(text: str) -> int:
@@ -76,7 +78,7 @@ class GnubgProgram(Program):
     def _ask(self, prompt: play_pb2.Prompt) -> str:
         self.prepare()
         seconds = prompt.time_left_ms / 1000 + seconds_past_due(prompt)
-        line = board_line(prompt, reverses_scores=self._reverses_scores)
+        line = _board_line(prompt, reverses_scores=self._reverses_scores)
         reply = self._processes[prompt.cube > 0].ask(line, seconds if prompt.time_left_ms else None)
         return "take" if reply == "beaver" else reply
 
@@ -101,7 +103,7 @@ def _reverses_scores(process: GnubgProcess) -> bool:
         cube=1,
         crawford=game_pb2.CRAWFORD_PLAYED,
     )
-    line = board_line(far_behind, reverses_scores=False)
+    line = _board_line(far_behind, reverses_scores=False)
     try:
         reply = process.ask(f"evaluation fibsboard {line} cubeful", start_up_seconds())
         chance_of_the_match = float(reply.split()[5])
@@ -110,11 +112,7 @@ def _reverses_scores(process: GnubgProcess) -> bool:
     return chance_of_the_match > 0.5
 
 
-_LONGEST_MATCH = 64  # that gnubg has a match equity table for
-_US, _THEM = 1, -1  # colours, and the signs of each seat's checkers
-
-
-def board_line(prompt: play_pb2.Prompt, *, reverses_scores: bool) -> str:
+def _board_line(prompt: play_pb2.Prompt, *, reverses_scores: bool) -> str:
     """The line for a prompt. A gnubg that `reverses_scores` does so except for take or drop."""
     you, opponent = prompt.position.you, prompt.position.opponent
     doubled = prompt.kind == game_pb2.PROMPT_KIND_ANSWER_CUBE

@@ -19,14 +19,19 @@ from barpoint_referee.errors import InputError
 from barpoint_referee.limits import EVENTS_READ_IN_A_MS
 
 _CHUNK_BYTES = 64 * 1024
+LONGEST_LINE_BYTES = 64 * 1024
+_LATE_SECONDS = 0.25  # past the deadline, so that it is the referee who calls time
+_INVISIBLE = b" \t\r\v\f" + BOM_UTF8
+_ARRIVALS = 16  # past this the engine's writes block, so a flood costs no memory
+_POLL_SECONDS = 0.1
 
-if sys.platform == "win32":
+if sys.platform == "win32":  # which does not show how much is in a pipe
 
     def unread_bytes(pipe: IO[bytes]) -> int:
         return 0
 
     class PipeReader:
-        """Reads a pipe, and counts what has been read."""
+        """A pipe's reading end, with a count of what has been read."""
 
         def __init__(self, pipe: IO[bytes]) -> None:
             self._pipe = pipe
@@ -54,7 +59,7 @@ else:
             return 0
 
     class PipeReader:
-        """Reads a pipe on one thread, while another may ask how much has been written to it."""
+        """A pipe's reading end. While one thread reads, another may ask how much was written."""
 
         def __init__(self, pipe: IO[bytes]) -> None:
             self._pipe = pipe
@@ -77,19 +82,12 @@ else:
                 return self._taken + unread_bytes(self._pipe)
 
 
-LONGEST_LINE_BYTES = 64 * 1024
-_LATE_SECONDS = 0.25  # past the deadline, so that it is the referee who calls time
-_INVISIBLE = b" \t\r\v\f" + BOM_UTF8
-_ARRIVALS = 16  # past this the engine's writes block, so a flood costs no memory
-_POLL_SECONDS = 0.1
-
-
 class EngineError(InputError):
     """An engine cannot go on."""
 
 
 class Line(NamedTuple):
-    """One that an engine wrote, and that is neither blank nor a comment."""
+    """A line that an engine wrote, and that is neither blank nor a comment."""
 
     text: str
     place: int  # how many bytes the engine had written before its first visible character
