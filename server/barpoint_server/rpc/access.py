@@ -35,7 +35,7 @@ _NO_TOKEN = "every bot needs a token here: ask the host for one, and set BARPOIN
 class Access:
     """The check of each caller's token and name.
 
-    It goes by a copy of the entrants' tokens, which other processes may change in the database.
+    It goes by a copy of the tokens, which other processes may change in the database.
     """
 
     def __init__(
@@ -51,7 +51,7 @@ class Access:
         self.guests = GuestNames(referee)
         referee.observers.append(self.guests)
         self._names: dict[str, str] = {}  # by the hash of the token
-        self._entrant_names: dict[str, str] = {}  # by folded name
+        self._holders: dict[str, str] = {}  # by folded name
         self._started: set[str] = set()
         self._started_names: dict[str, str] = {}  # by folded name
         self._referee = referee
@@ -126,7 +126,7 @@ class Access:
             yield item
 
     def streams(self) -> Counter[str]:
-        """How many streams each entrant has here."""
+        """How many streams each bot with a token has here."""
         return Counter(s.bot for s in self._lobby.streams() if self._shown.get(s))
 
     async def refresh(self) -> None:
@@ -159,14 +159,14 @@ class Access:
             with contextlib.suppress(StoreError):  # go by the copy, so that bots can come back
                 hashes = await asyncio.to_thread(self.tokens.hashes)
                 if hashes != self.hashes:
-                    self._note_entrants(hashes)
+                    self._note_holders(hashes)
             self._note_started_bots()
 
-    def _note_entrants(self, hashes: Hashes) -> None:
+    def _note_holders(self, hashes: Hashes) -> None:
         changed = {name for name, _ in hashes.items() ^ self.hashes.items()}
         self.hashes = hashes
         self._names = {hashed: name for name, hashed in hashes.items() if hashed}
-        self._entrant_names |= {limits.folded(name): name for name in changed}  # none is removed
+        self._holders |= {limits.folded(name): name for name in changed}  # none is removed
         self._close_refused_streams(changed)
 
     def _note_started_bots(self) -> None:
@@ -183,8 +183,8 @@ class Access:
                 return _BAD_TOKEN
             if name in self._started:
                 return f"the host runs a bot named {quoted(name)}: ask for another name"
-        elif entrant := self._entrant_names.get(limits.folded(name)):
-            return f"{_taken(name, entrant)}: give its token, or choose another"
+        elif holder := self._holders.get(limits.folded(name)):
+            return f"{_taken(name, holder)}: give its token, or choose another"
         elif started := self._started_names.get(limits.folded(name)):
             return f"{_taken(name, started)}: choose another"
         elif not self.guests.in_use(name) and (guests := self.guests.namesakes(name)):

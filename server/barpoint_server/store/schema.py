@@ -81,7 +81,7 @@ owners = sa.Table(
     sa.Column("beat", sa.BigInteger, nullable=False),
 )
 
-# The bots that have a name of their own. A revoked token leaves the name, with no hash.
+# The bots that were given tokens. A revoked token leaves the name, with no hash.
 entrants = sa.Table(
     "entrants",
     metadata,
@@ -89,7 +89,7 @@ entrants = sa.Table(
     sa.Column("token_hash", sa.Text, unique=True),
 )
 
-# The entrants that are connected to each referee, and its started bots, with 0 for their streams.
+# The token holders that are connected to each referee, and its started bots, with 0 for streams.
 # A row counts only while its owner lives.
 presence = sa.Table(
     "presence",

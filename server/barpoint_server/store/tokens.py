@@ -26,7 +26,7 @@ Hashes = Mapping[str, str | None]  # the hash of each name's token; None once it
 
 
 class Tokens:
-    """The queries on entrants' tokens. They block, and any thread may call them."""
+    """The queries on bots' tokens. They block, and any thread may call them."""
 
     def __init__(self, database: Database) -> None:
         self._database = database

@@ -256,7 +256,7 @@ def _check_owner(connection: sa.Connection, name: str, owner: str) -> None:
 
 
 def _check_names_are_free(connection: sa.Connection, started: set[str]) -> None:
-    """A tournament in play holds its started bots' names, which would shut an entrant out."""
+    """A tournament in play holds its started bots' names, which would shut a token's holder out."""
     hashes = hashes_in(connection)
     holders = {limits.folded(name) for name in hashes if hashes[name]}
     if taken := [name for name in started if limits.folded(name) in holders]:

@@ -45,8 +45,8 @@ def serve_page(config: WebConfig, listener: socket.socket) -> None:
             uvicorn.Server(_uvicorn_config(api, config)).run([listener])
 
 
-def _may_watch(entrants: Tokens, admin_token: str, token: str) -> bool:
-    return hash_of(token) in (*entrants.hashes().values(), hash_of(admin_token))
+def _may_watch(tokens: Tokens, admin_token: str, token: str) -> bool:
+    return hash_of(token) in (*tokens.hashes().values(), hash_of(admin_token))
 
 
 def _uvicorn_config(api: Api, config: WebConfig) -> uvicorn.Config:

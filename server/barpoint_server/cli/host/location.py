@@ -46,7 +46,7 @@ class Location(NamedTuple):
                 except grpc.RpcError as error:
                     raise endpoint.explain(error) from None
             return
-        if self.passed_over:  # an entrant who has also played at home may well mean the server
+        if self.passed_over:  # a bot's author who has also played at home may well mean the server
             note(f"Reading {self.db}. To ask the referee, add --server {self.passed_over}")
         with contextlib.closing(DatabaseHost(self.db)) as host:
             yield host
