@@ -127,13 +127,13 @@ class _Host:
 
     def __init__(self, shell, crowd, database):
         self._shell, self._crowd = shell, crowd
-        self._store, self._archive = Tournaments(database), MatchReader(database)
+        self._store, self._reader = Tournaments(database), MatchReader(database)
         self._names = []
         self._counted = {}  # the result that first counted in each tournament, round and slot
         self._changed = set()
 
     def all_finished(self):
-        return all(self._store.state(name).finished for name in self._names[-1:])
+        return all(self._store.ownership(name).finished for name in self._names[-1:])
 
     async def keep_one_running(self):
         if not self.all_finished():
@@ -171,7 +171,7 @@ class _Host:
         slots = Counter(
             (name, result.round, result.slot)
             for name in self._names
-            for result in self._archive.results(name)
+            for result in self._reader.results(name)
         )
         twice = [slot for slot, count in slots.items() if count > 1]
         report.claim(bool(slots) and not twice, f"of {len(slots)} slots, {twice or 0} played twice")
@@ -184,7 +184,7 @@ class _Host:
     def _note_results(self, names):
         for name in names:
             record = self._store.load(name)
-            results = [r for r in self._archive.results(name) if r.round <= len(record.rounds)]
+            results = [r for r in self._reader.results(name) if r.round <= len(record.rounds)]
             for tie in record.ledger(results).ties:
                 for slot, result in tie.results.items():
                     if self._counted.setdefault((name, tie.round, slot), result) != result:

@@ -100,9 +100,8 @@ def _answer_over_grpc(question: Question, spec: BotSpec) -> play_pb2.Answer:
 def _prompt(question: Question, detail: play_pb2.Detail.ValueType) -> play_pb2.Prompt:
     if question.match:
         return match_prompt(question.match, detail, 0)
-    prompt = game_prompt(
-        question.variant, question.game, question.variant.actions(question.game), detail
-    )
+    variant, game = question.variant, question.game
+    prompt = game_prompt(variant, game, variant.actions(game), detail)
     prompt.match_id, prompt.seq = _MATCH_ID, 1
     return prompt
 

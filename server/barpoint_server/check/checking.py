@@ -20,6 +20,8 @@ _SURPLUS_ADVICE = f"A surplus line would answer the next prompt: {SURPLUS_HINT}.
 
 
 class Status(StrEnum):
+    """What came of a step."""
+
     PASSED = "passed"
     FAILED = "failed"
     SKIPPED = "skipped"

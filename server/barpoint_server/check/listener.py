@@ -44,7 +44,7 @@ class Call:
 
 
 class Listener:
-    """Takes every stream that is opened, and puts it in `calls`."""
+    """A gRPC server that puts every stream that is opened in `calls`."""
 
     def __init__(self) -> None:
         self.calls: queue.SimpleQueue[Call] = queue.SimpleQueue()

@@ -87,6 +87,8 @@ class CheckContext:
 
 
 class Step(NamedTuple):
+    """One thing that is checked, with what to tell the author of a bot that fails it."""
+
     name: str
     run: Callable[[CheckContext], str]
     advice: str

@@ -14,6 +14,8 @@ _DELIMITERS = ",;\t|"
 
 
 class Row(NamedTuple):
+    """The cells of one row, with its line in the file."""
+
     line: int
     cells: list[str]
 
@@ -23,12 +25,16 @@ class Row(NamedTuple):
 
 
 class Table(NamedTuple):
+    """A file's rows, sorted around its header."""
+
     title: list[Row]  # the rows above the header
     header: Row
     rows: list[Row]
 
 
 class CsvFile:
+    """A file's rows under each separator, until its header shows which is meant."""
+
     def __init__(self, path: str) -> None:
         """Raises InputError."""
         text = _read_text(path)

@@ -18,6 +18,8 @@ _PHASE_AFTER = {"double": Phase.ANSWER_CUBE, "drop": Phase.OVER, RESIGN: Phase.O
 
 
 class Scene(NamedTuple):
+    """One event, with the board after it."""
+
     event: event_pb2.Event
     started: event_pb2.MatchStarted
     variant: Variant

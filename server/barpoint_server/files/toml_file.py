@@ -17,6 +17,8 @@ _ODD_SPACE = re.compile(r"[^\S \t]")
 
 
 class TomlFile:
+    """A file's tables, with the lines that they were written on."""
+
     def __init__(self, path: str) -> None:
         self.path = path
         self._lines = re.split(r"\r\n|\r|\n", _read_text(path))

@@ -182,11 +182,11 @@ class Seats(Matchmaker):
             return
         self._lobby.remove(stream)
         log.info("bot disconnected", bot=stream.bot, instance=stream.instance)
-        for live, progress in stream.matches.items():
+        for live, state in stream.matches.items():
             if live.result:
-                self._keep_ending(Seat(live, progress.seat, instance=stream.instance))
+                self._keep_ending(Seat(live, state.seat, instance=stream.instance))
             else:
-                self._take_back(self._seats[live][progress.seat])
+                self._take_back(self._seats[live][state.seat])
         if not self._lobby.closed:
             for observer in self._observers:
                 observer.stream_closed(stream)
@@ -202,7 +202,7 @@ class Seats(Matchmaker):
 
     def left_by(self, stream: Stream) -> list[Seat]:
         """The seats that a stream held when it closed."""
-        return [self._seats[live][p.seat] for live, p in stream.matches.items() if not live.result]
+        return [self._seats[live][s.seat] for live, s in stream.matches.items() if not live.result]
 
     def left_since(self, since: int) -> list[Seat]:
         """The seats that have lost their streams since then, and are still away."""

@@ -44,6 +44,8 @@ class CloseReason(Enum):
 
 
 class StreamEnd(NamedTuple):
+    """How a stream ended, with words for the bot's author."""
+
     reason: CloseReason
     details: str = ""
 
@@ -57,7 +59,7 @@ class Frame(NamedTuple):
 
 
 @dataclass(slots=True)
-class Progress:
+class SendState:
     """How far one match has been sent to the stream that has this seat."""
 
     seat: int
@@ -85,7 +87,7 @@ class Stream:
             played = ", ".join(sorted(self.variants))
             raise InputError(f"the bot plays {played}, and was started for {process.variant}")
 
-        self.matches: dict[LiveMatch, Progress] = {}  # each until its end is sent
+        self.matches: dict[LiveMatch, SendState] = {}  # each until its end is sent
         self.has_output = asyncio.Event()
         self.closed: asyncio.Future[StreamEnd] = asyncio.get_running_loop().create_future()
         self.leaving = False  # the bot has closed its half
@@ -96,8 +98,8 @@ class Stream:
 
         self._detail = hello.detail
         self._welcome: play_pb2.Welcome | None = None
-        self._warm_up: tuple[LiveMatch, Progress] | None = None
-        self._unsent: dict[LiveMatch, Progress] = {}
+        self._warm_up: tuple[LiveMatch, SendState] | None = None
+        self._unsent: dict[LiveMatch, SendState] = {}
         self._rejections: deque[play_pb2.Rejection] = deque()
         self._notices: deque[str] = deque(maxlen=_MOST_NOTICES)
         self._useless = 0.0
@@ -121,7 +123,7 @@ class Stream:
 
     def add_match(self, live: LiveMatch, seat: int) -> None:
         """Send a match from its first event."""
-        self.matches[live] = self._unsent[live] = Progress(seat)
+        self.matches[live] = self._unsent[live] = SendState(seat)
         self.has_output.set()
 
     def remove_match(self, live: LiveMatch) -> None:
@@ -130,16 +132,16 @@ class Stream:
 
     def match_changed(self, live: LiveMatch) -> None:
         """One of its matches has stored more events."""
-        progress, decision = self.matches[live], live.match.decision
-        to_act = decision is not None and decision.seat == progress.seat
-        if to_act or self.all_events or live.result or not progress.sent_seq:
-            self._unsent[live] = progress
+        state, decision = self.matches[live], live.match.decision
+        to_act = decision is not None and decision.seat == state.seat
+        if to_act or self.all_events or live.result or not state.sent_seq:
+            self._unsent[live] = state
             self.has_output.set()
 
     def send_warm_up(self, live: LiveMatch) -> None:
         """Send the start, or the end, of a throwaway match. It takes none of the capacity."""
         if not (self._warm_up and self._warm_up[0] is live):
-            self._warm_up = live, Progress(seat=0)
+            self._warm_up = live, SendState(seat=0)
         self.warming = not live.result
         self._unsent[live] = self._warm_up[1]
         self.has_output.set()
@@ -156,17 +158,17 @@ class Stream:
     def next_frame(self, now: int) -> Frame | None:
         """All that is ready, up to the size of a frame. A match is removed once its end is in."""
         frame, size = Frame(self._take_head(), [], []), 0
-        for live, progress in list(self._unsent.items()):
-            if self.all_events or live.result or not progress.sent_seq:
-                size += self._add_events(frame, live, progress, _FULL_FRAME_BYTES - size)
+        for live, state in list(self._unsent.items()):
+            if self.all_events or live.result or not state.sent_seq:
+                size += self._add_events(frame, live, state, _FULL_FRAME_BYTES - size)
             if size >= _FULL_FRAME_BYTES:
                 break
             del self._unsent[live]
             if live.result:
                 self.remove_match(live)
-            elif (seq := live.prompt_seq(progress.seat)) and seq != progress.prompted_seq:
-                progress.prompted_seq = seq
-                frame.prompts.append(live.prompt_for(progress.seat, self._detail, now))
+            elif (seq := live.prompt_seq(state.seat)) and seq != state.prompted_seq:
+                state.prompted_seq = seq
+                frame.prompts.append(live.prompt_for(state.seat, self._detail, now))
                 size += len(frame.prompts[-1])
                 self._useless -= _USELESS_PER_PROMPT
         if not self._unsent and not self._rejections:
@@ -203,17 +205,17 @@ class Stream:
         self._notices.clear()
         return head
 
-    def _add_events(self, frame: Frame, live: LiveMatch, progress: Progress, space: int) -> int:
+    def _add_events(self, frame: Frame, live: LiveMatch, state: SendState, space: int) -> int:
         """A bot that did not ask for all gets the first and the last. Returns their bytes."""
         size = 0
-        while progress.sent_seq < live.stored_seq and size < space:
-            if self.all_events or not progress.sent_seq:
-                progress.sent_seq += 1
+        while state.sent_seq < live.stored_seq and size < space:
+            if self.all_events or not state.sent_seq:
+                state.sent_seq += 1
             elif live.result:
-                progress.sent_seq = live.stored_seq
+                state.sent_seq = live.stored_seq
             else:
                 break
-            frame.events.append(live.event_for(progress.seat, progress.sent_seq))
+            frame.events.append(live.event_for(state.seat, state.sent_seq))
             size += len(frame.events[-1])
         return size
 

@@ -41,7 +41,7 @@ class WarmUps(Observer):
 
     def __init__(self, lobby: Lobby, seats: Seats, time: FairTime) -> None:
         self.slow: dict[Code, Terms] = {}  # with the terms of the match that it lost
-        self._hopeless: set[Code] = set()  # a warm-up has failed too, so more would only waste time
+        self._failed: set[Code] = set()  # a warm-up has failed too, so more would only waste time
         self._cuts = Counter[Code]()
         self._lobby = lobby
         self._seats = seats
@@ -56,7 +56,7 @@ class WarmUps(Observer):
             return
         seat = self._seats.of(live)[1 - result.winner]
         process = seat.process
-        if not (process and _was_cold(process, seat)) or _code(process) in self._hopeless:
+        if not (process and _was_cold(process, seat)) or _code(process) in self._failed:
             return
         if _code(process) not in self.slow:
             warn_of_cold_start(seat.bot)
@@ -127,7 +127,7 @@ class WarmUps(Observer):
         log.warning("a bot failed at its throwaway prompt", bot=stream.bot, cause=cause)
         if process := stream.process:
             self.slow.pop(_code(process), None)
-            self._hopeless.add(_code(process))
+            self._failed.add(_code(process))
             process.retire()
 
     def _end(self, stream: Stream) -> None:

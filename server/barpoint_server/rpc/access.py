@@ -187,13 +187,13 @@ class Access:
             return f"{_taken(name, holder)}: give its token, or choose another"
         elif started := self._started_names.get(limits.folded(name)):
             return f"{_taken(name, started)}: choose another"
-        elif not self.guests.in_use(name) and (guests := self.guests.namesakes(name)):
+        elif not self.guests.in_use(name) and (guests := self.guests.similar_to(name)):
             return f"{_taken(name, guests[0])}: choose another"
         return None
 
     def _close_refused_streams(self, changed: set[str]) -> None:
         """These names have been taken, or have lost their tokens."""
-        for name in changed.union(*map(self.guests.namesakes, changed)):
+        for name in changed.union(*map(self.guests.similar_to, changed)):
             for stream in self._lobby.streams(name):
                 shown = self._shown.get(stream)
                 if shown is not None and (objection := self._objection(name, shown)):
@@ -268,10 +268,10 @@ class GuestNames(Observer):
             }
             self._sweep_at = max(_FEWEST_TO_SWEEP, 2 * len(self._spellings))
         for name in names:
-            if name not in (used := self.namesakes(name)):
+            if name not in (used := self.similar_to(name)):
                 self._spellings[folded(name)] = [*used, name]
 
-    def namesakes(self, name: str) -> list[str]:
+    def similar_to(self, name: str) -> list[str]:
         """The names in use that people would take this one for, which may include itself."""
         return self._spellings_in_use(folded(name))
 

@@ -17,7 +17,7 @@ Context = grpc.aio.ServicerContext[Any, Any]
 
 
 class CallError(Exception):
-    """Ends a call with this status."""
+    """The status with which a call is to end."""
 
     def __init__(self, code: grpc.StatusCode, details: str) -> None:
         super().__init__(details)

@@ -25,7 +25,7 @@ from barpoint_server.store.database import StoreError
 FIRST_MESSAGE_SECONDS = 10
 
 
-class Rules(NamedTuple):
+class ServicePolicy(NamedTuple):
     """What the calls of one service must keep to."""
 
     check: Callable[[Context], Awaitable[str]]  # gives the caller's token, if that is a good one
@@ -35,11 +35,13 @@ class Rules(NamedTuple):
 
 
 class Interceptor(grpc.aio.ServerInterceptor):
-    """The checks that come before every service, by that service's Rules."""
+    """The checks that come before every service, by that service's policy."""
 
-    def __init__(self, rules: Mapping[str, Rules], is_admin: Callable[[str], bool]) -> None:
-        """There must be rules for each service, by its full name."""
-        self._rules = rules
+    def __init__(
+        self, policies: Mapping[str, ServicePolicy], is_admin: Callable[[str], bool]
+    ) -> None:
+        """There must be a policy for each service, by its full name."""
+        self._policies = policies
         self._is_admin = is_admin
         self._turns = Turns()
         self._opening: dict[asyncio.Timeout, None] = {}  # longest waiting first
@@ -69,15 +71,15 @@ class Interceptor(grpc.aio.ServerInterceptor):
     async def _admit_and_answer(self, path: str, handler: Any, context: Context) -> None:
         method = descriptor_pool.Default().FindMethodByName(path[1:].replace("/", "."))
         service = method.containing_service.full_name
-        rules = self._rules[service]
-        token, data = await self._opened(rules, handler, context)
+        policy = self._policies[service]
+        token, data = await self._opened(policy, handler, context)
         kind = message_factory.GetMessageClass(method.input_type)
-        call = Call(context, kind, rules.bounds, self._turns.caller((service, token)))
+        call = Call(context, kind, policy.bounds, self._turns.caller((service, token)))
         try:
             if not await call.parse(data):
-                raise InputError(f"the call ended with no {rules.first_message}")
+                raise InputError(f"the call ended with no {policy.first_message}")
             del data  # the call may last for days
-            counted = rules.counted and not self._is_admin(token)
+            counted = policy.counted and not self._is_admin(token)
             with self._place(service, handler) if counted else contextlib.nullcontext():
                 await _answer(handler, call, context)
         except StoreError:
@@ -88,7 +90,9 @@ class Interceptor(grpc.aio.ServerInterceptor):
         finally:
             call.request = None  # a traceback may keep the call
 
-    async def _opened(self, rules: Rules, handler: Any, context: Context) -> tuple[str, object]:
+    async def _opened(
+        self, policy: ServicePolicy, handler: Any, context: Context
+    ) -> tuple[str, object]:
         """Check the token, and only then read. Gives the token and the first message."""
         if len(self._opening) >= limits.STREAMS_BEFORE_HELLO:
             # The oldest gives way. To refuse the newest would let silent calls lock bots out.
@@ -98,7 +102,7 @@ class Interceptor(grpc.aio.ServerInterceptor):
         try:
             async with asyncio.timeout(None) as place:
                 self._opening[place] = None
-                token = await rules.check(context)
+                token = await policy.check(context)
                 if handler.request_streaming:
                     # Left to the first write, the headers would be sent twice if that write were
                     # cancelled, and the caller would then never get its status.
@@ -106,7 +110,7 @@ class Interceptor(grpc.aio.ServerInterceptor):
                 async with asyncio.timeout(FIRST_MESSAGE_SECONDS):
                     return token, await context.read()
         except TimeoutError:
-            first = rules.first_message
+            first = policy.first_message
             if place.expired():
                 details = f"too many calls have sent nothing: send the {first} at once"
                 raise CallError(grpc.StatusCode.UNAVAILABLE, details) from None

@@ -20,7 +20,7 @@ from barpoint_server.rpc.admin import AdminService
 from barpoint_server.rpc.call import SMALL_BYTES, Bounds
 from barpoint_server.rpc.errors import Context
 from barpoint_server.rpc.health import HealthService
-from barpoint_server.rpc.interceptor import Interceptor, Rules
+from barpoint_server.rpc.interceptor import Interceptor, ServicePolicy
 from barpoint_server.rpc.matches import MatchService
 from barpoint_server.rpc.play import PlayService
 from barpoint_server.scheduling.served import ServedTournaments
@@ -82,8 +82,8 @@ class Server:
         self.access = Access(referee, listening, admin_token, reserved)
         self._follower = LogFollower(referee.reader, referee.stored_seq)
         self._health = HealthService(referee, _SERVICES)
-        rules = _rules(self.access)
-        self._interceptor = Interceptor(rules, self.access.is_admin)
+        policies = _policies(self.access)
+        self._interceptor = Interceptor(policies, self.access.is_admin)
         self._grpc = grpc.aio.server(interceptors=[self._interceptor], options=_OPTIONS)
         self._grpc.add_generic_rpc_handlers([PlayService(referee, self.access, seeks).handler()])
         matches = MatchService(self._follower, StandingsCache(referee.database), self.access)
@@ -91,7 +91,7 @@ class Server:
         admin = AdminService(referee, self.access, clock, tournaments)
         admin_pb2_grpc.add_AdminServiceServicer_to_server(admin, self._grpc)
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self._grpc)
-        reflection.enable_server_reflection(list(rules), self._grpc)
+        reflection.enable_server_reflection(list(policies), self._grpc)
         self.address = self._inner_address = self._bind(
             listening.address, listening.tls_cert, listening.tls_key
         )
@@ -134,13 +134,13 @@ class Server:
             raise InputError(f"cannot listen on {listen}: choose another with --listen") from None
 
 
-def _rules(access: Access) -> dict[str, Rules]:
+def _policies(access: Access) -> dict[str, ServicePolicy]:
     return {
-        _PLAY: Rules(access.check_player, FRAMES, first_message="hello"),
-        _MATCH: Rules(access.check_watcher, OTHER_REQUESTS, counted=True),
-        _ADMIN: Rules(access.check_host, ADMIN_REQUESTS),
-        health.SERVICE_NAME: Rules(_anyone, OTHER_REQUESTS, counted=True),
-        reflection.SERVICE_NAME: Rules(_anyone, OTHER_REQUESTS, counted=True),
+        _PLAY: ServicePolicy(access.check_player, FRAMES, first_message="hello"),
+        _MATCH: ServicePolicy(access.check_watcher, OTHER_REQUESTS, counted=True),
+        _ADMIN: ServicePolicy(access.check_host, ADMIN_REQUESTS),
+        health.SERVICE_NAME: ServicePolicy(_anyone, OTHER_REQUESTS, counted=True),
+        reflection.SERVICE_NAME: ServicePolicy(_anyone, OTHER_REQUESTS, counted=True),
     }
 
 

@@ -50,6 +50,8 @@ async def add_and_claim(committer: Committer, plan: Plan) -> StoredTournament:
 
 
 class NextMatch(NamedTuple):
+    """All that a match needs to start, beside the tournament's terms."""
+
     lineup: Lineup
     secret: bytes | None  # None for fresh dice
     seed_secret: bytes

@@ -38,6 +38,7 @@ class ServedTournaments:
     def __init__(self, referee: Referee) -> None:
         self.store = Tournaments(referee.database)
         self._referee = referee
+        self._owner = referee.committer.lease.owner
         self._schedulers: dict[str, LocalScheduler] = {}
         self._failures = Counter[str]()
         self._causes: dict[str, str] = {}  # of the last failure
@@ -55,7 +56,7 @@ class ServedTournaments:
             await asyncio.gather(*self._tasks, return_exceptions=True)
 
     def reserved_names(self) -> set[str]:
-        """Those that only a started bot may have, also while its runner is away."""
+        """Those that only a started bot may have, also while the run that starts it is away."""
         return set(BUILT_IN_NAMES).union(*self.started_bots().values())
 
     def started_bots(self) -> dict[str, dict[str, str]]:
@@ -74,7 +75,7 @@ class ServedTournaments:
                     await self._claim(name, taken_from)
 
     async def add(self, plan: Plan) -> None:
-        """Start a tournament, or carry on the stored one that has this plan."""
+        """Start a tournament, or resume the stored one that has this plan."""
         async with self._claiming:
             await asyncio.to_thread(self.store.add, plan)
             del self._failures[plan.name]
@@ -85,7 +86,7 @@ class ServedTournaments:
                 await self._claim(plan.name)
             except TakenError:
                 # From another server, it comes here by itself if most of its bots do.
-                if not (await asyncio.to_thread(self.store.state, plan.name)).served:
+                if not (await asyncio.to_thread(self.store.ownership, plan.name)).served:
                     raise
 
     async def rule(self, name: str, ruling: tournament_pb2.Ruling) -> None:
@@ -94,7 +95,7 @@ class ServedTournaments:
         with contextlib.suppress(StoreError):  # it is stored, and is found once the store works
             if scheduler := self._schedulers.get(name):
                 await _update(scheduler)
-            elif (await asyncio.to_thread(self.store.state, name)).served:
+            elif (await asyncio.to_thread(self.store.ownership, name)).served:
                 await self.claim(name)
 
     async def progress(self, name: str) -> admin_pb2.GetProgressResponse:
@@ -102,14 +103,10 @@ class ServedTournaments:
         if scheduler := self._schedulers.get(name):
             finished = scheduler.finished.is_set()
             return admin_pb2.GetProgressResponse(finished=finished, absent=scheduler.absent())
-        state = await asyncio.to_thread(self.store.state, name)
+        state = await asyncio.to_thread(self.store.ownership, name)
         if not (state.finished or state.served):
             raise StoppedError(f"a run without --server has taken {quoted(name)} over")
-        if (
-            not state.finished
-            and not self.wants(name)
-            and state.owner == self._referee.committer.lease.owner
-        ):
+        if not state.finished and not self.wants(name) and state.owner == self._owner:
             raise StoppedError(
                 f"the server has stopped playing {quoted(name)}, after {self._causes[name]}: "
                 "see its log, and run this again to have it try again"
@@ -139,10 +136,9 @@ class ServedTournaments:
 
     async def _add_own_ruling(self, name: str, ruling: tournament_pb2.Ruling) -> None:
         """Store the referee's own ruling, waiting for as long as the database fails."""
-        owner = self._referee.committer.lease.owner
         for attempt in itertools.count():
             try:
-                await asyncio.to_thread(self.store.add_own_ruling, name, ruling, owner)
+                await asyncio.to_thread(self.store.add_own_ruling, name, ruling, self._owner)
                 break
             except StoreError as error:
                 if not attempt:
@@ -168,9 +164,7 @@ class ServedTournaments:
     async def _schedule(self, scheduler: LocalScheduler, ended: asyncio.Event) -> None:
         name = scheduler.plan.name
         try:
-            async with background(
-                scheduler.run(), self._abort_matches_without_started_bots(scheduler)
-            ):
+            async with background(scheduler.run(), self._abort_deserted_matches(scheduler)):
                 await scheduler.finished.wait()
             with contextlib.suppress(StoreError):  # it then stays ours, which also does
                 await asyncio.to_thread(self._referee.committer.claims.release, name)
@@ -191,7 +185,7 @@ class ServedTournaments:
         tried_again = self._failures[name] < _MOST_FAILURES
         log.exception("a tournament has stopped", tournament=name, tried_again=tried_again)
 
-    async def _abort_matches_without_started_bots(self, scheduler: LocalScheduler) -> None:
+    async def _abort_deserted_matches(self, scheduler: LocalScheduler) -> None:
         """A started bot must not lose on time because the host is slow to run it again."""
         await scheduler.begun.wait()
         no_show_ms = scheduler.no_show_ms or _STARTED_BOTS_WAIT_MS

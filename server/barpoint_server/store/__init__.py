@@ -1,1 +1,1 @@
-"""The database: every match's log, and what is needed to find and carry on a match."""
+"""The database: every match's log, and what is needed to find and resume a match."""

@@ -9,6 +9,8 @@ WRITER_LOCK_WAIT_MS = 500  # after this a commit fails, so that the referee can 
 
 
 class Backend(Protocol):
+    """One kind of database."""
+
     name: str  # for people, and so without a password
     location: str  # what another process opens
     engine: sa.Engine

@@ -11,7 +11,7 @@ from barpoint_server.store.database import Database, StoreError
 
 
 class FileGuard:
-    """Watches the files of a SQLite database, and nothing for any other kind."""
+    """A watch on the files of a SQLite database. For any other kind it does nothing."""
 
     def __init__(self, database: Database) -> None:
         self._seen_at = -math.inf

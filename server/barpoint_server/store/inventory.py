@@ -17,6 +17,8 @@ _ROWS_AT_ONCE = 2000
 
 
 class ListedMatch(NamedTuple):
+    """A match's row, with its first event."""
+
     number: int
     id: str
     round: int

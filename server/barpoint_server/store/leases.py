@@ -19,7 +19,7 @@ _POLL_SECONDS = 0.1
 
 
 class Lease:
-    """This process's sign of life. What it owns is free for others once its row is gone."""
+    """A row that shows that this process lives. What it owns is free once the row is gone."""
 
     def __init__(self, database: Database) -> None:
         self.owner = secrets.token_hex(8)

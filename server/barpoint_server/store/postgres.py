@@ -55,6 +55,8 @@ logging.getLogger("psycopg").addHandler(logging.NullHandler())
 
 
 class Postgres:
+    """The Backend for PostgreSQL."""
+
     insert = "INSERT"
     placeholder = "%s"
 

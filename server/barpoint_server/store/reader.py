@@ -27,11 +27,15 @@ class NotFoundError(InputError):
 
 
 class NoSuchMatchError(NotFoundError):
+    """An id that names no match."""
+
     def __init__(self, match_id: str) -> None:
         super().__init__(f"there is no match {quoted(match_id)}: `barpoint list` shows the ids")
 
 
 class AmbiguousIdError(InputError):
+    """The start of an id that fits several matches."""
+
     def __init__(self, start: str, one: str, other: str) -> None:
         super().__init__(f"{quoted(start)} begins {one} and {other}: give more of the id")
 
@@ -48,6 +52,8 @@ class Selection(NamedTuple):
 
 
 class Page(NamedTuple):
+    """Some of a list of matches."""
+
     matches: list[match_pb2.Match]
     next_before: int | None  # asks for the next page, if there is one
 

@@ -20,6 +20,8 @@ _WAL_PAGES_NOT_DURABLE = 16_000  # checkpoints are then the only waits for the d
 
 
 class Sqlite:
+    """The Backend for SQLite."""
+
     insert = "INSERT OR ROLLBACK"  # or SQLite copies each page first, to undo the statement alone
     placeholder = "?"
 

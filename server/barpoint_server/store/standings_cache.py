@@ -13,6 +13,8 @@ _QUICK_SECONDS = 0.02  # less work than this needs no rest
 
 
 class _Cached(NamedTuple):
+    """One tournament's standings, and how long they may be used."""
+
     version: tuple[int, ...]
     good_until: float
     text: str

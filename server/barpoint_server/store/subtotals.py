@@ -20,6 +20,8 @@ _table = schema.subtotals
 
 
 class Stored(NamedTuple):
+    """A tournament's subtotals, with how far they go."""
+
     subtotals: Subtotals
     through: int  # they have every match up to this number, and perhaps some later ones
 

@@ -35,7 +35,7 @@ class TakenError(InputError):
         super().__init__(f"another process is running {quoted(name)}: stop that one first")
 
 
-class State(NamedTuple):
+class Ownership(NamedTuple):
     """Whose a tournament is, and whether it is over."""
 
     owner: str  # empty once released
@@ -82,10 +82,10 @@ class Tournaments:
         with self._database.reading() as connection:
             return _load(connection, name)
 
-    def state(self, name: str) -> State:
+    def ownership(self, name: str) -> Ownership:
         with self._database.reading() as connection:
             row = _row(connection, name)
-        return State(row.owner, row.served, row.finished)
+        return Ownership(row.owner, row.served, row.finished)
 
     def bots(self, name: str) -> list[str]:
         with self._database.reading() as connection:

@@ -8,7 +8,7 @@ import structlog
 
 
 class _Stderr:
-    """Drops a line that cannot be written: a full disk or a closed pipe must not stop play."""
+    """A logger that drops what it cannot write: a full disk must not stop play."""
 
     def write_line(self, line: str) -> None:
         with contextlib.suppress(OSError):

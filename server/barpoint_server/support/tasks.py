@@ -58,7 +58,7 @@ def exit_of(process: subprocess.Popen[bytes]) -> asyncio.Future[int]:
 
 
 class Interruption:
-    """Turns Ctrl-C and SIGTERM into an event, so that the program can stop in good order."""
+    """Ctrl-C and SIGTERM as an event, so that the program can stop in good order."""
 
     def __init__(self) -> None:
         self.happened = asyncio.Event()

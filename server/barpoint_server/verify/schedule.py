@@ -20,7 +20,7 @@ _SLOTS_NAMED = 10
 
 
 class ScheduleCheck:
-    """Give it each match of one tournament, and then ask what is missing."""
+    """The check of one tournament. Give it each match, and then ask what is missing."""
 
     def __init__(
         self,
@@ -151,6 +151,8 @@ _BLOCK = 1024
 
 
 class SlotSet:
+    """A set of a round's slots that takes about a bit for each, since there may be millions."""
+
     def __init__(self) -> None:
         self._blocks: Counter[int] = Counter()
 

@@ -22,6 +22,8 @@ from barpoint_server.verify.schedule import ScheduleCheck
 
 @dataclass
 class Verdict:
+    """What `verify` found."""
+
     matches: int = 0
     events: int = 0
     unfinished: int = 0
@@ -101,7 +103,7 @@ def _check_schedule(
     # A referee may be writing. In this order, what is loaded knows the rounds and rulings of every
     # match up to `newest`, and the matches include all that it and the subtotals know of.
     newest, subtotals = inventory.newest_number(), inventory.subtotals(name)
-    finished, shared_slots = tournaments.state(name).finished, inventory.shared_slots(name)
+    finished, shared_slots = tournaments.ownership(name).finished, inventory.shared_slots(name)
     check = ScheduleCheck(tournaments.load(name), subtotals, shared_slots, finished=finished)
     already_named = {fault.match_id for fault in verdict.faults}
     count = 0

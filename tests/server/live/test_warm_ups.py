@@ -32,9 +32,9 @@ def referee(tmp_path):
 
 def start(referee, digest="v1"):
     """One process of the started bot ann."""
-    news = []
-    process = referee.connect("ann", token=referee.admit("ann", news.append, digest))
-    process.news = news
+    told = []
+    process = referee.connect("ann", token=referee.admit("ann", told.append, digest))
+    process.told = told
     return process
 
 
@@ -87,7 +87,7 @@ def test_a_bot_that_hangs_in_its_warm_up_is_replaced_and_gets_no_other(referee):
 
     referee.advance(31_001)
 
-    wait_until(lambda: ProcessEvent.RETIRED in second.news)
+    wait_until(lambda: ProcessEvent.RETIRED in second.told)
     lose_on_time(referee, start(referee))
     last = start(referee)
     referee.settle(last)

@@ -189,7 +189,7 @@ def test_a_runner_is_told_when_a_local_run_has_taken_its_tournament(first):
 def test_a_finished_tournament_costs_nothing_until_a_ruling_reopens_it(first, second):
     bots, match_id = begin(first)
     finish(first, bots, 1)
-    wait_until(lambda: not first.tournaments.store.state("cup").owner)
+    wait_until(lambda: not first.tournaments.store.ownership("cup").owner)
     statements = []
     sa.event.listen(
         second.database.engine, "before_cursor_execute", lambda *call: statements.append(call[2])

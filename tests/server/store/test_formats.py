@@ -77,7 +77,7 @@ def test_format_4_keeps_what_it_added(unpack):
     with Database(unpack(4, "database")) as database:
         reader, tournaments = MatchReader(database), Tournaments(database)
         logs = [reader.load(match_id).events for match_id in reader.ids(Selection())]
-        assert tournaments.state("Cup").finished
+        assert tournaments.ownership("Cup").finished
         assert tournaments.ledger("Cup").replaced == {"cy"}
     events = [event for log in logs for event in log]
     assert any(event.match_ended.ending == game_pb2.ENDING_MAX_DECISIONS for event in events)
