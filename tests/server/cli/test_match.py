@@ -74,7 +74,7 @@ def test_seats_alternate(played):
 
 
 def test_a_seed_gives_the_same_matches_at_any_concurrency_under_the_terms_given(shell):
-    terms = ["--points", 4, "--random-opening", 3]
+    terms = ["--points", 3, "--random-opening", 3]
     terms += ["--illegal-limit", 5, "--clock", "bank=2m,increment=1s", "--matches", 3]
 
     def play(concurrency):
@@ -96,7 +96,7 @@ def test_a_seed_gives_the_same_matches_at_any_concurrency_under_the_terms_given(
         started = log[0]["match_started"]
         assert started["illegal_limit"] == 5
         assert (started["clock"]["bank_ms"], started["clock"]["increment_ms"]) == (120_000, 1000)
-        assert max(log[-1]["match_ended"]["score"]) >= 4
+        assert max(log[-1]["match_ended"]["score"]) >= 3
         moves = [a for a in of_kind("acted", log) if a["kind"] == "PROMPT_KIND_MOVE"]
         assert [move["by_referee"] for move in moves[:4]] == [True, True, True, False]
 

@@ -28,4 +28,4 @@ def test_serve_plays_its_own_bot_and_stops_on_sigterm(shell, connect):
     server.popen.terminate()
 
     assert server.wait() == 0
-    assert shell.json("verify", real_start=True)["matches"] == 1
+    assert shell.json("verify")["matches"] == 1

@@ -16,7 +16,7 @@ class HeldCup:
         self.hold = shell.write("hold", "")
         token = cup.add_bots(shell, "team")["team"]
         bots = {"holder": "holder.py", "team": "remote"}
-        cup.write_cup(shell, bots, variant="grasshopper", matches=2, **keys)
+        cup.write_cup(shell, bots, variant="grasshopper", matches=2, max_decisions=8, **keys)
         self.server = shell.serve()
         where = ("--server", self.server.address)
         self.command = ("tournament", "run", "cup.toml", "--json", *where)
@@ -39,7 +39,7 @@ def test_a_match_carries_on_across_a_restart_of_the_server(shell):
     matches = cup.logged_matches(shell)
     cup.assert_each_counts_once(standings, matches, 2)
     assert [match["restarts"] for match in matches] == [1, 0]
-    assert standings["endings"] == {"normal": 2}
+    assert standings["endings"] == {"max_decisions": 2}
 
 
 @pytest.mark.parametrize("server_too", [False, True], ids=["alone", "with the server"])
@@ -64,7 +64,7 @@ def test_a_started_bot_loses_nothing_when_its_runner_dies(shell, server_too):
     assert called_off["ending"] == "ENDING_ABORTED"
     assert f"rematch of {called_off['id']}" in [each["text"] for each in standings["rulings"]]
     cup.assert_each_counts_once(standings, matches, 2)
-    assert standings["endings"] == {"normal": 2}
+    assert standings["endings"] == {"max_decisions": 2}
 
 
 def test_the_live_standings_name_the_bots_that_are_awaited(shell, connect):

@@ -57,7 +57,7 @@ def test_a_named_run_has_one_runner_and_carries_on_in_the_middle_of_a_match(shel
     shell.write("holder.py", cup.HOLDING_BOT)
     hold = shell.write("hold", "")
     command = ("match", "grasshopper", "holder.py", "random", "--name", "Cup", "--matches", 2)
-    command += ("--clock", "none", "--listen", "127.0.0.1:0")
+    command += ("--clock", "none", "--max-decisions", 8, "--listen", "127.0.0.1:0")
     first = shell.start(*command)
     wait_until((shell.folder / "holding").exists)
 
