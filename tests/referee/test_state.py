@@ -101,4 +101,4 @@ def test_state_foresees_each_prompt_and_result_of_the_match(name, seed):
                 assert state.result == GameResult(wire.winner_of(ended.result), ended.points)
                 break
         else:
-            assert state == State.from_prompt(table.prompt())
+            assert state == State.from_prompt(table.prompt(play_pb2.DETAIL_NONE))

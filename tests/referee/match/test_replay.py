@@ -276,9 +276,10 @@ def test_a_log_replays_to_the_same_state_finished_or_not(name, seed):
     rng = random.Random(seed)
     terms = {"points": rng.choice([0, 2]), "random_opening": rng.choice([0, 1, 6])}
     table = random_table(name, rng, clock=CLOCKS[seed % len(CLOCKS)], **terms)
-    while not table.ended:
-        if rng.random() < 0.015:
+    while not table.ended and len(table.log) < 300 * EFFORT:
+        if rng.random() < 0.02:
             secret = rng.choice([None, table.match.chance.secret])
             assert standing(replay(table.log, secret)) == standing(table.match)
         take_an_eventful_step(table, rng)
+    table.play_out(rng)
     assert standing(replay(table.log)) == standing(table.match)

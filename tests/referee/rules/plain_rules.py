@@ -83,6 +83,11 @@ class Rules:
             return [self.settled(game.then("move", dice=roll)) for roll in ROLLS]
         return [] if game.result else [self.settled(after) for _, after in self.choices(game)]
 
+    def count_following(self, game):
+        if game.waits_for == "roll":
+            return len(ROLLS)
+        return 0 if game.result else len(self.choices(game))
+
     def settled(self, game):
         while game.waits_for == "move" and not self.choices(game):
             game = self.passed(game)

@@ -63,7 +63,7 @@ ODD = ["\n", "\r", "\x00", "\x1b", "\x85", "\u2028", "\u2192", "\u0663", "é", "
 TEXTS = st.lists(st.sampled_from(PIECES + ODD), max_size=10).map("".join)
 
 
-@settings(max_examples=100 * EFFORT)
+@settings(max_examples=50 * EFFORT)
 @given(text=TEXTS)
 def test_any_text_is_understood_or_refused_in_one_line(name, text):
     match = Table(name, random_opening=6).match

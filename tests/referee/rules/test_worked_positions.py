@@ -82,15 +82,15 @@ PERFT = pytest.mark.parametrize(
 )
 
 
-def perft(start, following, depth):
+def perft(start, following, count_following, depth):
     """How many sequences there are of 1, 2 and more steps: actions, or one of the 21 rolls."""
-    ways, counts = Counter([start]), []
-    for _ in range(depth):
+    ways, counts = Counter([start]), [count_following(start)]
+    while len(counts) < depth:
         before, ways = ways, Counter()
-        for state, count in before.items():
+        for state, times in before.items():
             for after in following(state):
-                ways[after] += count
-        counts.append(ways.total())
+                ways[after] += times
+        counts.append(sum(times * count_following(state) for state, times in ways.items()))
     return counts
 
 
@@ -99,13 +99,17 @@ def following_states(state):
     return rolled or [state.after(index) for index in range(state.action_count)]
 
 
+def count_following_states(state):
+    return len(state.rolls) or state.action_count
+
+
 @PERFT
 def test_perft(variant, options, position, dice, counts):
     if position:
         start = State.from_text(variant, position, dice, options)
     else:
         start = State.start(variant, (3, 1), options)
-    assert perft(start, following_states, len(counts)) == counts
+    assert perft(start, following_states, count_following_states, len(counts)) == counts
 
 
 @PERFT
@@ -114,4 +118,5 @@ def test_perft_of_the_plain_rules(variant, options, position, dice, counts):
     rules = plain_rules(variant, options)
     start = rules.read(position, dice) if position else rules.first((3, 1))
     wanted = counts if EFFORT > 1 else [count for count in counts if count < 2000]
-    assert perft(rules.settled(start), rules.following, len(wanted)) == wanted
+    found = perft(rules.settled(start), rules.following, rules.count_following, len(wanted))
+    assert found == wanted

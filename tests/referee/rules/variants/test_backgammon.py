@@ -7,7 +7,8 @@ import pytest
 from barpoint.v1 import game_pb2
 from barpoint_referee.errors import InputError
 from barpoint_referee.match.replay import replay
-from barpoint_referee.rules.game import ROLLS, Cube, GameResult, Phase
+from barpoint_referee.rules.game import ROLLS, Cube, GameResult, Phase, Stakes
+from barpoint_referee.rules.position import Side
 from barpoint_referee.rules.variants import make_variant
 from barpoint_referee.rules.variants.backgammon import Backgammon
 from barpoint_referee.state import State
@@ -65,6 +66,21 @@ def test_the_first_play_uses_up_none_of_its_seats_rolls():
 
 def test_the_21_rolls_have_447_opening_plays():
     assert sum(len(Board("backgammon", START, dice).choices) for dice, _ in ROLLS) == 447
+
+
+def test_a_variant_with_another_start_needs_to_say_nothing_else():
+    class ThreeCheckers(Backgammon):
+        name = "three"
+        starting_side = Side.of({24: 1, 23: 1, 22: 1})
+
+    variant = ThreeCheckers({})
+    game = variant.start(0, (3, 1), variant.next_stakes(Stakes(), (0, 0)))
+    assert variant.read_game(variant.write_id(game), None) == game
+    assert (variant.fits_mat, make_variant("backgammon").fits_mat) == (False, True)
+    last_roll = State(variant, variant.at(variant.read_position("1 | 6:3"), (2, 1)))
+    assert last_roll.after(0).result == GameResult(0, 2)
+    with pytest.raises(InputError, match="the most is 3"):
+        variant.read_position(START)
 
 
 def test_a_position_has_no_checkers_waiting_to_enter():
