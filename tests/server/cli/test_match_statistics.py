@@ -89,9 +89,7 @@ def test_each_bots_faults_and_thinking_time_are_a_recount_of_the_log(shell):
 def test_bots_that_repeat_one_game_get_no_verdict_on_their_strength(shell):
     shell.write("first.py", "def choose(prompt):\n    return 0\n")
 
-    done = shell.run(
-        "match", "grasshopper", "first.py", "first.py", "--matches", 6, "--max-decisions", 10
-    )
+    done = shell.run("match", "grasshopper", "first.py", "first.py", "--matches", 6)
 
     assert "repeat the same games" in done.stdout.splitlines()[-1]
 
