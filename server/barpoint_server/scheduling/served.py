@@ -68,9 +68,10 @@ class ServedTournaments:
         return name not in self._schedulers and self._failures[name] < _MOST_FAILURES
 
     async def claim(self, name: str, taken_from: str = "") -> None:
-        """Run a stored tournament, unless another process does."""
+        """Run a tournament that was handed to a server, unless another process does."""
         async with self._claiming:
-            if self.wants(name):
+            # Read only now, since a run may have claimed it after the caller's search.
+            if self.wants(name) and (await asyncio.to_thread(self.store.ownership, name)).served:
                 with contextlib.suppress(TakenError):
                     await self._claim(name, taken_from)
 
@@ -95,7 +96,7 @@ class ServedTournaments:
         with contextlib.suppress(StoreError):  # it is stored, and is found once the store works
             if scheduler := self._schedulers.get(name):
                 await _update(scheduler)
-            elif (await asyncio.to_thread(self.store.ownership, name)).served:
+            else:
                 await self.claim(name)
 
     async def progress(self, name: str) -> admin_pb2.GetProgressResponse:

@@ -121,9 +121,9 @@ class Tournaments:
 
     def withdrawn(self, name: str) -> set[str]:
         """The bots that the host has taken out; none if no such tournament is stored."""
-        with self._database.reading() as connection:
-            rulings = _rulings(connection, name, 0)
-        return {ruling.withdraw.bot for ruling in rulings if ruling.HasField("withdraw")}
+        with contextlib.suppress(NotFoundError), self._database.reading() as connection:
+            return _rulings_alone(connection, name).withdrawn
+        return set()
 
     def version(self, name: str) -> tuple[int, ...]:
         """Quick to read, and changes whenever the standings could. Its rulings come first."""

@@ -1,4 +1,4 @@
-"""Positions worked by hand, and perft counts. Both the real and the plain rules must give them."""
+"""Worked positions, and perft counts. Both the real and the plain rules must give them."""
 
 from collections import Counter
 

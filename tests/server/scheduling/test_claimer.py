@@ -186,6 +186,16 @@ def test_a_runner_is_told_when_a_local_run_has_taken_its_tournament(first):
         first.progress()
 
 
+def test_a_search_that_is_out_of_date_does_not_claim_what_a_local_run_has_left(first):
+    first.hand_over(["ann", "bob"])
+    execute(first, schema.tournaments.update().values(owner="a run that died", served=False))
+    wait_until(lambda: first.tournaments.wants("cup"))
+
+    first.wait(first.tournaments.claim("cup"))
+
+    assert first.tournaments.store.ownership("cup").owner == "a run that died"
+
+
 def test_a_finished_tournament_costs_nothing_until_a_ruling_reopens_it(first, second):
     bots, match_id = begin(first)
     finish(first, bots, 1)
