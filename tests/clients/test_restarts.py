@@ -5,6 +5,7 @@ import re
 import signal
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 
 from barpoint.v1 import game_pb2, play_pb2
@@ -196,7 +197,8 @@ def test_at_a_terminal_a_file_can_read_it_and_its_workers_end_with_it(tmp_path, 
         screen.press("resign\n")
         assert screen.wait() == 0
     assert referee.endings(name) == [game_pb2.ENDING_RESIGNED]
-    wait_until(lambda: not is_running(worker))
+    with contextlib.suppress(psutil.NoSuchProcess):  # init may take seconds to reap an orphan
+        wait_until(lambda: psutil.Process(worker).status() == psutil.STATUS_ZOMBIE)
 
 
 def test_a_bot_is_not_killed_while_the_referee_lets_it_catch_up():
