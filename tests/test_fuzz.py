@@ -4,7 +4,6 @@ import contextlib
 import copy
 import itertools
 import json
-import os
 import random
 
 import grpc
@@ -29,9 +28,9 @@ from barpoint_server.files.tournament_file import read_tournament_file
 from barpoint_server.verify.verdict import verify_logs
 from tests.referee.match.driver import Table
 from tests.support.commands import PATIENCE
+from tests.support.effort import EFFORT
 from tests.support.local_referee import LocalReferee
 
-EFFORT = int(os.environ.get("FUZZ_EFFORT", "1"))  # multiplies the number of examples
 AWKWARD = [
     *"0123456789 ,;:|/*()=-+.\"'[]{}#\\\t\r\n\0\ufeff\u00b2\u0663\u0130\u2028",
     *("9" * 30, "9" * 5000, "1e999", "nan", "-1", "bar", "off", "in", "XGID=", "[" * 2000),

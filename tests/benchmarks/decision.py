@@ -37,12 +37,12 @@ def play(variant, seed, detail, clock=DEFAULT_CLOCK):
     for seat in (0, 1):
         match.arrive(seat, now)
     while decision := match.decision:
-        match.events.take(now)
+        match.take_encoded_events(now)
         match.start_clock(now)
         encode_frame(None, [], [prompters[decision.seat].encode(detail, now)])
         made += 1
         now = made // _DECISIONS_IN_A_MS
         index = int(luck.random() * len(decision.actions))
         match.answer(decision.seat, play_pb2.Answer(seq=decision.seq, index=index), now)
-    match.events.take(now)
+    match.take_encoded_events(now)
     return made

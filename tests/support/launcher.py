@@ -60,8 +60,6 @@ def _launcher_for(command):
     words = command if isinstance(command, list) else [""]
     if words[:4] == [*PYTHON, "-m", "barpoint_client"]:
         return None if "--think" in words else "bots"  # the parent of that one needs SIGCHLD
-    if words[:4] == [*PYTHON, "-m", "barpoint_server.web"]:  # tests find it as a child of `serve`
-        return None
     if words[0] == BARPOINT or words[:3] in ([*PYTHON, "-m"], [*PYTHON, "-c"]):
         return "dask" if {"--cluster", "--scheduler-file"} & set(words) else "commands"
     return None

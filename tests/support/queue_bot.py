@@ -2,7 +2,7 @@
 
 import asyncio
 
-from barpoint.v1 import event_pb2, play_pb2
+from barpoint.v1 import play_pb2
 from barpoint_server.live.connection import Connection, play
 from barpoint_server.live.stream import Stream
 
@@ -36,9 +36,10 @@ class QueueBot(Connection):
 
     async def send(self, frame):
         await self.reading.wait()
-        self.events += map(event_pb2.Event.FromString, frame.events)
-        self.rejections += frame.head.rejections if frame.head else ()
-        for prompt in map(play_pb2.Prompt.FromString, frame.prompts):
+        response = play_pb2.PlayResponse.FromString(frame.encode())
+        self.events += response.events
+        self.rejections += response.rejections
+        for prompt in response.prompts:
             self.prompts.append(prompt)
             if fields := self._choose(prompt):
                 answer = play_pb2.Answer(match_id=prompt.match_id, seq=prompt.seq, **fields)

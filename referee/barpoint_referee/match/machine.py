@@ -20,9 +20,12 @@ in one of four states, and only the methods of Match move it on:
 
 On its way to DECIDING the machine plays all that is no bot's choice: rolls, passes, random
 openings, and the start of each game. Otherwise `arrive`, `leave` and `excuse` change only a clock,
-though the first two begin by checking the time. An input after the end changes nothing.
+though the first two begin by checking the time. After the end, these change nothing.
 
-The machine does no I/O. Its caller takes the new `events`, stores them, and only then calls
+`replay` also uses the `restore_` inputs, which put back what a log has in place of times and
+words. `set_up` is for trying a bot, and gives up the log.
+
+The machine does no I/O. Its caller takes the new events, stores them, and only then calls
 `start_clock` and prompts: so no bot acts on, or pays for, what a crash could still undo.
 """
 
@@ -64,7 +67,7 @@ class Match:
         self.terms: Final = terms
         self.lineup: Final = lineup
         self.chance: Final = chance
-        self.events: Final = EventWriter(match_id)
+        self._events = EventWriter(match_id)
         self._score = (0, 0)
         self._game_number = 0
         self._clocks = [SeatClock.full(terms.clock)] * 2
@@ -78,14 +81,14 @@ class Match:
         self._rolls = [0, 0]
         self._opening_picks = 0
         self._decisions_in_game = 0
-        self.events.add(match_started=announcement(terms, lineup, chance.commitment()))
+        self._events.add(match_started=announcement(terms, lineup, chance.commitment()))
 
     # What may be read. A pair is by seat.
 
     @property
     def seq(self) -> int:
         """That of its latest event."""
-        return self.events.seq
+        return self._events.seq
 
     @property
     def game_number(self) -> int:
@@ -126,9 +129,18 @@ class Match:
     def refusals(self) -> tuple[int, ...]:
         return tuple(self._refusals)
 
+    @property
+    def has_comments(self) -> bool:
+        """Whether any answer so far has had a comment."""
+        return self._events.has_comments
+
+    def take_encoded_events(self, at_ms: int) -> list[bytes]:
+        """The events since the last were taken, to store and send. `at_ms` counts from 1970."""
+        return self._events.take(at_ms)
+
     def take_events(self) -> list[event_pb2.Event]:
-        """The events since the last call, as messages without their `at`."""
-        return [event_pb2.Event.FromString(body) for body in self.events.take()]
+        """The same, as messages without their `at`."""
+        return [event_pb2.Event.FromString(body) for body in self._events.take()]
 
     # Inputs from the bots
 
@@ -192,7 +204,7 @@ class Match:
         assert self._decision is not None
         seat, refusals = self._decision.seat, self._decision.refusals + 1
         self._refusals[seat] += 1
-        self.events.add(
+        self._events.add(
             refused=event_pb2.Refused(
                 seat=seat,
                 action=refusal.action,
@@ -238,16 +250,16 @@ class Match:
         return True
 
     def restart(self) -> None:
-        """A referee has taken the match up from its log."""
+        """A referee has resumed the match from its log."""
         if self._ended:
             return
         for seat in (0, 1):
             self._set_clock(seat, self._clocks[seat].restarted())
-        self.events.add(presence=event_pb2.Presence(change=event_pb2.PRESENCE_CHANGE_RESTARTED))
+        self._events.add(presence=event_pb2.Presence(change=event_pb2.PRESENCE_CHANGE_RESTARTED))
 
     def excuse(self, seat: int, since: int, now: int) -> None:
         """An outage began at `since`. A seat with no stream pays for none of it, and is awaited."""
-        if not self._clocks[seat].present:
+        if not (self._ended or self._clocks[seat].present):
             self._set_clock(seat, self._clocks[seat].excused(since, now))
 
     def no_show(self, absent: list[int]) -> None:
@@ -266,7 +278,7 @@ class Match:
             return
         void, aborted = game_pb2.RESULT_VOID, game_pb2.ENDING_ABORTED
         if self._decision:
-            self.events.add(game_ended=event_pb2.GameEnded(result=void, ending=aborted))
+            self._events.add(game_ended=event_pb2.GameEnded(result=void, ending=aborted))
         self._end(void, aborted, limits.clip(reason, limits.COMMENT_BYTES))
 
     def set_up(self, game: Game) -> None:
@@ -320,7 +332,7 @@ class Match:
         else:
             text = actions.text(choice)
             after = self.terms.variant.after_action(game, actions, choice)
-        self.events.add_acted(
+        self._events.add_acted(
             game,
             text,
             after,
@@ -347,13 +359,13 @@ class Match:
             elif not (actions := variant.actions(game)):
                 seat, game = game.seat, variant.after_pass(game)
                 if game.result is None:
-                    self.events.add(passed=event_pb2.Passed(seat=seat))
+                    self._events.add(passed=event_pb2.Passed(seat=seat))
             elif self._opening_picks < self.terms.random_opening:
                 index = self._pick_at_random(game, actions)
                 before, game = game, variant.after_action(game, actions, index)
-                self.events.add_acted(before, actions.text(index), game, by_referee=True)
+                self._events.add_acted(before, actions.text(index), game, by_referee=True)
             else:
-                self._decision = Decision(self.events.seq, game.seat, game, actions)
+                self._decision = Decision(self._events.seq, game.seat, game, actions)
                 return
 
     def _start_game(self) -> Game:
@@ -367,7 +379,7 @@ class Match:
             rolls.append(self.chance.opening_roll(self._game_number, len(rolls)))
         first_seat = rolls[-1].index(max(rolls[-1]))
         game = variant.start(first_seat, rolls[-1], self._stakes)
-        self.events.add(
+        self._events.add(
             game_started=event_pb2.GameStarted(
                 number=self._game_number,
                 first_seat=first_seat,
@@ -378,13 +390,13 @@ class Match:
             )
         )
         if game.dice:
-            self.events.add(rolled=event_pb2.Rolled(seat=first_seat, dice=game.dice, opening=True))
+            self._events.add(rolled=event_pb2.Rolled(seat=first_seat, dice=game.dice, opening=True))
         return game
 
     def _roll(self, seat: int) -> Dice:
         dice = self.chance.roll(self._game_number, seat, self._rolls[seat])
         self._rolls[seat] += 1
-        self.events.add_rolled(seat, dice)
+        self._events.add_rolled(seat, dice)
         return dice
 
     def _pick_at_random(self, game: Game, actions: Actions) -> int:
@@ -419,7 +431,7 @@ class Match:
         if result.winner is not None:
             won = result.points
             self._score = (first, second + won) if result.winner else (first + won, second)
-        self.events.add(
+        self._events.add(
             game_ended=event_pb2.GameEnded(
                 result=_result(result.winner),
                 points=result.points,
@@ -457,7 +469,7 @@ class Match:
             dice_secret=self.chance.secret.hex(),
             seed_secret=self.chance.seed_secret.hex(),
         )
-        self.events.add(match_ended=self._ended)
+        self._events.add(match_ended=self._ended)
 
     def _change_presence(self, presence: event_pb2.Presence, clock: SeatClock, now: int) -> None:
         # Leaving must not buy time for a seat that is already late.
@@ -465,7 +477,7 @@ class Match:
             return
         self._set_clock(presence.seat, clock)
         presence.away_left_ms = clock.away_ms
-        self.events.add(presence=presence)
+        self._events.add(presence=presence)
 
     def _stop_clock(self, seat: int, now: int) -> int:
         """Stop a seat's clock. Returns the time charged since it was prompted."""

@@ -81,7 +81,7 @@ def replay(
         fault = f"it is missing: the log stops where {expected[0].WhichOneof('kind')} must follow"
         raise LogError(match.id, len(events) + 1, fault)
     if isinstance(match.chance, _NotedChance):
-        match.chance.picks = None  # a match that is carried on needs no notes
+        match.chance.stop_noting()  # a match that is resumed needs no notes
     if match.ended:
         match.restore_detail(events[-1].match_ended.detail)
     return match
@@ -271,6 +271,9 @@ def _check_pick(wanted: event_pb2.Acted, text: str, picks: deque[_Pick]) -> None
 def _compare(expected: Message, logged: Message, path: str = "") -> None:
     """Raise if two messages differ in a field that this version knows and compares."""
     if isinstance(expected, event_pb2.Event) and isinstance(logged, event_pb2.Event):
+        expected.at.CopyFrom(logged.at)
+        if expected == logged:  # nearly always, which saves a fifth of a replay
+            return
         wanted, found = expected.WhichOneof("kind"), logged.WhichOneof("kind")
         if wanted != found:
             raise _MismatchError(f"the rules call for {wanted} here, not {found}")
@@ -301,13 +304,16 @@ class _NotedChance(Chance):
 
     def __init__(self, secret: bytes, seed_secret: bytes, picks: deque[_Pick]) -> None:
         super().__init__(secret, seed_secret)
-        self.picks: deque[_Pick] | None = picks
+        self._picks: deque[_Pick] | None = picks
 
     def opening_pick(self, game: int, number: int, actions: Actions) -> int:
         index = super().opening_pick(game, number, actions)
-        if self.picks is not None:
-            self.picks.append((actions, index))
+        if self._picks is not None:
+            self._picks.append((actions, index))
         return index
+
+    def stop_noting(self) -> None:
+        self._picks = None
 
 
 class _LoggedChance(Chance):

@@ -86,7 +86,9 @@ class Variant(ABC):
     notation: ClassVar[Notation]
     course: ClassVar[Course]
     has_dice: ClassVar[bool]
-    busiest: ClassVar[tuple[str, Dice | None]]  # a position and dice with about the most actions
+    busiest_position: ClassVar[
+        tuple[str, Dice | None]
+    ]  # a position and dice with about the most actions
     starting_side: Side  # where each seat's checkers are at the start of a game
 
     def __init__(self, rules: Mapping[str, str]) -> None:

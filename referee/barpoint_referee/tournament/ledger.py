@@ -10,7 +10,7 @@ from barpoint_referee.match import wire
 from barpoint_referee.match.results import MatchResult
 from barpoint_referee.stats.sprt import PairSums, Sprt
 from barpoint_referee.tournament.plan import Plan
-from barpoint_referee.tournament.rulings import AmendedPlan, changes_a_result
+from barpoint_referee.tournament.rulings import AmendedPlan, outdate_subtotals
 from barpoint_referee.tournament.schedule import Fixture, Format, Round
 from barpoint_referee.tournament.tally import Tally
 from barpoint_referee.tournament.ties import DECIDERS, TieAccount
@@ -26,7 +26,7 @@ class Subtotals(NamedTuple):
 
     def still_valid(self, rulings: Sequence[tournament_pb2.Ruling]) -> bool:
         """Whether none of the rulings since has changed a result."""
-        return self.rulings <= len(rulings) and not changes_a_result(rulings[self.rulings :])
+        return self.rulings <= len(rulings) and not outdate_subtotals(rulings[self.rulings :])
 
 
 NO_SUBTOTALS = Subtotals()

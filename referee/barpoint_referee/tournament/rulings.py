@@ -60,16 +60,16 @@ def names_a_match(ruling: tournament_pb2.Ruling) -> bool:
     return _kind_of(ruling).names_a_match
 
 
-def changes_a_result(rulings: Iterable[tournament_pb2.Ruling]) -> bool:
+def outdate_subtotals(rulings: Iterable[tournament_pb2.Ruling]) -> bool:
     """Whether results that were summed before these rulings must be summed again."""
-    return any(_kind_of(ruling).changes_results for ruling in rulings)
+    return any(_kind_of(ruling).outdates_subtotals for ruling in rulings)
 
 
 class _Kind(ABC, Generic[Fields]):
     """One ruling, with the fields of its own kind."""
 
-    changes_results: ClassVar[bool] = True
-    names_a_match: ClassVar[bool] = False
+    outdates_subtotals: ClassVar[bool] = True  # it changes how a finished match counts
+    names_a_match: ClassVar[bool] = False  # so `check` is given the results
 
     def __init__(self, fields: Fields) -> None:
         self.fields = fields
@@ -87,7 +87,7 @@ class _Kind(ABC, Generic[Fields]):
 
 
 class _Pause(_Kind[tournament_pb2.PauseRuling]):
-    changes_results = False
+    outdates_subtotals = False
 
     def apply(self, amended: AmendedPlan) -> None:
         amended.paused = True
@@ -97,7 +97,7 @@ class _Pause(_Kind[tournament_pb2.PauseRuling]):
 
 
 class _Resume(_Kind[tournament_pb2.ResumeRuling]):
-    changes_results = False
+    outdates_subtotals = False
 
     def apply(self, amended: AmendedPlan) -> None:
         amended.paused = False
@@ -107,7 +107,7 @@ class _Resume(_Kind[tournament_pb2.ResumeRuling]):
 
 
 class _Set(_Kind[tournament_pb2.SetRuling]):
-    changes_results = False
+    outdates_subtotals = False
 
     def check(self, amended: AmendedPlan, results: Sequence[MatchResult]) -> None:
         if not (self.fields.clock or self.fields.no_show):
@@ -186,7 +186,7 @@ class _Award(_Kind[tournament_pb2.AwardRuling]):
 class _Replace(_Kind[tournament_pb2.ReplaceRuling]):
     """The host's has no digest, and allows other code. The referee's then says which it was."""
 
-    changes_results = False
+    outdates_subtotals = False
 
     def check(self, amended: AmendedPlan, results: Sequence[MatchResult]) -> None:
         bot = self.fields.bot = _find_bot(self.fields.bot, amended.plan)

@@ -45,11 +45,11 @@ class LocalRegistry:
 
     async def admit(self, bot: str, variant: str, on_event: OnEvent, digest: str) -> str:
         process = StartedProcess(bot, variant, on_event, digest)
-        self.referee.admit(process)
+        self.referee.add_process(process)
         return process.token
 
     def dismiss(self, token: str, crash: str | None) -> None:
-        self.referee.dismiss(token, crash)
+        self.referee.remove_process(token, crash)
 
 
 class RemoteRegistry:

@@ -95,7 +95,7 @@ class ScriptedMatch:
     def set_up_busiest(self) -> None:
         """Swap the open decision for the variant's busiest. The events do not lead to it."""
         variant = self._match.terms.variant
-        text, dice = variant.busiest
+        text, dice = variant.busiest_position
         game = variant.at(variant.read_position(text), dice)._replace(seat=self.seat)
         self._match.set_up(game)
 

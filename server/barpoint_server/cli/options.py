@@ -1,7 +1,7 @@
 """Arguments and options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from typer import Argument, Option
 
@@ -89,6 +89,30 @@ TlsKey = Annotated[str, Option(metavar="FILE", help="The certificate's private k
 Insecure = Annotated[
     bool, Option("--insecure", help="Listen beyond loopback without TLS. Tokens travel in clear.")
 ]
+
+
+class RunFlags(NamedTuple):
+    """The flags that say where a run is played."""
+
+    cluster: str | None
+    listen: str | None
+    tls_cert: str
+    tls_key: str
+    insecure: bool
+    log_dir: Path
+
+    def check(self, server: str | None = None) -> None:
+        """Raise InputError if they name more than one place."""
+        listens = self.listen or self.tls_cert or self.tls_key or self.insecure
+        if self.cluster is not None and (server or listens):
+            raise InputError(
+                "with --cluster, each worker has its own referee: "
+                "leave out --server, --listen and TLS"
+            )
+        if server and listens:
+            raise InputError(
+                "with --server, bots connect to that server: leave out --listen and TLS"
+            )
 
 
 def read_rules(given: list[str] | None) -> dict[str, str]:

@@ -1,4 +1,7 @@
-"""Playing a run from the command line, and printing how it went."""
+"""Playing a run from the command line, and printing how it went.
+
+This loads a whole referee, so a command imports it only once its arguments are known to be good.
+"""
 
 import asyncio
 import contextlib
@@ -11,15 +14,20 @@ from barpoint.v1 import tournament_pb2
 from barpoint_client.channel import DEFAULT_SERVER, RefereeError
 from barpoint_client.specs import BotSpec, Kind
 from barpoint_referee.errors import InputError
+from barpoint_referee.text.narration import counted
 from barpoint_referee.tournament.plan import Plan
-from barpoint_server.bots.output import BotError
+from barpoint_server.bots.output import BotError, check_log_dir
 from barpoint_server.cli.display.output import note, print_json
 from barpoint_server.cli.display.progress import show_progress
-from barpoint_server.cli.display.standings import report
+from barpoint_server.cli.display.standings import duration, report
 from barpoint_server.cli.host.location import Location
+from barpoint_server.cli.options import RunFlags
 from barpoint_server.runs import dask_client
+from barpoint_server.runs.dry_run import forecast
 from barpoint_server.runs.in_batches import BatchRun
-from barpoint_server.runs.run import Progress, Run
+from barpoint_server.runs.local import LocalRun
+from barpoint_server.runs.on_server import ServerRun, withdrawn_in
+from barpoint_server.runs.run import Progress, Run, Standings
 from barpoint_server.store.database import StoreError
 from barpoint_server.support.listening import ANY_LOOPBACK_PORT, Address, ListenConfig
 from barpoint_server.support.log_setup import configure_logs
@@ -27,35 +35,17 @@ from barpoint_server.support.process import collect_seldom
 from barpoint_server.support.tasks import Interruption, background
 
 
-def listening_for(
-    plan: Plan, listen: str | None, tls_cert: str, tls_key: str, insecure: bool
-) -> ListenConfig:
-    """A run that nobody needs to find takes any free port."""
-    listen = listen or (DEFAULT_SERVER if plan.remote else None)
-    address = Address.read(listen) if listen else ANY_LOOPBACK_PORT
-    return ListenConfig(address, tls_cert, tls_key, insecure)
-
-
-def check_cluster_alone(*other_flags: object) -> None:
-    if any(other_flags):
-        raise InputError(
-            "with --cluster, each worker has its own referee: leave out --server, --listen and TLS"
-        )
-
-
-def on_cluster(plan: Plan, specs: Sequence[BotSpec], log_dir: Path, db: str, address: str) -> Run:
-    run = BatchRun(plan, specs, log_dir, db, partial(dask_client.connected, address))
-    dask_client.check_address(address)
-    return run
-
-
-def play_and_report(run: Run, location: Location, json: bool) -> int:
-    """Returns the exit status. `location` is where the run is stored."""
+def play_and_report(
+    plan: Plan, specs: Sequence[BotSpec], flags: RunFlags, location: Location, json: bool
+) -> int:
+    """Returns the exit status."""
+    run = _choose_run(plan, specs, flags, location)
     configure_logs(logging.WARNING)
     collect_seldom()
     run.notify = note
     try:
-        signal, progress = asyncio.run(_play(run))
+        with run.opened():
+            signal, progress = asyncio.run(_play(run))
     except BotError as error:
         _allow_other_code(run.plan, error.to_mend, location)
         raise
@@ -68,6 +58,53 @@ def play_and_report(run: Run, location: Location, json: bool) -> int:
     for line in run.how_to_go_on(progress):
         note(line)
     return 128 + signal
+
+
+def try_and_forecast(
+    plan: Plan, specs: Sequence[BotSpec], so_far: Standings | None, log_dir: Path, json: bool
+) -> None:
+    """`so_far` is the standings, if the tournament has begun."""
+
+    check_log_dir(log_dir)
+    configure_logs(logging.WARNING)
+    names = plan.started - withdrawn_in(so_far) if so_far else plan.started
+    started = [spec for spec in specs if spec.name in names]
+    remaining = so_far["remaining"] if so_far else plan.scheduled
+    expected = asyncio.run(forecast(plan, started, remaining, log_dir))
+    if json:
+        size = {"rounds": plan.rounds, "matches": plan.scheduled, "remaining": remaining}
+        print_json({"name": plan.name, **size, **expected._asdict()})
+        return
+    matches = ("at most " if plan.sprt else "") + counted(plan.scheduled, "match", "matches")
+    print(f"The file is good: {len(plan.bots)} bots, {counted(plan.rounds, 'round')}, {matches}.")
+    if started:
+        print("Each bot that Barpoint starts has played a trial match.")
+    if not remaining:
+        print("It has no match left to play.")
+        return
+    if so_far:
+        print(f"It has begun, and has {counted(remaining, 'match', 'matches')} left to play.")
+    proviso = " if the remote bots answer at once" if plan.remote else ""
+    print(f"It should take about {duration(expected.seconds)}{proviso}.")
+    if expected.seconds_at_most:
+        longest = duration(expected.seconds_at_most)
+        print(f"If every bot uses all its time, it takes about {longest}.")
+
+
+def _choose_run(plan: Plan, specs: Sequence[BotSpec], flags: RunFlags, location: Location) -> Run:
+    """`location` is where it is to be stored."""
+    if flags.cluster is not None:
+        connect = partial(dask_client.connected, flags.cluster)
+        run = BatchRun(plan, specs, flags.log_dir, location.db, connect)
+        dask_client.check_address(flags.cluster)
+        return run
+    if endpoint := location.endpoint:
+        return ServerRun(plan, specs, flags.log_dir, endpoint)
+    # A run that nobody needs to find takes any free port.
+    listen = flags.listen or (DEFAULT_SERVER if plan.remote else None)
+    address = Address.read(listen) if listen else ANY_LOOPBACK_PORT
+    listening = ListenConfig(address, flags.tls_cert, flags.tls_key, flags.insecure)
+    return LocalRun(plan, specs, flags.log_dir, location.db, listening)
 
 
 async def _play(run: Run) -> tuple[int, Progress | None]:

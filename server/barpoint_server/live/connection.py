@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
 from itertools import chain, islice
 
 from barpoint.v1 import game_pb2, play_pb2
@@ -46,9 +46,11 @@ class Connection(ABC):
     async def send(self, frame: Frame) -> None:
         """Return once it is ready for another. Until then, nothing more is built for it."""
 
-    def turn(self) -> contextlib.AbstractAsyncContextManager[object]:
+    @contextlib.asynccontextmanager
+    async def turn(self) -> AsyncIterator[None]:
         """Wraps each piece of work on a frame that holds more than its matches call for."""
-        return contextlib.nullcontext()
+        await asyncio.sleep(0)  # the other streams go first
+        yield
 
 
 async def play(

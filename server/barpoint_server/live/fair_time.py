@@ -12,6 +12,13 @@ TICK_SECONDS = 0.01
 _LONGEST_STEP_SECONDS = 2 * TICK_SECONDS
 
 
+log = structlog.get_logger()
+
+_WINDOW_SECONDS = 10
+_MOST_SHARE = 0.25
+_LONGEST_COUNTED_SECONDS = 2  # one freeze is reported as that, and is no sign of load
+
+
 class FairTime:
     """A monotonic clock that runs only a little way past its last tick.
 
@@ -65,13 +72,6 @@ class FairTime:
         if not self._stalled and step > _LONGEST_STEP_SECONDS:
             self.stalled_at = int(1000 * self._elapsed)
         self._stalled += max(0.0, step - _LONGEST_STEP_SECONDS)
-
-
-log = structlog.get_logger()
-
-_WINDOW_SECONDS = 10
-_MOST_SHARE = 0.25
-_LONGEST_COUNTED_SECONDS = 2  # one freeze is reported as that, and is no sign of load
 
 
 class Overload(Observer):

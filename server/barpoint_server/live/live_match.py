@@ -36,18 +36,18 @@ class LiveMatch:
         self._uncommented: dict[int, tuple[int, bytes]] = {}  # by seq, with the seat that acted
         self._taken_seq = len(stored)
         self._waiting: list[tuple[int, Callable[[], None]]] = []
-        if match.events.has_comments:
+        if match.has_comments:
             self._note_comments(self._bodies)
 
     # On the way to the store
 
     def queue_events(self) -> bool:
         """Call after each input to the machine. Returns whether that made any events."""
-        bodies = self.match.events.take(time.time_ns() // 1_000_000)
+        bodies = self.match.take_encoded_events(time.time_ns() // 1_000_000)
         if not bodies:
             return False
         self._bodies += bodies
-        if self.match.events.has_comments:
+        if self.match.has_comments:
             self._note_comments(bodies)
         self._on_queued(self)
         return True
@@ -58,8 +58,8 @@ class LiveMatch:
         new, self._new = self._new, None
         return LogUpdate(self.match.id, taken + 1, self._bodies[taken:], new, result_of(self.match))
 
-    def committed(self, update: LogUpdate, now: int, lost_time: float) -> None:
-        """These events may now be sent, and the clock of the seat that they prompt starts."""
+    def mark_stored(self, update: LogUpdate, now: int, lost_time: float) -> None:
+        """These events are committed: they may be sent, and the next seat's clock starts."""
         self.stored_seq = update.last_seq
         self.result = update.result
         decision = self.match.decision
@@ -95,8 +95,8 @@ class LiveMatch:
         if not self.result:
             hidden = self._uncommented.get(seq)
             return hidden[1] if hidden and hidden[0] != seat else self._bodies[seq - 1]
-        ended = self.match.ended
-        if seq == self.stored_seq and ended and crashed_seat(ended) == 1 - seat:
+        ended = self.match.ended if seq == self.stored_seq else None
+        if ended and crashed_seat(ended) == 1 - seat:
             end = event_pb2.Event.FromString(self._bodies[-1])
             make_public(end.match_ended)
             return end.SerializeToString()

@@ -144,7 +144,7 @@ class Referee:
             if update.match_id in lost:
                 self.lose(live)
                 continue
-            live.committed(update, now, lost_time)
+            live.mark_stored(update, now, lost_time)
             self.seats.match_changed(live)
             if update.result:
                 self._end(live)
@@ -188,8 +188,8 @@ class Referee:
         claims = self.committer.claims
 
         def load(match_id: str) -> LiveMatch | None:
-            resumed = claims.resume(match_id)
-            return resumed and LiveMatch(resumed.match, self._queue, stored=resumed.events)
+            replayed = claims.replay(match_id)
+            return replayed and LiveMatch(replayed.match, self._queue, stored=replayed.events)
 
         loaded = []
         for match_id in await asyncio.to_thread(claims.unfinished, tournament):
@@ -247,11 +247,11 @@ class Referee:
 
     # Started bots' processes come and go
 
-    def admit(self, process: StartedProcess) -> None:
+    def add_process(self, process: StartedProcess) -> None:
         """Let it connect with its token."""
         self.processes[process.token] = process
 
-    def dismiss(self, token: str, crash: str | None) -> None:
+    def remove_process(self, token: str, crash: str | None) -> None:
         """That process is gone. If it crashed, say how."""
         self.seats.process_ended(self.processes.pop(token), crash)
 

@@ -1,17 +1,23 @@
-"""The life of a seat, from a bot's hello to its absence. Only this file changes a seat.
+"""The life of a seat, from a bot's hello to its absence. Only this file changes a Seat.
 
 A seat belongs to a bot, and is lent to one of its streams at a time. It is in one of three states:
 
-    state     its clock                         leaves by
-    WAITING   has not started                   `fill`, once both bots have room: HELD
-    HELD      runs on its turn                  `disconnect`: AWAY
-    AWAY      spends the `away` time, then      `connect` or `offer`, once its bot has a stream
-              its own; `excuse` spares it       with unused capacity: HELD
+    WAITING  no `stream`, and the match has not begun   its clock has not started
+    LENT     it has a `stream`                          its clock runs on its turn
+    AWAY     no `stream`, and the match is under way    the `away` time runs, and then its own
 
-A new match's seats are WAITING, and a resumed match's are AWAY. In any state, `match_ended` or
-`match_dropped` is the last of a seat. A bot that was away at the end hears it if it is soon back.
+    from     by                                               to
+    WAITING  fill, once both bots have room                   LENT
+    LENT     disconnect                                       AWAY
+    AWAY     excuse, if an outage was the referee's fault     AWAY, with a minute more
+    AWAY     connect or offer, once its bot has capacity      LENT
+    any      match_ended, match_dropped                       gone
 
+A resumed match's seats have no streams. A bot that was away at the end hears it if it is soon back.
 A started bot's seat also stays with its process, and `process_ended` says what becomes of it then.
+
+How much of a match has been sent is its stream's business. A bot that never comes to a tournament's
+match gets no seat: `scheduling/no_shows.py` times that.
 """
 
 import asyncio
@@ -68,7 +74,7 @@ class Seats(Matchmaker):
         self._time = time
         self._observers = observers
         self._seats: dict[LiveMatch, tuple[Seat, Seat]] = {}
-        self._unheld: dict[str, dict[Seat, None]] = {}  # by bot: WAITING for room, or AWAY
+        self._unlent: dict[str, dict[Seat, None]] = {}  # by bot: WAITING for room, or AWAY
         self._missed_endings: dict[Seat, int] = {}  # with when each was missed, oldest first
 
     def of(self, live: LiveMatch) -> tuple[Seat, Seat]:
@@ -76,10 +82,10 @@ class Seats(Matchmaker):
 
     def is_waiting_for(self, bot: str) -> bool:
         """Whether a match has a seat for this bot and no stream to put in it."""
-        return bot in self._unheld
+        return bot in self._unlent
 
     def needs(self, bot: str) -> bool:
-        lineups = (seat.live.match.lineup for seat in self._unheld.get(bot, ()))
+        lineups = (seat.live.match.lineup for seat in self._unlent.get(bot, ()))
         return any(all(map(self._lobby.is_connected, lineup.bots)) for lineup in lineups)
 
     # A bot says hello
@@ -130,7 +136,7 @@ class Seats(Matchmaker):
         """Seat a match as soon as its bots have room, unless it is over by now."""
         if live in self._seats and not live.match.ended:
             for seat in self._seats[live]:
-                self._unheld.setdefault(seat.bot, {})[seat] = None
+                self._unlent.setdefault(seat.bot, {})[seat] = None
                 self._lobby.offer(seat.bot)
 
     def offer(self, bots: Collection[str]) -> None:
@@ -141,7 +147,7 @@ class Seats(Matchmaker):
 
     def _fill_waiting_matches(self, bot: str) -> None:
         """Both seats are filled at once, or two matches could each hold a bot the other needs."""
-        for seat in list(self._unheld.get(bot, ())):
+        for seat in list(self._unlent.get(bot, ())):
             match = seat.live.match
             if not match.game_number and not match.ended:
                 variant = match.terms.variant.name
@@ -161,10 +167,10 @@ class Seats(Matchmaker):
         seat.live.queue_events()
 
     def _stop_waiting(self, seat: Seat) -> None:
-        seats = self._unheld.get(seat.bot, {})
+        seats = self._unlent.get(seat.bot, {})
         seats.pop(seat, None)
         if not seats:
-            self._unheld.pop(seat.bot, None)
+            self._unlent.pop(seat.bot, None)
 
     # It is played
 
@@ -195,7 +201,7 @@ class Seats(Matchmaker):
     def _take_back(self, seat: Seat) -> None:
         seat.stream = None
         if not self._lobby.closed:
-            self._unheld.setdefault(seat.bot, {})[seat] = None
+            self._unlent.setdefault(seat.bot, {})[seat] = None
             seat.left_at = self._time.now()
             seat.live.match.leave(seat.number, seat.left_at)
             seat.live.queue_events()
@@ -206,7 +212,7 @@ class Seats(Matchmaker):
 
     def left_since(self, since: int) -> list[Seat]:
         """The seats that have lost their streams since then, and are still away."""
-        seats = (seat for seats in self._unheld.values() for seat in seats)
+        seats = (seat for seats in self._unlent.values() for seat in seats)
         return [seat for seat in seats if seat.left_at is not None and seat.left_at >= since]
 
     def excuse(self, seats: Iterable[Seat], since: int, *, doubtful: bool = False) -> None:
@@ -219,7 +225,7 @@ class Seats(Matchmaker):
 
     def _give_back(self, bot: str, to: Stream | None = None) -> None:
         """Lend the seats that a bot is away from to its streams, or only to this one."""
-        seats = self._unheld.get(bot, ())
+        seats = self._unlent.get(bot, ())
         # A stream's own matches come back to it before those that another instance left.
         instance = to.instance if to else None
         # A prompt may come after the logs of all the bot's other matches too.
@@ -257,7 +263,7 @@ class Seats(Matchmaker):
             if not seat.stream:
                 self._keep_ending(seat)
             elif live.owes_answer[seat.number]:
-                self._hold_if_late(seat.stream, live)
+                self._cool_off_if_late(seat.stream, live)
 
     def match_dropped(self, live: LiveMatch) -> None:
         """It is another referee's. Its bots connect again, perhaps to that one."""
@@ -269,16 +275,16 @@ class Seats(Matchmaker):
                 seat.stream.remove_match(live)
                 seat.stream.close(CloseReason.TRY_AGAIN, "another referee has taken over a match")
 
-    def _hold_if_late(self, stream: Stream, live: LiveMatch) -> None:
+    def _cool_off_if_late(self, stream: Stream, live: LiveMatch) -> None:
         """Or a match would begin on a process about to be killed, and move to a cold one."""
 
         def release() -> None:
-            stream.on_hold = False
+            stream.cooling_off = False
             self._lobby.offer(stream.bot)
 
         timed_out = live.result and live.result.ending == game_pb2.ENDING_TIMEOUT
         if timed_out and stream.capacity == 1 and not stream.process:
-            stream.on_hold = True
+            stream.cooling_off = True
             asyncio.get_running_loop().call_later(_LATE_BOT_SECONDS, release)
 
     def _keep_ending(self, seat: Seat) -> None:

@@ -176,9 +176,9 @@ class Seeks(Matchmaker, Observer):
             return None
         if opponent not in self._places:
             self._places[opponent] = Counter(
-                live.match.lineup.bots[1 - progress.seat]
+                live.match.lineup.bots[1 - state.seat]
                 for held in lobby.streams(opponent)
-                for live, progress in held.matches.items()
+                for live, state in held.matches.items()
             )
         places = self._always_accept[opponent]
         if self._places[opponent][bot] >= places - min(places // 4, _MOST_PLACES_KEPT_FOR_OTHERS):

@@ -15,6 +15,7 @@ from typing import NamedTuple
 from barpoint.v1 import play_pb2
 from barpoint_referee import limits
 from barpoint_referee.errors import InputError, unknown
+from barpoint_referee.match.encoding import encode_frame
 from barpoint_referee.rules.variants import VARIANTS
 from barpoint_server.live.live_match import LiveMatch
 from barpoint_server.live.processes import StartedProcess
@@ -51,11 +52,15 @@ class StreamEnd(NamedTuple):
 
 
 class Frame(NamedTuple):
-    """A PlayResponse in parts, since its events and prompts are encoded already."""
+    """What is sent to a bot at once: a PlayResponse in parts."""
 
     head: play_pb2.PlayResponse | None  # the welcome, rejections and notices, if there are any
-    events: list[bytes]
-    prompts: list[bytes]
+    events: list[bytes]  # each an Event
+    prompts: list[bytes]  # each a Prompt
+
+    def encode(self) -> bytes:
+        """The whole PlayResponse."""
+        return encode_frame(*self)
 
 
 @dataclass(slots=True)
@@ -91,19 +96,22 @@ class Stream:
         self.has_output = asyncio.Event()
         self.closed: asyncio.Future[StreamEnd] = asyncio.get_running_loop().create_future()
         self.leaving = False  # the bot has closed its half
-        self.warming = False
-        self.on_hold = False  # it has just lost on time
+        self.cooling_off = False  # it has just lost on time
         self.joined_at = 0
         self.writing_since: int | None = None
 
         self._detail = hello.detail
         self._welcome: play_pb2.Welcome | None = None
-        self._warm_up: tuple[LiveMatch, SendState] | None = None
+        self._warm_up: SendState | None = None
         self._unsent: dict[LiveMatch, SendState] = {}
         self._rejections: deque[play_pb2.Rejection] = deque()
         self._notices: deque[str] = deque(maxlen=_MOST_NOTICES)
         self._useless = 0.0
         self._useless_at = 0.0
+
+    @property
+    def warming(self) -> bool:
+        return self._warm_up is not None
 
     @property
     def unused_capacity(self) -> int:
@@ -113,7 +121,7 @@ class Stream:
     def room(self) -> int:
         """How many new matches it can take."""
         retired = self.process and self.process.retired
-        return 0 if self.warming or self.on_hold or retired else self.unused_capacity
+        return 0 if self.warming or self.cooling_off or retired else self.unused_capacity
 
     # What there is to send
 
@@ -140,10 +148,8 @@ class Stream:
 
     def send_warm_up(self, live: LiveMatch) -> None:
         """Send the start, or the end, of a throwaway match. It takes none of the capacity."""
-        if not (self._warm_up and self._warm_up[0] is live):
-            self._warm_up = live, SendState(seat=0)
-        self.warming = not live.result
-        self._unsent[live] = self._warm_up[1]
+        self._unsent[live] = state = self._warm_up or SendState(seat=0)
+        self._warm_up = None if live.result else state
         self.has_output.set()
 
     def reject(self, rejection: play_pb2.Rejection) -> None:

@@ -120,7 +120,7 @@ class WarmUps(Observer):
     def _send(self, stream: Stream, live: LiveMatch) -> None:
         """It is never stored, so its events count as committed at once."""
         live.queue_events()
-        live.committed(live.take_update(), self._time.now(), self._time.lost)
+        live.mark_stored(live.take_update(), self._time.now(), self._time.lost)
         stream.send_warm_up(live)
 
     def _give_up(self, stream: Stream, cause: str) -> None:

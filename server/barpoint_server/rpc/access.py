@@ -32,6 +32,9 @@ _BAD_TOKEN = "that token is not valid, or has been revoked: ask the host for one
 _NO_TOKEN = "every bot needs a token here: ask the host for one, and set BARPOINT_TOKEN"
 
 
+_FEWEST_TO_SWEEP = 1024
+
+
 class Access:
     """The check of each caller's token and name.
 
@@ -244,9 +247,6 @@ def bearer_token(context: Context) -> str:
                 raise CallError(_UNAUTHENTICATED, "write the authorization as: Bearer TOKEN")
             return token.strip()
     return ""
-
-
-_FEWEST_TO_SWEEP = 1024
 
 
 class GuestNames(Observer):

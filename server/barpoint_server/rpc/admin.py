@@ -154,7 +154,7 @@ class AdminService(admin_pb2_grpc.AdminServiceServicer):
         events = asyncio.Queue[ProcessEvent]()
         bot, digest = limits.check_name(first.bot), limits.check_label(first.digest, "the digest")
         process = StartedProcess(bot, first.variant, events.put_nowait, digest)
-        self._referee.admit(process)
+        self._referee.add_process(process)
         crash = None
         try:
             await context.write(admin_pb2.SuperviseResponse(token=process.token))
@@ -162,7 +162,7 @@ class AdminService(admin_pb2_grpc.AdminServiceServicer):
                 crash = (await anext(requests, admin_pb2.SuperviseRequest())).crash or None
         finally:
             unfinished = [] if crash or self._referee.lobby.closed else list(process.matches)
-            self._referee.dismiss(process.token, crash)
+            self._referee.remove_process(process.token, crash)
             for live in unfinished:
                 served.abort_and_rematch(live, f"the host stopped running {bot}")
 

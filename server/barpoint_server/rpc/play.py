@@ -9,7 +9,6 @@ import grpc
 from barpoint.v1 import play_pb2
 from barpoint_referee import limits
 from barpoint_referee.errors import InputError
-from barpoint_referee.match.encoding import encode_frame
 from barpoint_server.live.connection import Connection, ConnectionEndedError, play
 from barpoint_server.live.referee import Referee
 from barpoint_server.live.seeks import Seeks
@@ -82,7 +81,7 @@ class GrpcConnection(Connection):
 
     async def send(self, frame: Frame) -> None:
         try:
-            await self._context.write(encode_frame(*frame))
+            await self._context.write(frame.encode())
         except grpc.aio.BaseError:
             raise ConnectionEndedError(CloseReason.CUT) from None
 
@@ -96,7 +95,7 @@ class GrpcConnection(Connection):
 
 
 def _ended_by(error: CallError) -> ConnectionEndedError:
-    return ConnectionEndedError(_REASONS[error.code], str(error))
+    return ConnectionEndedError(_REASONS.get(error.code, CloseReason.TRY_AGAIN), str(error))
 
 
 class ReconnectLimiter:

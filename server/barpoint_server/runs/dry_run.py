@@ -70,7 +70,8 @@ async def _trial(plan: Plan, spec: BotSpec, matches: int, log_dir: Path) -> list
     with tempfile.TemporaryDirectory() as folder:
         run = LocalRun(read_plan(message), specs, log_dir, f"{folder}/dry-run.db")
         run.observers.append(trial := _Trial(spec.name))
-        await run.play(trial.stop)
+        with run.opened():
+            await run.play(trial.stop)
     if trial.forfeit:
         was_cold = run.referee and run.referee.warm_ups.slow
         advice = f". {SLOW_START_ADVICE}" if was_cold else ""

@@ -14,7 +14,6 @@ from barpoint_server.scheduling.batch import Batch, Workers
 from barpoint_server.scheduling.in_batches import BatchScheduler, failure_of
 from barpoint_server.scheduling.scheduler import add_and_claim
 from barpoint_server.store.committer import Committer
-from barpoint_server.store.database import Database
 from barpoint_server.store.tournaments import Tournaments
 from barpoint_server.support.tasks import background, first_of
 
@@ -37,17 +36,17 @@ class BatchRun(ScheduledRun):
                     f"{spec.kind.value}: leave out --cluster"
                 )
 
-    async def _play(self, database: Database, stop: asyncio.Event) -> None:
+    async def play(self, stop: asyncio.Event) -> None:
         over = asyncio.Event()
         # In the background, so that a stop waits for the last commits.
-        async with background(self._play_then_set(database, over)):
+        async with background(self._play_then_set(over)):
             await first_of(over.wait(), stop.wait())
 
-    async def _play_then_set(self, database: Database, over: asyncio.Event) -> None:
-        committer = Committer(database, served=False)
+    async def _play_then_set(self, over: asyncio.Event) -> None:
+        committer = Committer(self.database, served=False)
         with contextlib.closing(WorkerOutputs(self.log_dir)) as outputs:
             async with self._connect() as workers, committer.running():
-                empty = await self._try_bots(database, workers, outputs)
+                empty = await self._try_bots(workers, outputs)
                 tournament = await add_and_claim(committer, self.plan)
                 scheduler = BatchScheduler(tournament, committer, workers, empty, outputs)
                 async with background(scheduler.run()):
@@ -56,12 +55,10 @@ class BatchRun(ScheduledRun):
                     await scheduler.finished.wait()
         over.set()
 
-    async def _try_bots(
-        self, database: Database, workers: Workers, outputs: WorkerOutputs
-    ) -> Batch:
+    async def _try_bots(self, workers: Workers, outputs: WorkerOutputs) -> Batch:
         """A batch with no orders. It is tried first, so that a bad bot leaves nothing stored."""
         plan = self.plan
-        withdrawn = await asyncio.to_thread(Tournaments(database).withdrawn, plan.name)
+        withdrawn = await asyncio.to_thread(Tournaments(self.database).withdrawn, plan.name)
         specs = [spec for spec in self.specs if spec.name not in withdrawn]
         concurrency = plan.message.concurrency or 1
         empty = Batch(plan.terms.variant.name, specs, plan.digests, Path.cwd(), concurrency)

@@ -62,18 +62,18 @@ class LocalRun(ScheduledRun):
         self.observers: list[Observer] = []  # for its referee
         self.referee: Referee | None = None  # once it plays
 
-    def _check_against(self, database: Database) -> None:
+    def _check_plan(self) -> None:
         if self.plan.remote and self.plan.paired and self.plan.terms.variant.has_dice:
             self.notify(
                 "Paired matches share their dice, so a remote bot could work out the second's."
             )
         if not self._listening.admits_guests:
-            Tokens(database).check_plan(self.plan)
-        super()._check_against(database)
+            Tokens(self.database).check_plan(self.plan)
+        super()._check_plan()
 
-    async def _play(self, database: Database, stop: asyncio.Event) -> None:
-        opened = refereeing(self.plan, self.specs, database, self._listening, self.log_dir)
-        async with opened as (server, bots):
+    async def play(self, stop: asyncio.Event) -> None:
+        referee = refereeing(self.plan, self.specs, self.database, self._listening, self.log_dir)
+        async with referee as (server, bots):
             await first_of(self._play_to_the_end(server, bots), stop.wait())
 
     async def _play_to_the_end(self, server: Server, bots: StartedBots) -> None:

@@ -1,8 +1,9 @@
 """What every kind of run provides. `match`, `demo` and `tournament run` need no more than this."""
 
 import asyncio
+import contextlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,7 +27,7 @@ class Progress(NamedTuple):
 
 
 class Run(ABC):
-    """A plan being played, wherever that is. Making one raises InputError if it cannot be."""
+    """A plan being played, wherever that is. It raises InputError as soon as it cannot be."""
 
     def __init__(self, plan: Plan, specs: Sequence[BotSpec], log_dir: Path) -> None:
         check_log_dir(log_dir)
@@ -34,6 +35,11 @@ class Run(ABC):
         self.specs = specs
         self.log_dir = log_dir
         self.notify: Callable[[str], None] = lambda _: None  # is given words for the host
+
+    @contextlib.contextmanager
+    def opened(self) -> Iterator[None]:
+        """Call `play` in this block. It may take long to begin, so enter it with no event loop."""
+        yield
 
     @abstractmethod
     async def play(self, stop: asyncio.Event) -> None:
@@ -49,17 +55,20 @@ class Run(ABC):
 
 
 class ScheduledRun(Run):
-    """A run whose scheduler is in this process, which stores its matches."""
+    """A run that this process schedules and stores. Its `play` sets `_scheduler`."""
+
+    database: Database  # while it is opened
 
     def __init__(self, plan: Plan, specs: Sequence[BotSpec], log_dir: Path, db: str) -> None:
         super().__init__(plan, specs, log_dir)
         self._db = db
         self._scheduler: Scheduler[Any] | None = None  # once it has begun
 
-    async def play(self, stop: asyncio.Event) -> None:
-        with Database(self._db, create=True, durable=False) as database:
-            self._check_against(database)
-            await self._play(database, stop)
+    @contextlib.contextmanager
+    def opened(self) -> Iterator[None]:
+        with Database(self._db, create=True, durable=False) as self.database:
+            self._check_plan()
+            yield
 
     async def progress(self) -> Progress | None:
         from barpoint_referee.text.standings_json import standings
@@ -76,10 +85,6 @@ class ScheduledRun(Run):
         still_paused = ["It stays paused until `barpoint tournament resume`."] if paused else []
         return ["Run the same command again to carry on.", *still_paused]
 
-    def _check_against(self, database: Database) -> None:
-        if self.plan.name and Tournaments(database).check(self.plan):
-            self.notify(f"Carrying on {self.plan.name!r} from {database.name}.")
-
-    @abstractmethod
-    async def _play(self, database: Database, stop: asyncio.Event) -> None:
-        """As `play`. It sets `_scheduler`."""
+    def _check_plan(self) -> None:
+        if self.plan.name and Tournaments(self.database).check(self.plan):
+            self.notify(f"Carrying on {self.plan.name!r} from {self.database.name}.")

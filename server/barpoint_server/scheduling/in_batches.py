@@ -89,11 +89,11 @@ class BatchScheduler(Scheduler[_SentBatch]):
         claims, name = self._committer.claims, self.plan.name
         assert self._store is not None
         for match_id in await asyncio.to_thread(claims.unfinished, name):
-            if resumed := await asyncio.to_thread(claims.resume, match_id):
+            if replayed := await asyncio.to_thread(claims.replay, match_id):
                 rematch = tournament_pb2.RematchRuling(match_ids=[match_id])
                 ruling = tournament_pb2.Ruling(rematch=rematch, reason=_MOVED)
                 await asyncio.to_thread(self._store.add_own_ruling, name, ruling, self._owner)
-                live = LiveMatch(resumed.match, stored=resumed.events)
+                live = LiveMatch(replayed.match, stored=replayed.events)
                 live.match.abort(_MOVED)
                 live.queue_events()
                 await self._commit(live.take_update())

@@ -50,7 +50,7 @@ class LocalScheduler(Scheduler[LiveMatch], Matchmaker, Observer):
 
     def set_concurrency(self, concurrency: int) -> None:
         self._concurrency = concurrency
-        self._start_matches()
+        self._start_ready_matches()
 
     def absent(self) -> list[str]:
         """The bots that have a match due, and no stream with room for it."""
@@ -80,7 +80,7 @@ class LocalScheduler(Scheduler[LiveMatch], Matchmaker, Observer):
                 for opponent in self._due.opponents(bot):
                     self._referee.lobby.offer(opponent)
             self._ready.update_bot(bot)
-            self._start_matches()
+            self._start_ready_matches()
 
     def needs(self, bot: str) -> bool:
         here = self._timers.connected
@@ -135,7 +135,7 @@ class LocalScheduler(Scheduler[LiveMatch], Matchmaker, Observer):
                     stream.close(CloseReason.NOT_ALLOWED, details)
 
     def _start_due_matches(self) -> None:
-        self._start_matches()
+        self._start_ready_matches()
         self._forfeit_no_shows()
 
     @property
@@ -146,7 +146,7 @@ class LocalScheduler(Scheduler[LiveMatch], Matchmaker, Observer):
     def _has_room(self, bot: str) -> bool:
         return self._referee.lobby.room(bot, self.plan.terms.variant.name) is not None
 
-    def _start_matches(self) -> None:
+    def _start_ready_matches(self) -> None:
         lobby, variant = self._referee.lobby, self.plan.terms.variant.name
         while (
             self._may_start

@@ -36,7 +36,7 @@ Running = TypeVar("Running")
 
 async def claim(committer: Committer, name: str, taken_from: str = "") -> StoredTournament:
     """Become the owner of a stored tournament and its unfinished matches. Raises TakenError."""
-    await committer.renew_lease()  # and nothing is left unstored from a time when it was ours
+    await committer.renew_lease()  # and no commit is under way from a time when it was ours
     await asyncio.to_thread(committer.claims.claim_tournament, name, taken_from)
     return await asyncio.to_thread(Tournaments(committer.database).load, name)
 

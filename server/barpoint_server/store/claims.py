@@ -1,4 +1,4 @@
-"""Claiming work whose owner has gone, and resuming its matches from their logs.
+"""Claiming work whose owner has gone, and replaying its matches so that they can be resumed.
 
 Work is a tournament together with its unfinished matches, or a loose match, which is in no
 tournament. It is free once its owner has no lease.
@@ -35,7 +35,7 @@ class Work(NamedTuple):
     beat: int | None  # of that owner's lease, if it has one
 
 
-class Resumed(NamedTuple):
+class Replayed(NamedTuple):
     """An unfinished match, as its stored events leave it."""
 
     match: Match
@@ -111,7 +111,7 @@ class Claims:
             found = list(connection.scalars(query))
         return found.count(self._owner) > found.count(than)
 
-    def resume(self, match_id: str) -> Resumed | None:
+    def replay(self, match_id: str) -> Replayed | None:
         """Replay one of our unfinished matches. One whose log does not replay is aborted."""
         try:
             stored = MatchReader(self._database).load(match_id)
@@ -122,7 +122,7 @@ class Claims:
             )
             self.abort_unread(match_id, f"its log could not be carried on from event {error.seq}")
             return None
-        return None if match.ended else Resumed(match, stored.events)
+        return None if match.ended else Replayed(match, stored.events)
 
     def abort_unread(self, match_id: str, reason: str) -> None:
         """End one of our matches without reading its log. A tournament plays it again."""

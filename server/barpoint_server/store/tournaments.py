@@ -18,7 +18,7 @@ from barpoint_referee.match.results import MatchResult
 from barpoint_referee.tournament.changes import check_unchanged, new_code
 from barpoint_referee.tournament.ledger import NO_SUBTOTALS, Ledger, Subtotals
 from barpoint_referee.tournament.plan import Plan, check_distinct_names, read_plan
-from barpoint_referee.tournament.rulings import changes_a_result, check_ruling, names_a_match
+from barpoint_referee.tournament.rulings import check_ruling, names_a_match, outdate_subtotals
 from barpoint_referee.tournament.schedule import Fixture, Format, Round, Tie
 from barpoint_server.store import schema, subtotals
 from barpoint_server.store.database import Database, StoreError
@@ -102,7 +102,7 @@ class Tournaments:
             ledger, through = _ledger(connection, name)
         row = subtotals.row_for(name, subtotals.Stored(ledger.subtotals(), through))
         with self._database.writing() as connection:
-            if not changes_a_result(_rulings(connection, name, len(ledger.rulings))):
+            if not outdate_subtotals(_rulings(connection, name, len(ledger.rulings))):
                 subtotals.save(connection, row)
 
     def has_right_subtotals(self, name: str) -> bool:
@@ -222,7 +222,7 @@ class Tournaments:
     def _renew_subtotals(self, name: str, ruling: tournament_pb2.Ruling) -> None:
         with contextlib.suppress(StoreError):  # the ruling is stored, and this only saves time
             with self._database.reading() as connection:
-                outdated = changes_a_result([ruling]) and subtotals.exist(connection, name)
+                outdated = outdate_subtotals([ruling]) and subtotals.exist(connection, name)
             if outdated:
                 self.save_subtotals(name)
 

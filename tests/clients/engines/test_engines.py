@@ -182,5 +182,5 @@ def test_the_page_shows_the_real_hello(tmp_path):
     with contextlib.closing(CommandProgram(command, "hopper")) as engine:
         engine.prepare()
     shown = json.loads(block("json"))
-    shown["hello"]["version"] = __version__
+    shown["hello"] |= {"version": __version__, "variants": list(VARIANTS)}
     assert json.loads((tmp_path / "heard").read_text()) == shown

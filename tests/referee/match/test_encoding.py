@@ -39,6 +39,8 @@ def test_the_events_and_prompts_of_a_match(variant, clock):
         index, comment = prompt.bot_seed % prompt.action_count, "é" * (prompt.seq % 3 * 50)
         answer = play_pb2.Answer(seq=prompt.seq, index=index, comment=comment)
         assert match.answer(prompt.seat, answer, prompt.seq) is None
-    for body in match.events.take(1_234)[1:]:  # the first holds a map, which has no one order
+    for body in match.take_encoded_events(1_234)[
+        1:
+    ]:  # the first holds a map, which has no one order
         event = event_pb2.Event.FromString(body)
         assert (event.SerializeToString(), event.at.ToMilliseconds()) == (body, 1_234)

@@ -333,7 +333,7 @@ def test_nothing_outside_can_change_its_state():
     table = Table()
     table.play(0, "resign")
     match = table.match
-    fixed = {"id", "terms", "lineup", "chance", "events"}  # Final, which mypy holds
+    fixed = {"id", "terms", "lineup", "chance"}  # Final, which mypy holds
     assert {name for name in vars(match) if not name.startswith("_")} == fixed
     state = [name for name, member in vars(Match).items() if isinstance(member, property)]
     assert {"decision", "deadline", "ended", "clocks"} < set(state)

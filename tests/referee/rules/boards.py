@@ -3,8 +3,19 @@
 import pytest
 
 from barpoint_referee.errors import IllegalActionError
-from barpoint_referee.rules.variants import make_variant
+from barpoint_referee.rules.variants import VARIANTS, make_variant
 from barpoint_referee.state import State
+from tests.referee.rules import plain_rules as plain
+
+
+def plain_rules_of(name, options):
+    """A variant that only starts differently has the plain rules of the one that it is built on."""
+    if name in plain.PLAIN:
+        return plain.plain_rules(name, options)
+    base = next(each.name for each in VARIANTS[name].__mro__ if each.name in plain.PLAIN)
+    side = make_variant(name).starting_side
+    start = tuple(place for place, count in enumerate(side) for _ in range(count))
+    return plain.PLAIN[base](start, **options)
 
 
 class Board:

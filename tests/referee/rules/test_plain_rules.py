@@ -8,6 +8,7 @@ from barpoint_referee.errors import InputError
 from barpoint_referee.rules.game import Cube, Stakes
 from barpoint_referee.rules.variants import VARIANTS, make_variant
 from tests.referee.rules import plain_rules as plain
+from tests.referee.rules.boards import plain_rules_of
 from tests.support.effort import EFFORT
 
 POSITIONS = 50 * EFFORT
@@ -19,16 +20,6 @@ EACH_OPTION = [
     for value in option.values
     if value != option.default
 ]
-
-
-def plain_rules_of(name, options):
-    """A variant that only starts differently has the plain rules of the one that it is built on."""
-    if name in plain.PLAIN:
-        return plain.plain_rules(name, options)
-    base = next(each.name for each in VARIANTS[name].__mro__ if each.name in plain.PLAIN)
-    side = make_variant(name).starting_side
-    start = tuple(place for place, count in enumerate(side) for _ in range(count))
-    return plain.PLAIN[base](start, **options)
 
 
 def summary(variant, game):

@@ -40,7 +40,7 @@ def test_every_game_ends_and_keeps_its_checkers_in_possible_positions(name):
 
 def test_its_busiest_position_can_exist_and_has_actions(name):
     variant = make_variant(name)
-    text, dice = variant.busiest
+    text, dice = variant.busiest_position
     assert variant.actions(variant.at(variant.read_position(text), dice))
 
 

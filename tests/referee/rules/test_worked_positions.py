@@ -5,8 +5,7 @@ from collections import Counter
 import pytest
 
 from barpoint_referee.state import State
-from tests.referee.rules.boards import Board
-from tests.referee.rules.plain_rules import plain_rules
+from tests.referee.rules.boards import Board, plain_rules_of
 from tests.support.effort import EFFORT
 
 STANDARD, WITHIN_SIX = {"bear_off": "standard"}, {"crown_reach": "within-six"}
@@ -55,7 +54,7 @@ STANDARD, WITHIN_SIX = {"bear_off": "standard"}, {"crown_reach": "within-six"}
 )
 def test_a_position_has_exactly_these_results(variant, options, position, dice, results):
     assert Board(variant, position, dice, **options).results == set(results)
-    rules = plain_rules(variant, options)
+    rules = plain_rules_of(variant, options)
     games = [game for _, game in rules.choices(rules.read(position, dice))]
     assert {rules.write(g.then_other("") if g.seat else g) for g in games} == set(results)
 
@@ -115,7 +114,7 @@ def test_perft(variant, options, position, dice, counts):
 @PERFT
 def test_perft_of_the_plain_rules(variant, options, position, dice, counts):
     """They are slow, so they count the longer sequences only with more effort."""
-    rules = plain_rules(variant, options)
+    rules = plain_rules_of(variant, options)
     start = rules.read(position, dice) if position else rules.first((3, 1))
     wanted = counts if EFFORT > 1 else [count for count in counts if count < 2000]
     found = perft(rules.settled(start), rules.following, rules.count_following, len(wanted))

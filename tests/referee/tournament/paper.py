@@ -55,7 +55,7 @@ class Paper:
         return match_id
 
     def play(self, bots, winner, **how):
-        """StoredTournament the next match between two bots, and return its id."""
+        """Record the next match between two bots, and return its id."""
         fixture = next(each for each in self.due() if set(each.bots) == set(bots))
         return self.record(fixture, winner, **how)
 

@@ -2,7 +2,7 @@ import pytest
 
 from barpoint.v1.tournament_pb2 import Ruling
 from barpoint_referee.errors import InputError
-from barpoint_referee.tournament.rulings import changes_a_result, describe_ruling, names_a_match
+from barpoint_referee.tournament.rulings import describe_ruling, names_a_match, outdate_subtotals
 from tests.referee.tournament.paper import DRAW, VOID, Paper
 
 
@@ -14,7 +14,7 @@ def test_every_kind_in_the_protocol_has_words_of_its_own():
 
 
 @pytest.mark.parametrize(
-    ("kind", "needs_results", "changes_results"),
+    ("kind", "needs_results", "outdates_subtotals"),
     [
         ("pause", False, False),
         ("resume", False, False),
@@ -25,9 +25,12 @@ def test_every_kind_in_the_protocol_has_words_of_its_own():
         ("award", True, True),
     ],
 )
-def test_only_some_kinds_need_the_results_or_change_them(kind, needs_results, changes_results):
+def test_only_some_kinds_need_the_results_or_change_them(kind, needs_results, outdates_subtotals):
     ruling = Ruling(**{kind: {}})
-    assert (names_a_match(ruling), changes_a_result([ruling])) == (needs_results, changes_results)
+    assert (names_a_match(ruling), outdate_subtotals([ruling])) == (
+        needs_results,
+        outdates_subtotals,
+    )
 
 
 def test_a_pause_lasts_until_it_is_resumed():

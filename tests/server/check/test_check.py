@@ -172,7 +172,7 @@ def test_a_bot_that_is_no_program_to_start_is_refused(shell, bot):
 @pytest.mark.parametrize("name", VARIANTS)
 def test_the_busiest_position_has_as_many_actions_as_any_that_random_play_meets(name):
     variant = make_variant(name)
-    text, dice = variant.busiest
+    text, dice = variant.busiest_position
     actions = variant.actions(variant.at(variant.read_position(text), dice))
     assert len(actions) >= scenarios.most_actions(name).action_count
 

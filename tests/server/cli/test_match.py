@@ -3,8 +3,11 @@
 import json
 import re
 import signal
+import socket
 
-from tests.support.commands import is_running, wait_until
+import pytest
+
+from tests.support.commands import PATIENCE, is_running, wait_until
 from tests.support.played import ODD_NAME, by_match, of_kind
 
 # Its first process raises, its second exits, and its third plays well.
@@ -200,3 +203,14 @@ def test_a_game_that_would_never_end_is_drawn_at_the_limit(shell):
     command = ("match", "acey-deucey", "random", "random", "--max-decisions", 5)
     standings = shell.json(*command)
     assert (standings["endings"], standings["decisions"]) == ({"max_decisions": 1}, 5)
+
+
+def test_ctrl_c_stops_a_run_that_waits_for_its_database(shell):
+    pytest.importorskip("psycopg", reason="the postgres extra is not installed")
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        silent.settimeout(PATIENCE)
+        url = f"postgresql://127.0.0.1:{silent.getsockname()[1]}/cup?connect_timeout={2 * PATIENCE}"
+        run = shell.start("match", "grasshopper", "random", "random", "--db", url)
+        with silent.accept()[0]:
+            run.popen.send_signal(signal.SIGINT)
+            assert run.wait() == 130

@@ -8,12 +8,7 @@ import pytest
 from barpoint.v1 import game_pb2
 from barpoint_server.live.fair_time import FairTime
 from tests.support.commands import wait_until
-from tests.support.local_referee import (
-    LocalReferee,
-    ending,
-    next_rejection,
-    round_trip,
-)
+from tests.support.local_referee import LocalReferee, ending, next_rejection, round_trip
 
 LAG_MS = 100
 ANN_TIMED_OUT = game_pb2.RESULT_WIN_SEAT_1, game_pb2.ENDING_TIMEOUT

@@ -28,7 +28,7 @@ def test_bots_on_two_kinds_of_connection_play_one_match(referee):
     bob.play_out()
 
     log = referee.log(match_id)
-    assert replay(log).decisions_made == [5, 5]
+    assert replay(log).decisions_made == (5, 5)
     wait_until(lambda: ann.events == log)
     assert bob.events == log
 

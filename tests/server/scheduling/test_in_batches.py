@@ -38,7 +38,7 @@ def log_of(order, losing):
         fields = losing if lineup.bots[decision.seat] == max(lineup.bots) else {"index": 0}
         match.start_clock(0)
         match.answer(decision.seat, play_pb2.Answer(seq=decision.seq, **fields), 0)
-    return match.events.take(0)
+    return match.take_encoded_events(0)
 
 
 class Workers:
@@ -84,7 +84,7 @@ class Cup:
             await asyncio.wait_for(run.play(self.stop), PATIENCE)
             return (await run.progress()).standings
 
-        with structlog.testing.capture_logs() as self.logged:
+        with structlog.testing.capture_logs() as self.logged, run.opened():
             return asyncio.run(play())
 
     def results(self):

@@ -1,7 +1,7 @@
 """The table of variants. A new variant is one module here, and one line in this table.
 
 One that only starts differently is a subclass with its own `name`, `title`, `starting_side` and
-`busiest`. The number of checkers follows from the start.
+`busiest_position`. The number of checkers follows from the start.
 """
 
 from collections.abc import Mapping

@@ -27,7 +27,10 @@ class AceyDeucey(DiceVariant):
         {place: name for place, name in PLACE_NAMES.items() if place != OFF}, "in, bar, or 1 to 24"
     )
     starting_side = Side.of({RESERVE: 15})
-    busiest = ("in 23 21 20 18 17 15 13 12 10 9 7 6 4 3 | in:5 24 23 20 17 14 11 9 6 3 1", (1, 1))
+    busiest_position = (
+        "in 23 21 20 18 17 15 13 12 10 9 7 6 4 3 | in:5 24 23 20 17 14 11 9 6 3 1",
+        (1, 1),
+    )
 
     def __init__(self, rules: Mapping[str, str]) -> None:
         super().__init__(rules)

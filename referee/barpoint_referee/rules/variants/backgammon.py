@@ -29,7 +29,7 @@ class Backgammon(DiceVariant):
         "bar, or 1 to 24",
     )
     starting_side = Side.of({24: 2, 13: 5, 8: 3, 6: 5})
-    busiest = ("24 22 21 19 18 16 15 13 12 10 9 7 6 4 3 | 24 23 20 17 14 11 8 5 2", (1, 1))
+    busiest_position = ("24 22 21 19 18 16 15 13 12 10 9 7 6 4 3 | 24 23 20 17 14 11 8 5 2", (1, 1))
 
     @property
     def fits_mat(self) -> bool:

@@ -144,7 +144,7 @@ class Grasshopper(Variant):
     )
     course = Course.SHARED
     has_dice = False
-    busiest = ("in:2 A1 A2 A3 A4 A5 A6 C1 C2 C3 C4 C5 C6 | in:14", None)
+    busiest_position = ("in:2 A1 A2 A3 A4 A5 A6 C1 C2 C3 C4 C5 C6 | in:14", None)
 
     def __init__(self, rules: Mapping[str, str]) -> None:
         super().__init__(rules)

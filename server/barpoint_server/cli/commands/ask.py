@@ -32,7 +32,6 @@ def command(
     ca: options.Ca = None,
     json: options.Json = False,
 ) -> None:
-
     spec = read_bot(bot)
     if match is not None and seq is not None and not (variant or dice or rule):
         question = question_in_log(locate_logs(db, server, token, ca).load_log(match), seq)

@@ -32,7 +32,6 @@ def command(
     token: options.Token = None,
     ca: options.Ca = None,
 ) -> None:
-
     if seek is None and (against or matches is not None):
         raise InputError("--against and --matches go with --seek VARIANT")
     if seek is None and random_opening:

@@ -35,7 +35,6 @@ def add(
     json: Json = False,
 ) -> None:
     """Give each bot a token, and print it this once. If one name is refused, none is added."""
-
     if bool(names) == bool(roster):
         raise InputError("give either the bots' names, or a roster with --from")
     if (column or teams) and not roster:
@@ -61,7 +60,6 @@ def list_bots(
     json: Json = False,
 ) -> None:
     """List the bots that were added, and show which are online."""
-
     with locate_as_host(db, server, token, ca).open() as host:
         bots = host.list_bots()
     if json:
@@ -90,7 +88,6 @@ def revoke(
     json: Json = False,
 ) -> None:
     """Revoke each bot's token, and cut its streams. Nobody else can take its name."""
-
     given = list(map(check_name, names))
     with locate_as_host(db, server, token, ca).open() as host:
         added = [bot.name for bot in host.list_bots()]

@@ -25,7 +25,6 @@ def command(
     ] = str(DEFAULT_CLOCK),
     json: options.Json = False,
 ) -> None:
-
     spec = read_bot(bot)
     only = None if variant is None else make_variant(variant).name
     findings = []
@@ -44,7 +43,6 @@ def command(
 
 
 def _show(finding: Finding) -> None:
-
     status = finding.status.upper() if finding.advice else finding.status
     lines = [f"{status:<7}  {finding.name:<15}  {printable(finding.detail)}"]
     if finding.advice:

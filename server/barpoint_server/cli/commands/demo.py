@@ -8,7 +8,6 @@ import shutil
 import sys
 import threading
 from collections.abc import Iterator
-from pathlib import Path
 
 from typer import Exit
 
@@ -22,7 +21,6 @@ from barpoint_server.files.scenes import scenes
 from barpoint_server.live.live_match import LiveMatch
 from barpoint_server.live.observer import Observer
 from barpoint_server.runs.local import LocalRun
-from barpoint_server.store.database import Database
 from barpoint_server.store.log_follower import follow_log
 from barpoint_server.store.reader import MatchReader
 from barpoint_server.support.log_setup import configure_logs
@@ -51,21 +49,22 @@ def command(
     log_dir: options.LogDir = options.DEFAULT_LOG_DIR, db: options.Db = options.DEFAULT_DB
 ) -> None:
     configure_logs(logging.WARNING)
-    with Database(db, create=True, durable=False) as database:
-        played = [asyncio.run(_play(variant, database, log_dir)) for variant in VARIANTS]
-    barpoint = "barpoint" if shutil.which("barpoint") else shlex.quote(sys.argv[0])
-    implied = os.environ.get("BARPOINT_DB") or options.DEFAULT_DB
-    flag = "" if db == implied else f" --db {shlex.quote(database.name)}"
-    print(_NEXT_STEPS.format(barpoint=barpoint, match=played[-1], db=flag))
-
-
-async def _play(variant: str, database: Database, log_dir: Path) -> str:
-    """Play one match, and show it. Returns its id."""
-    interruption, drawing = Interruption(), _Drawing(MatchReader(database))
     specs = [read_spec("search"), read_spec("greedy")]
     bots = [spec.entrant for spec in specs]
-    plan = read_plan(tournament_pb2.TournamentPlan(variant=variant, bots=bots, concurrency=1))
-    run = LocalRun(plan, specs, log_dir, database.location)
+    for variant in VARIANTS:
+        plan = read_plan(tournament_pb2.TournamentPlan(variant=variant, bots=bots, concurrency=1))
+        run = LocalRun(plan, specs, log_dir, db)
+        with run.opened():
+            match_id = asyncio.run(_play(run))
+    barpoint = "barpoint" if shutil.which("barpoint") else shlex.quote(sys.argv[0])
+    implied = os.environ.get("BARPOINT_DB") or options.DEFAULT_DB
+    flag = "" if db == implied else f" --db {shlex.quote(run.database.name)}"
+    print(_NEXT_STEPS.format(barpoint=barpoint, match=match_id, db=flag))
+
+
+async def _play(run: LocalRun) -> str:
+    """Play one match, and show it. Returns its id."""
+    interruption, drawing = Interruption(), _Drawing(MatchReader(run.database))
     run.observers.append(drawing)
     try:
         await run.play(interruption.happened)

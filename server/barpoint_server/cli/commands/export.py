@@ -32,7 +32,6 @@ def command(
     token: options.Token = None,
     ca: options.Ca = None,
 ) -> None:
-
     writers: dict[str, Callable[[list[Event]], Iterable[str]]] = {
         "jsonl": jsonl.write_log,
         "text": scenes.write_text,

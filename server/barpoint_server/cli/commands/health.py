@@ -19,7 +19,6 @@ _OVERLOADED = (
 
 
 def command(server: options.Server = None, ca: options.Ca = None) -> None:
-
     endpoint = Endpoint.find(server, ca=ca)
     with endpoint.channel() as channel:
         check = HealthStub(channel).Check  # type: ignore[attr-defined]  # the stubs omit it

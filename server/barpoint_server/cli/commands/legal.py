@@ -24,7 +24,6 @@ def command(
     ] = False,
     json: options.Json = False,
 ) -> None:
-
     if batch:
         if variant or dice or rule:
             raise InputError("with --batch, each line gives its own variant, position and dice")

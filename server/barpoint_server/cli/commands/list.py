@@ -25,7 +25,6 @@ def command(
     ca: options.Ca = None,
     json: options.Json = False,
 ) -> None:
-
     variant = variant and make_variant(variant).name
     with locate(db, server, token, ca).open() as host:
         selection = Selection(bot, variant, tournament, 0 if unfinished else None)

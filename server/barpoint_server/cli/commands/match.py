@@ -12,9 +12,6 @@ from barpoint_referee.match.terms import Terms
 from barpoint_referee.rules.variants import make_variant
 from barpoint_referee.tournament import plan as plans
 from barpoint_server.cli import options, running
-from barpoint_server.cli.host.location import Location
-from barpoint_server.runs.local import LocalRun
-from barpoint_server.runs.run import Run
 
 
 def command(
@@ -66,7 +63,6 @@ def command(
     db: options.Db = options.DEFAULT_DB,
     json: options.Json = False,
 ) -> None:
-
     made = make_variant(variant, options.read_rules(rule))
     specs = with_distinct_names([read_bot(first), read_bot(second)])
     for spec in specs:
@@ -99,10 +95,9 @@ def command(
     )
     plan = plans.read_plan(message)
 
-    if cluster is not None:
-        running.check_cluster_alone(listen, tls_cert, tls_key, insecure)
-        run: Run = running.on_cluster(plan, specs, log_dir, db, cluster)
-    else:
-        listening = running.listening_for(plan, listen, tls_cert, tls_key, insecure)
-        run = LocalRun(plan, specs, log_dir, db, listening)
-    raise Exit(running.play_and_report(run, Location(db), json))
+    flags = options.RunFlags(cluster, listen, tls_cert, tls_key, insecure, log_dir)
+    flags.check()
+
+    from barpoint_server.cli.host.location import Location
+
+    raise Exit(running.play_and_report(plan, specs, flags, Location(db), json))

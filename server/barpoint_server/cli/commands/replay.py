@@ -30,7 +30,6 @@ def command(
     ca: options.Ca = None,
     json: options.Json = False,
 ) -> None:
-
     events = locate_logs(db, server, token, ca).load_log(match, in_file)
     if seq and seq > len(events):
         raise InputError(f"the match has events 1 to {len(events)}, and no event {seq}")

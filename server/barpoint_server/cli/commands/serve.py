@@ -38,7 +38,6 @@ def command(
     log_dir: options.LogDir = options.DEFAULT_LOG_DIR,
     db: options.Db = options.DEFAULT_DB,
 ) -> None:
-
     listening = ListenConfig(
         Address.read(listen), tls_cert, tls_key, insecure, private, streams_per_bot or 0
     )

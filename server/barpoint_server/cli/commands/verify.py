@@ -26,7 +26,6 @@ def command(
     ca: options.Ca = None,
     json: options.Json = False,
 ) -> None:
-
     location = locate_logs(db, server, token, ca)
     if file and names_a_database(file):
         location, file = Location(file), None

@@ -16,7 +16,6 @@ def command(
     insecure: options.Insecure = False,
     db: options.Db = options.DEFAULT_DB,
 ) -> None:
-
     listening = ListenConfig(tls_cert=tls_cert, tls_key=tls_key, insecure=insecure, private=private)
     listening.check()
     with Database(db) as database:

@@ -20,7 +20,6 @@ def command(
     ca: options.Ca = None,
     json: Annotated[bool, Option("--json", help="Print each event as a line of JSON.")] = False,
 ) -> None:
-
     with locate(db, server, token, ca).open() as host:
         if match is None:
             for event, brief in host.follow_all():

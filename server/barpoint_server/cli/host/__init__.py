@@ -1,1 +1,1 @@
-"""What commands ask of a database or of a server, through one interface: `api.HostApi`."""
+"""Finding the database or the server that a command means, and asking it."""

@@ -1,4 +1,4 @@
-"""The interface."""
+"""HostApi: what a command can ask, of a database or of a server."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence

@@ -6,7 +6,7 @@ import { homeLink } from "./links.js";
 const OPEN_END = 2000; // of a rating's interval, where the results set it no bound
 
 export const ranked = ({ bots }) => bots.toSorted((one, other) => one.rank - other.rank);
-export const score = (value) => (value % 1 ? `${Math.floor(value) || ""}½` : String(value));
+export const score = (value) => String(value).replace(/(\b0)?\.5$/, "½");
 
 const isOpen = (end) => Math.abs(end) === OPEN_END;
 const signed = (value, digits = 0) =>

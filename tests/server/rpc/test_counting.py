@@ -6,7 +6,7 @@ from google.protobuf.message import DecodeError
 from barpoint.v1.event_pb2 import Rolled
 from barpoint.v1.play_pb2 import Answer, Hello, PlayRequest
 from barpoint.v1.tournament_pb2 import TournamentPlan
-from barpoint_server.rpc.call import entries
+from barpoint_server.rpc.counting import entries
 from tests.support.raw_fields import field
 
 EMPTY_ANSWER = field(2, b"")
