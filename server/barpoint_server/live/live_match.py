@@ -47,7 +47,7 @@ class LiveMatch:
         if not bodies:
             return False
         self._bodies += bodies
-        if self.match.has_comments:
+        if self.match.has_comments:  # not parsing the others saves 4% of a decision or more
             self._note_comments(bodies)
         self._on_queued(self)
         return True

@@ -2,7 +2,6 @@
 
 import contextlib
 import math
-import os
 import sqlite3
 import time
 from pathlib import Path
@@ -16,7 +15,7 @@ class FileGuard:
     def __init__(self, database: Database) -> None:
         self._seen_at = -math.inf
         self._name = database.name
-        self._inodes: dict[str, int] = {}
+        self._inodes: dict[Path, int] = {}
         self._connection: sqlite3.Connection | None = None
         self._loss = ""
         if database.engine.dialect.name != "sqlite":
@@ -29,7 +28,7 @@ class FileGuard:
             self._connection.execute("PRAGMA fullfsync = ON")  # it may make the last checkpoint
         except sqlite3.Error as error:
             raise StoreError(f"cannot use the database {self._name}: {error}") from None
-        for file in (str(self._path), f"{self._path}-wal"):
+        for file in (self._path, Path(f"{self._path}-wal")):
             if inode := _inode(file):
                 self._inodes[file] = inode
 
@@ -65,8 +64,8 @@ class FileGuard:
         return f"all that it held is saved in {copy}"
 
 
-def _inode(file: str) -> int | None:
+def _inode(file: Path) -> int | None:
     try:
-        return os.stat(file).st_ino  # noqa: PTH116 - for each commit, so it must be quick
+        return file.stat().st_ino
     except OSError:
         return None
