@@ -31,6 +31,7 @@ def pytest_collection():
         return (yield)
     finally:
         gc.freeze()
+        gc.set_threshold(20_000)  # as a run does
         gc.enable()
 
 

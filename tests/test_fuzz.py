@@ -41,6 +41,9 @@ VALUES = st.sampled_from(
 )
 
 
+# Not st.text, which takes seconds to build its tables in a new clone.
+CHARACTERS = st.integers(0, 0xD7FF).map(chr) | st.integers(0xE000, 0x10FFFF).map(chr)
+ANY_TEXT = st.lists(st.integers(0, 127).map(chr) | CHARACTERS, max_size=2).map("".join)
 BYTE_CHANGES = st.tuples(st.integers(0, 63), st.binary(min_size=1, max_size=1))
 
 
@@ -54,7 +57,7 @@ def damaged(draw, originals, pieces=None):
     text = draw(st.sampled_from(originals))
     for _ in range(draw(st.integers(1, 3))):
         start = draw(st.integers(0, len(text)))
-        piece = draw(st.sampled_from(AWKWARD) | st.text(max_size=2) if pieces is None else pieces)
+        piece = draw(st.sampled_from(AWKWARD) | ANY_TEXT if pieces is None else pieces)
         text = text[:start] + piece + text[start + draw(st.integers(0, 3)) :]
     return text
 

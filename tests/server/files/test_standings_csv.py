@@ -12,6 +12,7 @@ from barpoint_server.files.standings_csv import write_standings
 from barpoint_server.store.database import Database
 from barpoint_server.store.tournaments import Tournaments
 from tests.referee.tournament.paper import Paper, plan_of
+from tests.support.launcher import PYTHON
 
 AWKWARD = ['a,"b";c', "two\nlines", "\x1b[2Jwipe", "[bold]x[/]", "囲碁", "Zoë"]
 
@@ -77,7 +78,10 @@ def test_the_file_is_utf_8_whatever_the_code_page(shell):
     with Database(str(shell.folder / "barpoint.db"), create=True, durable=False) as database:
         Tournaments(database).add(plan_of(["Łódź", "Zoë"]))
 
-    saved = shell.run("tournament", "standings", "cup", "--csv", env={"PYTHONIOENCODING": "cp1252"})
+    program = "import sys; sys.stdout.reconfigure(encoding='cp1252')\n"
+    program += "from barpoint_server.cli import main; main()"
+    saved = shell.start_program(*PYTHON, "-c", program, "tournament", "standings", "cup", "--csv")
 
+    assert saved.wait() == 0, saved.stderr
     assert saved.stdout.startswith("\ufeffrank,")
     assert [row["name"] for row in csv.DictReader(io.StringIO(saved.stdout))] == ["Łódź", "Zoë"]

@@ -11,6 +11,7 @@ from tests.support.commands import wait_until
 
 RUN = ("tournament", "run", "cup.toml", "--listen", "127.0.0.1:0")
 
+SMALL_SAMPLE = {"barpoint_server.runs.dry_run._SAMPLE_MATCHES": 2}
 # Once a file named `deaths` exists, each of its processes adds a letter to it, and dies.
 BREAKING_BOT = """
 import os, threading, time
@@ -90,8 +91,7 @@ def test_a_changed_file_is_refused_with_the_command_that_makes_the_change(shell)
 
 def test_a_dry_run_tries_the_bots_and_stores_nothing(shell):
     cup.write_cup(shell, {"a": "random", "b": "random"}, matches=4)
-    small_sample = {"barpoint_server.runs.dry_run._SAMPLE_MATCHES": 2}
-    forecast, again = (shell.json(*RUN, "--dry-run", patched=small_sample) for _ in range(2))
+    forecast, again = (shell.json(*RUN, "--dry-run", patched=SMALL_SAMPLE) for _ in range(2))
     assert (forecast["rounds"], forecast["matches"]) == (1, 4)
     assert 0 < forecast["seconds"] < forecast["seconds_at_most"]
     assert again["seconds_at_most"] == forecast["seconds_at_most"]
@@ -144,7 +144,7 @@ def test_a_withdrawn_bot_is_not_started_again(shell, served):
     shell.write("holder.py", "raise ValueError('no weights')\n")
     shell.run("tournament", "withdraw", "Cup", "holder")
 
-    forecast = shell.json(*command, "--dry-run")
+    forecast = shell.json(*command, "--dry-run", patched=SMALL_SAMPLE if served else None)
     standings = shell.json(*command)
 
     assert forecast["remaining"] <= 1 < forecast["matches"]

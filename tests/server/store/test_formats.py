@@ -21,8 +21,9 @@ from barpoint_server.store.tokens import Tokens
 from barpoint_server.store.tournaments import Tournaments
 from barpoint_server.store.writer import Writer
 from barpoint_server.verify.verdict import verify_database, verify_logs
-from tests.support.commands import BARPOINT, ROOT
+from tests.support.commands import ROOT
 from tests.support.keeps import assert_keeps
+from tests.support.launcher import PYTHON
 from tests.support.scribe import Scribe
 
 FIXTURES = ROOT / "tests/fixtures"
@@ -115,6 +116,17 @@ def test_each_format_keeps_its_standings_and_its_bots(unpack, number):
     assert {name: not token_hash for name, token_hash in hashes.items()} == revoked
 
 
+# In one process, since one that has given up its rights cannot be forked.
+READ_AND_THEN_RULE = """
+import sys
+from barpoint_server.cli import app, main
+
+app(["tournament", "standings", "Cup", "--json", "--db", sys.argv[1]], standalone_mode=False)
+sys.argv[1:] = "tournament", "pause", "Cup", "--db", sys.argv[1]
+main()
+"""
+
+
 @pytest.mark.parametrize(
     ("number", "folder_mode"), [(schema.VERSION - 1, 0o700), (schema.VERSION, 0o500)]
 )
@@ -131,12 +143,8 @@ def test_an_archived_file_is_read_and_never_changed(shell, unpack, number, folde
     path.chmod(0o400)
     folder.chmod(folder_mode)
 
-    reading, ruling = (
-        shell.start_program(*as_a_user, BARPOINT, "tournament", *command, "--db", path)
-        for command in (("standings", "Cup", "--json"), ("pause", "Cup"))
-    )
+    process = shell.start_program(*as_a_user, *PYTHON, "-c", READ_AND_THEN_RULE, path)
 
-    assert reading.wait() == 0, reading.stderr
-    assert_keeps(json.loads(reading.stdout), recorded_standings(number))
-    assert (ruling.wait(), "readonly database" in ruling.stderr) == (2, True)
+    assert (process.wait(), "readonly database" in process.stderr) == (2, True), process.stderr
+    assert_keeps(json.loads(process.stdout), recorded_standings(number))
     assert path.read_bytes() == before
