@@ -102,7 +102,10 @@ class _Servers:
         await self._start(address)
 
     async def desert(self):
-        self._crowd.move_to(next(a for a in self._addresses if a != self._crowd.endpoint.server))
+        other = next(a for a in self._addresses if a != self._crowd.endpoint.server)
+        status = self._running[other].popen.poll()
+        assert status is None, f"the server at {other} has exited with status {status}"
+        self._crowd.move_to(other)
 
     async def stop(self):
         await asyncio.gather(*map(self._stop, self._running.values()))
