@@ -20,9 +20,12 @@ class Refusal(NamedTuple):
 
 def read_answer(answer: play_pb2.Answer, actions: Actions) -> int | str | Refusal:
     """The index of the action that an answer picks, or RESIGN, or why it picks none."""
-    if fault := _past_a_limit(answer):
-        return Refusal(game_pb2.REJECTION_REASON_TOO_LONG, fault, _as_given(answer))
-    if not answer.HasField("index"):
+    is_text = not answer.HasField("index")
+    if is_text and limits.exceeds(answer.action, limits.ACTION_BYTES):
+        return _too_long(answer, "action", limits.ACTION_BYTES)
+    if answer.comment and limits.exceeds(answer.comment, limits.COMMENT_BYTES):
+        return _too_long(answer, "comment", limits.COMMENT_BYTES)
+    if is_text:
         return read_text(answer.action, actions)
     if answer.index < len(actions):
         return answer.index
@@ -56,9 +59,6 @@ def _as_given(answer: play_pb2.Answer) -> str:
     return limits.clip(answer.action, limits.ACTION_BYTES)
 
 
-def _past_a_limit(answer: play_pb2.Answer) -> str | None:
-    if limits.exceeds(answer.action, limits.ACTION_BYTES):
-        return f"the action is over {limits.ACTION_BYTES} bytes long"
-    if limits.exceeds(answer.comment, limits.COMMENT_BYTES):
-        return f"the comment is over {limits.COMMENT_BYTES} bytes long"
-    return None
+def _too_long(answer: play_pb2.Answer, part: str, limit: int) -> Refusal:
+    message = f"the {part} is over {limit} bytes long"
+    return Refusal(game_pb2.REJECTION_REASON_TOO_LONG, message, _as_given(answer))

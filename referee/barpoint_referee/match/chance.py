@@ -20,7 +20,9 @@ class Chance:
         self.secret = secret
         self.seed_secret = seed_secret
         self._for_dice = hmac.new(secret, digestmod="sha256")
-        self._for_seeds = hmac.new(seed_secret or secret, digestmod="sha256")
+        self._for_seeds = (
+            hmac.new(seed_secret, digestmod="sha256") if seed_secret else self._for_dice
+        )
 
     def commitment(self) -> str:
         """What is published at the start, to prove later that the secret did not change."""

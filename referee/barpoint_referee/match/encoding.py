@@ -7,7 +7,7 @@ encoded once, and from then on only joined. Each percentage below is of one deci
 """
 
 from collections.abc import Callable, Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 from google.protobuf.message import Message
@@ -87,15 +87,23 @@ def _sized_side(side: Side) -> bytes:
 
 # Events
 
-_AT, _ROLLED, _ACTED = _tag(Event, "at"), _tag(Event, "rolled"), _tag(Event, "acted")
+_ACTED = _tag(Event, "acted")
 _ACTION, _POSITION_AFTER = _tag(Acted, "action"), _tag(Acted, "position")
 _seq = _part(Event, "seq")
-_time = _part(Timestamp, "seconds", "nanos")
-_rolled = _part(Rolled, "seat", "dice")
 _who_acted = _part(Acted, "seat", "kind")
 _how_it_acted = _part(
     Acted, "charged_ms", "by_referee", "comment", "cube", "thinking_ms", "stalled_ms"
 )
+
+
+@lru_cache(1)
+def _at(ms: int) -> bytes:
+    return Event(at=Timestamp(seconds=ms // 1000, nanos=ms % 1000 * 10**6)).SerializeToString()
+
+
+@cache
+def _rolled(seat: int, dice: Dice) -> bytes:
+    return Event(rolled=Rolled(seat=seat, dice=dice)).SerializeToString()
 
 
 class EventWriter:
@@ -113,7 +121,7 @@ class EventWriter:
 
     def add_rolled(self, seat: int, dice: Dice) -> None:
         """Add the Rolled for a seat's own roll."""
-        self._append(_ROLLED + _sized(_rolled(seat, dice)))
+        self._append(_rolled(seat, dice))
 
     def add_acted(
         self,
@@ -143,7 +151,7 @@ class EventWriter:
     def take(self, at_ms: int | None = None) -> list[bytes]:
         """The events since the last call, encoded. `at_ms` counts from 1970."""
         kinds, self._kinds = self._kinds, []
-        at = b"" if at_ms is None else _AT + _sized(_time(at_ms // 1000, at_ms % 1000 * 10**6))
+        at = b"" if at_ms is None else _at(at_ms)
         events = []
         for seq, kind in enumerate(kinds, self.seq - len(kinds) + 1):
             events.append(self._match_id + _seq(seq) + at + kind)

@@ -45,7 +45,7 @@ class MatchResult(NamedTuple):
 
 def result_of(match: Match) -> MatchResult | None:
     """The match's result, if it has ended."""
-    if match.ended is None:
+    if (ended := match.ended) is None:
         return None
     lineup = match.lineup
     columns = (lineup.bots, match.score, match.decisions_made, match.thinking_ms, match.refusals)
@@ -53,8 +53,8 @@ def result_of(match: Match) -> MatchResult | None:
     return MatchResult(
         match.id,
         (first, second),
-        match.ended.result,
-        match.ended.ending,
+        ended.result,
+        ended.ending,
         match.game_number,
         lineup.round,
         lineup.slot,

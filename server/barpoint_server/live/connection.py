@@ -138,12 +138,12 @@ class _Reader:
         return True
 
     def _act_on(self, items: Iterator[_Item]) -> None:
-        now = self._referee.time.now()
+        now, lost_time = self._referee.time.now(), self._referee.time.lost
         for item in items:
             if self._stream.closed.done():
                 return
             if isinstance(item, play_pb2.Answer):
-                self._referee.answer(self._stream, item, now)
+                self._referee.answer(self._stream, item, now, lost_time)
             else:
                 self._add_seek(item)
 

@@ -100,8 +100,8 @@ class Referee:
 
     # The path of an answer
 
-    def answer(self, stream: Stream, answer: play_pb2.Answer, now: int) -> None:
-        """Take an answer that was read at `now`, from any of its bot's streams."""
+    def answer(self, stream: Stream, answer: play_pb2.Answer, now: int, lost_time: float) -> None:
+        """Take an answer from any of its bot's streams, given the FairTime when it was read."""
         live = self.matches.get(answer.match_id)
         if live is None or stream.bot not in live.match.lineup.bots:
             if not self.warm_ups.take_answer(stream, answer):
@@ -109,7 +109,7 @@ class Referee:
                 stream.count_useless_message()
             return
         seat = live.match.lineup.bots.index(stream.bot)
-        refusal = live.match.answer(seat, answer, now, live.stalled_ms(self.time.lost))
+        refusal = live.match.answer(seat, answer, now, live.stalled_ms(lost_time))
         if live.queue_events():
             live.owes_answer[seat] = False
             if refusal:
@@ -237,10 +237,10 @@ class Referee:
             observer.match_opened(live)
 
     def _end(self, live: LiveMatch) -> None:
-        match = live.match
-        assert match.ended is not None
+        match, ended = live.match, live.match.ended
+        assert ended is not None
         del self.matches[match.id]
-        log.info("match ended", match=match.id, result=describe_end(match.lineup.bots, match.ended))
+        log.info("match ended", match=match.id, result=describe_end(match.lineup.bots, ended))
         for observer in self.observers:
             observer.match_ended(live)
         self.seats.match_ended(live)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from barpoint_client.specs import BotSpec
+from barpoint_referee.tournament.ledger import Ledger
 from barpoint_referee.tournament.plan import Plan
 from barpoint_server.bots.output import check_log_dir
 from barpoint_server.scheduling.scheduler import Scheduler
@@ -71,11 +72,9 @@ class ScheduledRun(Run):
             yield
 
     async def progress(self) -> Progress | None:
-        from barpoint_referee.text.standings_json import standings
-
         if (scheduler := self._scheduler) is None:
             return None
-        document = await asyncio.to_thread(lambda: standings(scheduler.ledger()))
+        document = await asyncio.to_thread(lambda: _standings(scheduler.ledger()))
         return Progress(document, scheduler.absent(), scheduler.seconds)
 
     def how_to_go_on(self, progress: Progress | None) -> list[str]:
@@ -88,3 +87,10 @@ class ScheduledRun(Run):
     def _check_plan(self) -> None:
         if self.plan.name and Tournaments(self.database).check(self.plan):
             self.notify(f"Carrying on {self.plan.name!r} from {self.database.name}.")
+
+
+def _standings(ledger: Ledger) -> Standings:
+    """Call it in a thread: NumPy is slow to import, and play goes on meanwhile."""
+    from barpoint_referee.text.standings_json import standings
+
+    return standings(ledger)
