@@ -1,7 +1,6 @@
 """The legal plays of one roll, and which of them a text means."""
 
 from bisect import bisect_right
-from itertools import accumulate
 
 from barpoint_referee.errors import AmbiguousActionError, IllegalActionError
 from barpoint_referee.rules import movement
@@ -21,8 +20,9 @@ class Plays(Actions):
         self._exact_bear_off = exact_bear_off
         stages = movement.playable_stages(position, dice, exact_bear_off)
         self._branches = next(filter(None, reversed(stages)), [])
-        counts = [branch[0].bit_count() for branch in self._branches]
-        self._starts = [0, *accumulate(counts)]  # each branch's first index, and then the count
+        self._starts = [0]  # each branch's first index, and then the count
+        for branch in self._branches:
+            self._starts.append(self._starts[-1] + branch[0].bit_count())
 
     @property
     def dice_used(self) -> int:
