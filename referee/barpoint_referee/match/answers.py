@@ -27,9 +27,9 @@ def read_answer(answer: play_pb2.Answer, actions: Actions) -> int | str | Refusa
         return _too_long(answer, "comment", limits.COMMENT_BYTES)
     if is_text:
         return read_text(answer.action, actions)
-    if answer.index < len(actions):
-        return answer.index
-    message = f"there is no action {answer.index}: the indexes run from 0 to {len(actions) - 1}"
+    if (index := answer.index) < len(actions):
+        return index
+    message = f"there is no action {index}: the indexes run from 0 to {len(actions) - 1}"
     return Refusal(game_pb2.REJECTION_REASON_ILLEGAL, message, _as_given(answer))
 
 

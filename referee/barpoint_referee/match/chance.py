@@ -44,7 +44,7 @@ class Chance:
 
     def bot_seed(self, seat: int, decision: int) -> int:
         """A 32-bit seed for a bot. Its label is no roll's, so it says nothing of the dice."""
-        return _number(self._for_seeds, f"seed:{seat}:{decision}") % 2**32
+        return _number(self._for_seeds, f"seed:{seat}:{decision}") & 0xFFFF_FFFF
 
     def _dice(self, label: str) -> Dice:
         first, second = divmod(_number(self._for_dice, label) % 36, 6)
@@ -54,7 +54,7 @@ class Chance:
 def _number(keyed: hmac.HMAC, label: str) -> int:
     """HMAC-SHA256 of a label. Copying one that has its key saves 8% of a decision."""
     labelled = keyed.copy()
-    labelled.update(label.encode("ascii"))
+    labelled.update(label.encode())
     return int.from_bytes(labelled.digest(), "big")
 
 

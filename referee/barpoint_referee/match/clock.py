@@ -76,21 +76,24 @@ class SeatClock(NamedTuple):
         """The last moment at which an answer is in time, if the clock runs and has a limit."""
         if self.running_since is None or (allowed := self.allowed_ms) is None:
             return None
-        waiting = self.grace_ms + self._usable_away_ms
-        return self.running_since + waiting + self.clock.lag_ms + allowed - self.used_ms
+        return self.running_since + self._waiting_ms + self.clock.lag_ms + allowed - self.used_ms
 
     @property
-    def _usable_away_ms(self) -> int:
-        return min(self.away_ms, self.catch_up_ms) if self.present else self.away_ms
+    def _waiting_ms(self) -> int:
+        """How long it can run before its bot counts as thinking."""
+        if self.present and self.catch_up_ms < self.away_ms:
+            return self.grace_ms + self.catch_up_ms
+        return self.grace_ms + self.away_ms
 
     def time_left(self, now: int) -> int | None:
         """What this decision may still be charged, if there is a limit."""
         allowed = self.allowed_ms
         if allowed is None:
             return None
-        unpaid = self.grace_ms + self._usable_away_ms
-        thinking = 0 if self.running_since is None else max(0, now - self.running_since - unpaid)
-        return allowed - max(0, self.used_ms + thinking - self.clock.lag_ms)
+        used_ms, since = self.used_ms, self.running_since
+        if since is not None and (thinking_ms := now - since - self._waiting_ms) > 0:
+            used_ms += thinking_ms
+        return allowed - max(0, used_ms - self.clock.lag_ms)
 
     # These three run for each decision, and each saves 3% of it or more by not calling `_replace`.
 
@@ -107,7 +110,7 @@ class SeatClock(NamedTuple):
         clock, bank_ms, away_ms, grace_ms, present, used_ms, _, catch_up_ms = self
         if grace_ms or catch_up_ms or not present:  # a test that saves 2% of a decision
             grace = min(grace_ms, elapsed)
-            away = min(self._usable_away_ms, elapsed - grace)
+            away = min(self._waiting_ms, elapsed) - grace
             elapsed -= grace + away
             grace_ms, away_ms = grace_ms - grace, away_ms - away
             catch_up_ms = max(0, catch_up_ms - away)

@@ -123,8 +123,9 @@ def playable_stages(position: Position, dice: Dice, exact_bear_off: bool) -> lis
     you, opponent = position
     board = int.from_bytes(you, "little")
     held = _set_of(you[RESERVE:OFF:-1], _ONE_OR_MORE)
-    closed = _set_of(opponent[1:BAR], _TWO_OR_MORE)  # the opponent's 1 is the mover's 24
-    lone = _set_of(opponent[1:BAR], _ONE_OR_MORE) ^ closed
+    theirs = opponent[1:BAR]  # the opponent's 1 is the mover's 24
+    closed = _set_of(theirs, _TWO_OR_MORE)
+    lone = _set_of(theirs, _ONE_OR_MORE) ^ closed
     low_pips, high_pips = sorted(dice)
     high = _Die(high_pips, closed, lone, exact_bear_off)
     high_sources = high.sources(held)
@@ -257,6 +258,9 @@ def write_play(play: Play) -> str:
     board, steps = play
     words = []
     for step in steps:
-        words.append(step.text + "*" if board & step.hit else step.text)
-        board &= ~step.hit
+        if board & step.hit:
+            words.append(step.text + "*")
+            board ^= step.hit  # a later step to that point hits nothing
+        else:
+            words.append(step.text)
     return " ".join(words)

@@ -20,9 +20,11 @@ class Plays(Actions):
         self._exact_bear_off = exact_bear_off
         stages = movement.playable_stages(position, dice, exact_bear_off)
         self._branches = next(filter(None, reversed(stages)), [])
-        self._starts = [0]  # each branch's first index, and then the count
+        self._starts: list[int] = []  # each branch's first index
+        self._count = 0
         for branch in self._branches:
-            self._starts.append(self._starts[-1] + branch[0].bit_count())
+            self._starts.append(self._count)
+            self._count += branch[0].bit_count()
 
     @property
     def dice_used(self) -> int:
@@ -35,7 +37,7 @@ class Plays(Actions):
         return self.dice_used == (4 if self._dice[0] == self._dice[1] else 2)
 
     def __len__(self) -> int:
-        return self._starts[-1]
+        return self._count
 
     def text(self, index: int) -> str:
         return movement.write_play(self._play(index))
