@@ -8,7 +8,7 @@ import asyncio
 import contextlib
 import secrets
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 
 import structlog
 
@@ -132,13 +132,13 @@ class Referee:
             lost = await self.committer.commit(updates)
             for observer in self.observers if updates else ():
                 observer.committed(time.monotonic() - began_at)
-            self._publish(dict(zip(queued, updates, strict=True)), lost)
+            self._publish(zip(queued, updates, strict=True), lost)
             for flush in flushes:
                 flush.set()
 
-    def _publish(self, updates: dict[LiveMatch, LogUpdate], lost: set[str]) -> None:
+    def _publish(self, updates: Iterable[tuple[LiveMatch, LogUpdate]], lost: set[str]) -> None:
         now, lost_time = self.time.now(), self.time.lost
-        for live, update in updates.items():
+        for live, update in updates:
             if live.abandoned:
                 continue
             if update.match_id in lost:

@@ -103,36 +103,38 @@ class Writer:
                 self._numbers.clear()
             if lost := self._not_ours(connection, updates):
                 updates = [update for update in updates if update.match_id not in lost]
-            numbers = [self._number(connection, update) for update in updates]
-            if updates:
-                self._insert(connection, list(zip(numbers, updates, strict=True)))
+            numbers = self._numbers | {
+                update.match_id: self._insert_match(connection, update.match_id, update.new)
+                for update in updates
+                if update.new
+            }
+            self._insert_events(connection, updates, numbers)
+            _note_starts_and_ends(connection, updates, numbers)
             connection.commit()
         except sa.exc.DBAPIError:
             self._disconnect()
             self.lease.renew_soon()
             raise
-        for number, update in zip(numbers, updates, strict=True):
+        self._numbers = numbers
+        for update in updates:
             if update.result:
-                self._numbers.pop(update.match_id, None)
-            else:
-                self._numbers[update.match_id] = number
+                numbers.pop(update.match_id, None)
         return lost
 
-    def _number(self, connection: sa.Connection, update: LogUpdate) -> int:
-        if update.new:
-            values = {
-                **schema.start_values(update.new.started),
-                "id": update.match_id,
-                "secret": update.new.secret,
-                "seed_secret": update.new.seed_secret or None,
-                "request_id": update.request_id or None,
-                "served": self._served,
-                "owner": self.lease.owner,
-            }
-            key = connection.execute(_INSERT_MATCH, values).inserted_primary_key
-            assert key is not None
-            return int(key[0])
-        return self._numbers[update.match_id]
+    def _insert_match(self, connection: sa.Connection, match_id: str, new: NewMatch) -> int:
+        """Returns its number."""
+        values = {
+            **schema.start_values(new.started),
+            "id": match_id,
+            "secret": new.secret,
+            "seed_secret": new.seed_secret or None,
+            "request_id": new.request_id or None,
+            "served": self._served,
+            "owner": self.lease.owner,
+        }
+        key = connection.execute(_INSERT_MATCH, values).inserted_primary_key
+        assert key is not None
+        return int(key[0])
 
     def _not_ours(self, connection: sa.Connection, updates: Sequence[LogUpdate]) -> set[str]:
         """Only its owner starts or ends a match. In between, the events' key keeps a log whole."""
@@ -156,29 +158,18 @@ class Writer:
             lost.update(match_id for match_id in some if match_id not in self._numbers)
         return lost
 
-    def _insert(self, connection: sa.Connection, numbered: list[tuple[int, LogUpdate]]) -> None:
-        values: list[int | bytes] = []
-        for number, update in numbered:
-            for seq, body in enumerate(update.bodies, update.first_seq):
-                values += number, seq, body
-        self._insert_events(connection, values)
-        feed_rows, ends = [], []
-        for number, update in numbered:
-            if update.new:
-                feed_rows.append({"match": number, "seq": 1})
-            if update.result:
-                feed_rows.append({"match": number, "seq": update.last_seq})
-                ends.append({"which": number, **schema.end_values(update.result, update.last_seq)})
-        if ends:
-            connection.execute(_END_MATCH, ends)
-        if feed_rows:
-            connection.execute(_INSERT_FEED, feed_rows)
-
-    def _insert_events(self, connection: sa.Connection, values: list[int | bytes]) -> None:
+    def _insert_events(
+        self, connection: sa.Connection, updates: Sequence[LogUpdate], numbers: dict[str, int]
+    ) -> None:
         """Straight to the driver, which saves a fifth of a decision over SQLAlchemy's own way.
 
         Many go in one statement, since after each a thread may wait for a busy event loop.
         """
+        values: list[int | bytes] = []
+        for update in updates:
+            number = numbers[update.match_id]
+            for seq, body in enumerate(update.bodies, update.first_seq):
+                values += number, seq, body
         backend, driver_error = self._database.backend, connection.dialect.loaded_dbapi.Error
         try:
             cursor = connection.connection.cursor()
@@ -220,6 +211,23 @@ class Writer:
         if connection:
             with contextlib.suppress(sa.exc.DBAPIError):
                 connection.close()
+
+
+def _note_starts_and_ends(
+    connection: sa.Connection, updates: Sequence[LogUpdate], numbers: dict[str, int]
+) -> None:
+    feed_rows, ends = [], []
+    for update in updates:
+        if update.new:
+            feed_rows.append({"match": numbers[update.match_id], "seq": 1})
+        if update.result:
+            number = numbers[update.match_id]
+            feed_rows.append({"match": number, "seq": update.last_seq})
+            ends.append({"which": number, **schema.end_values(update.result, update.last_seq)})
+    if ends:
+        connection.execute(_END_MATCH, ends)
+    if feed_rows:
+        connection.execute(_INSERT_FEED, feed_rows)
 
 
 def _stored_requests(connection: sa.Connection, updates: Sequence[LogUpdate]) -> set[str]:
