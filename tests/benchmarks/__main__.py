@@ -49,7 +49,7 @@ def in_process(_, repeats):
     for what, detail in (("", DETAIL_NONE), (", with every outcome", DETAIL_OUTCOMES)):
         measures = (partial(decision.microseconds, variant, detail) for variant in VARIANTS)
         for variant, values in zip(VARIANTS, in_turns(repeats, *measures), strict=True):
-            row(f"CPU microseconds for a `{variant}` decision in process{what}", values, digits=1)
+            row(f"CPU microseconds a decision in process, `{variant}`{what}", values, digits=1)
 
 
 def move_generator(_, repeats):
