@@ -74,8 +74,8 @@ _POINTS = _tag(game_pb2.Side, "points")
 _off_the_board = _part(game_pb2.Side, "reserve", "bar", "off", "scored_last")
 
 
-def _sized_position(you: Side, opponent: Side) -> bytes:
-    return _sized(_YOU + _sized_side(you) + _OPPONENT + _sized_side(opponent))
+def _sized_position(position: Position) -> bytes:
+    return _sized(_YOU + _sized_side(position.you) + _OPPONENT + _sized_side(position.opponent))
 
 
 @lru_cache(1024)  # saves 4%, since a side is in two events and two prompts in a row
@@ -138,15 +138,12 @@ class EventWriter:
         """Add the Acted for an action that led from one moment of a game to the other."""
         cube = after.stakes.cube
         raised_to = cube.value if cube and cube != before.stakes.cube else 0
-        you, opponent = after.position
-        if after.seat != before.seat:
-            you, opponent = opponent, you
         if comment:
             self.has_comments = True
         acted = (
             _who_acted(before.seat, before.phase)
             + (_ACTION + _sized(action.encode()))
-            + (_POSITION_AFTER + _sized_position(you, opponent))
+            + (_POSITION_AFTER + _sized_position(after.seen_by(before.seat)))
             + _how_it_acted(charged_ms, by_referee, comment, raised_to, thinking_ms, stalled_ms)
         )
         self._append(_ACTED + _sized(acted))
@@ -190,8 +187,8 @@ class PromptEncoder:
             setting,
             own.SerializeToString(),
             _question(game.phase, game.dice, game.dice_named),
-            _POSITION + _sized_position(*game.position),
+            _POSITION + _sized_position(game.position),
         ]
         for outcome in outcomes:
-            parts.append(_OUTCOMES + _sized_position(*outcome))
+            parts.append(_OUTCOMES + _sized_position(outcome))
         return b"".join(parts)
