@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from barpoint_referee.errors import InputError
 from barpoint_referee.limits import folded
-from barpoint_server.files.text_files import decode, open_file, where
+from barpoint_server.support.text_files import decode, open_file, where
 
 _DELIMITERS = ",;\t|"
 

@@ -10,7 +10,7 @@ from google.protobuf import json_format
 from barpoint.v1 import event_pb2
 from barpoint_referee.errors import InputError
 from barpoint_referee.text.json_form import to_dict, to_line
-from barpoint_server.files.text_files import numbered_lines, where
+from barpoint_server.support.text_files import numbered_lines, where
 
 _FORM = "each line must be one whole object"
 

@@ -8,8 +8,8 @@ from functools import partial
 from barpoint_referee.errors import InputError, quoted
 from barpoint_referee.limits import folded
 from barpoint_server.files.csv_table import CsvFile, Row, Table, as_heading
-from barpoint_server.files.text_files import where
 from barpoint_server.store.tokens import check_new_name
+from barpoint_server.support.text_files import where
 
 _FIRST_NAMES = frozenset(("first name", "firstname", "given name", "forename"))
 _LAST_NAMES = frozenset(("last name", "lastname", "surname", "family name"))

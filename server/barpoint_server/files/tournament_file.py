@@ -15,7 +15,7 @@ from barpoint_referee.errors import InputError, quoted
 from barpoint_referee.rules.variant import Variant
 from barpoint_referee.rules.variants import make_variant
 from barpoint_referee.tournament.plan import Plan, PlanError, read_plan, usual_opening
-from barpoint_server.files.toml_file import TomlFile
+from barpoint_server.support.toml_file import TomlFile
 
 _FLAGS = (
     *("db", "log_dir", "json", "dry_run", "cluster", "server", "token", "ca"),

@@ -5,8 +5,8 @@ import unicodedata
 import pytest
 
 from barpoint_referee.errors import InputError
-from barpoint_server.files.toml_file import LARGEST_BYTES
 from barpoint_server.files.tournament_file import read_tournament_file
+from barpoint_server.support.toml_file import LARGEST_BYTES
 
 GRASSHOPPER = 'variant = "grasshopper"\n'
 BACKGAMMON = 'variant = "backgammon"\n'

@@ -11,7 +11,7 @@ from barpoint_server.check.question import read_question
 from barpoint_server.cli import options
 from barpoint_server.cli.display.output import note, print_json
 from barpoint_server.files.jsonl import read_object
-from barpoint_server.files.text_files import STDIN, numbered_lines, where
+from barpoint_server.support.text_files import STDIN, numbered_lines, where
 
 
 def command(

@@ -17,11 +17,11 @@ from barpoint_server.cli.host.on_database import DatabaseHost
 from barpoint_server.cli.host.on_server import ServerHost
 from barpoint_server.cli.options import DEFAULT_DB
 from barpoint_server.files.jsonl import read_logs
-from barpoint_server.files.text_files import STDIN
 from barpoint_server.store.database import Database, names_a_database
 from barpoint_server.store.reader import LAST, AmbiguousIdError
 from barpoint_server.store.tokens import admin_token_path
 from barpoint_server.support.listening import Address
+from barpoint_server.support.text_files import STDIN
 
 
 class Location(NamedTuple):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from barpoint_referee.errors import InputError, quoted
-from barpoint_server.files.text_files import decode, open_file
+from barpoint_server.support.text_files import decode, open_file
 
 LARGEST_BYTES = 128 * 1024
 
