@@ -377,6 +377,7 @@ class SuperviseRequest(_message.Message):
     VARIANT_FIELD_NUMBER: _builtins.int
     CRASH_FIELD_NUMBER: _builtins.int
     DIGEST_FIELD_NUMBER: _builtins.int
+    SANDBOXED_FIELD_NUMBER: _builtins.int
     bot: _builtins.str
     """First request: the bot that the process plays as."""
     variant: _builtins.str
@@ -385,6 +386,10 @@ class SuperviseRequest(_message.Message):
     """Second request: how it crashed, which loses its matches; empty if it did not."""
     digest: _builtins.str
     """First request: the digest of the process's code, for the log."""
+    sandboxed: _builtins.bool
+    """First request: the process is in a sandbox. The referee then retires it before
+    a match against another opponent, or with dice that it has seen.
+    """
     def __init__(
         self,
         *,
@@ -392,10 +397,11 @@ class SuperviseRequest(_message.Message):
         variant: _builtins.str = ...,
         crash: _builtins.str = ...,
         digest: _builtins.str = ...,
+        sandboxed: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "crash", b"crash", "digest", b"digest", "variant", b"variant"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "crash", b"crash", "digest", b"digest", "sandboxed", b"sandboxed", "variant", b"variant"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -64,6 +64,9 @@ class TournamentPlan(_message.Message):
     SPRT_FIELD_NUMBER: _builtins.int
     METRIC_FIELD_NUMBER: _builtins.int
     MAX_DECISIONS_FIELD_NUMBER: _builtins.int
+    SANDBOX_FIELD_NUMBER: _builtins.int
+    LIMITS_FIELD_NUMBER: _builtins.int
+    ON_FAILURE_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """Its name, of 1 to 40 characters."""
     variant: _builtins.str
@@ -100,6 +103,12 @@ class TournamentPlan(_message.Message):
     """A game that is not over after this many decisions is drawn. 0 is no limit,
     and not set means 2,000.
     """
+    sandbox: _builtins.bool
+    """Run each started bot in a sandbox, unless it is built in."""
+    on_failure: _builtins.str
+    """What a started bot that cannot start, or keeps crashing, does to the run:
+    "stop" or "forfeit". Empty means "forfeit" in a sandbox, and else "stop".
+    """
     @_builtins.property
     def rules(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """The rule options that differ from their defaults."""
@@ -107,6 +116,10 @@ class TournamentPlan(_message.Message):
     @_builtins.property
     def bots(self) -> _containers.RepeatedCompositeFieldContainer[Global___Entrant]:
         """The bots, strongest first. The first is the one that runs a gauntlet."""
+
+    @_builtins.property
+    def limits(self) -> Global___Limits:
+        """What a bot may use there."""
 
     def __init__(
         self,
@@ -130,10 +143,13 @@ class TournamentPlan(_message.Message):
         sprt: _builtins.str = ...,
         metric: _builtins.str = ...,
         max_decisions: _builtins.int | None = ...,
+        sandbox: _builtins.bool = ...,
+        limits: Global___Limits | None = ...,
+        on_failure: _builtins.str = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_max_decisions", b"_max_decisions", "_seed", b"_seed", "max_decisions", b"max_decisions", "seed", b"seed"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_max_decisions", b"_max_decisions", "_seed", b"_seed", "limits", b"limits", "max_decisions", b"max_decisions", "seed", b"seed"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_decisions", b"_max_decisions", "_seed", b"_seed", "bots", b"bots", "clock", b"clock", "concurrency", b"concurrency", "format", b"format", "illegal_limit", b"illegal_limit", "matches", b"matches", "max_decisions", b"max_decisions", "metric", b"metric", "name", b"name", "no_show", b"no_show", "paired", b"paired", "points", b"points", "random_opening", b"random_opening", "rounds", b"rounds", "rules", b"rules", "seed", b"seed", "sprt", b"sprt", "trusted", b"trusted", "variant", b"variant"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_decisions", b"_max_decisions", "_seed", b"_seed", "bots", b"bots", "clock", b"clock", "concurrency", b"concurrency", "format", b"format", "illegal_limit", b"illegal_limit", "limits", b"limits", "matches", b"matches", "max_decisions", b"max_decisions", "metric", b"metric", "name", b"name", "no_show", b"no_show", "on_failure", b"on_failure", "paired", b"paired", "points", b"points", "random_opening", b"random_opening", "rounds", b"rounds", "rules", b"rules", "sandbox", b"sandbox", "seed", b"seed", "sprt", b"sprt", "trusted", b"trusted", "variant", b"variant"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__max_decisions: _TypeAlias = _typing.Literal["max_decisions"]  # noqa: Y015
     _WhichOneofArgType__max_decisions: _TypeAlias = _typing.Literal["_max_decisions", b"_max_decisions"]  # noqa: Y015
@@ -145,6 +161,48 @@ class TournamentPlan(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__seed) -> _WhichOneofReturnType__seed | None: ...
 
 Global___TournamentPlan: _TypeAlias = TournamentPlan  # noqa: Y015
+
+@_typing.final
+class Limits(_message.Message):
+    """The limits on a bot in a sandbox. A size is a number and K, M or G."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MEMORY_FIELD_NUMBER: _builtins.int
+    PROCESSES_FIELD_NUMBER: _builtins.int
+    DISK_FIELD_NUMBER: _builtins.int
+    OUTPUT_FIELD_NUMBER: _builtins.int
+    BUILD_TIME_FIELD_NUMBER: _builtins.int
+    PYTHON_FIELD_NUMBER: _builtins.int
+    memory: _builtins.str
+    """Its memory; empty means "512M"."""
+    processes: _builtins.int
+    """How many processes and threads it may have; 0 means 64."""
+    disk: _builtins.str
+    """The size of its scratch folder; empty means "64M"."""
+    output: _builtins.str
+    """How much it may print in one match; empty means "4M"."""
+    build_time: _builtins.str
+    """How long its build may take; empty means "2m"."""
+    python: _builtins.str
+    """The folder of the environment that Python bots run in; empty for Barpoint's own."""
+    def __init__(
+        self,
+        *,
+        memory: _builtins.str = ...,
+        processes: _builtins.int = ...,
+        disk: _builtins.str = ...,
+        output: _builtins.str = ...,
+        build_time: _builtins.str = ...,
+        python: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["build_time", b"build_time", "disk", b"disk", "memory", b"memory", "output", b"output", "processes", b"processes", "python", b"python"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Limits: _TypeAlias = Limits  # noqa: Y015
 
 @_typing.final
 class Entrant(_message.Message):
@@ -195,6 +253,7 @@ class Ruling(_message.Message):
     REMATCH_FIELD_NUMBER: _builtins.int
     AWARD_FIELD_NUMBER: _builtins.int
     REPLACE_FIELD_NUMBER: _builtins.int
+    FORFEIT_FIELD_NUMBER: _builtins.int
     reason: _builtins.str
     """Why, for people. At most 1,024 bytes."""
     @_builtins.property
@@ -229,6 +288,10 @@ class Ruling(_message.Message):
     def replace(self) -> Global___ReplaceRuling:
         """Let a started bot carry on with other code."""
 
+    @_builtins.property
+    def forfeit(self) -> Global___ForfeitRuling:
+        """Have a started bot that cannot play lose the matches to come."""
+
     def __init__(
         self,
         *,
@@ -241,12 +304,13 @@ class Ruling(_message.Message):
         rematch: Global___RematchRuling | None = ...,
         award: Global___AwardRuling | None = ...,
         replace: Global___ReplaceRuling | None = ...,
+        forfeit: Global___ForfeitRuling | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "award", b"award", "kind", b"kind", "pause", b"pause", "rematch", b"rematch", "replace", b"replace", "resume", b"resume", "set", b"set", "withdraw", b"withdraw"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "award", b"award", "forfeit", b"forfeit", "kind", b"kind", "pause", b"pause", "rematch", b"rematch", "replace", b"replace", "resume", b"resume", "set", b"set", "withdraw", b"withdraw"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "award", b"award", "kind", b"kind", "pause", b"pause", "reason", b"reason", "rematch", b"rematch", "replace", b"replace", "resume", b"resume", "set", b"set", "withdraw", b"withdraw"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "award", b"award", "forfeit", b"forfeit", "kind", b"kind", "pause", b"pause", "reason", b"reason", "rematch", b"rematch", "replace", b"replace", "resume", b"resume", "set", b"set", "withdraw", b"withdraw"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["pause", "resume", "set", "withdraw", "rematch", "award", "replace"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["pause", "resume", "set", "withdraw", "rematch", "award", "replace", "forfeit"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -415,3 +479,27 @@ class ReplaceRuling(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ReplaceRuling: _TypeAlias = ReplaceRuling  # noqa: Y015
+
+@_typing.final
+class ForfeitRuling(_message.Message):
+    """Says that a started bot cannot play, for the ruling's reason. It loses each
+    match to come as a no-show, until it is replaced. Its results so far stand.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BOT_FIELD_NUMBER: _builtins.int
+    bot: _builtins.str
+    """The bot's name."""
+    def __init__(
+        self,
+        *,
+        bot: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ForfeitRuling: _TypeAlias = ForfeitRuling  # noqa: Y015

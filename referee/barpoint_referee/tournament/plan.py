@@ -13,6 +13,7 @@ from barpoint_referee.match.terms import Terms
 from barpoint_referee.rules.variant import Variant
 from barpoint_referee.rules.variants import make_variant
 from barpoint_referee.stats.sprt import Hypotheses, read_hypotheses
+from barpoint_referee.tournament.sandbox_limits import LimitError, SandboxLimits, read_limits
 from barpoint_referee.tournament.schedule import Format
 
 REMOTE = "remote"
@@ -26,11 +27,12 @@ T = TypeVar("T")
 
 
 class PlanError(InputError):
-    """A fault in one key of a plan."""
+    """A fault in one key of a plan, or in one `part` of a key that is a table."""
 
-    def __init__(self, key: str, message: str) -> None:
+    def __init__(self, key: str, message: str, part: str = "") -> None:
         super().__init__(message)
         self.key = key
+        self.part = part
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,8 @@ class Plan:
     paired: bool
     no_show_ms: int | None
     sprt: Hypotheses | None
+    sandbox: SandboxLimits | None
+    forfeits: bool  # a started bot that fails loses its matches, and does not stop the run
 
     @property
     def started(self) -> set[str]:
@@ -91,21 +95,23 @@ def read_plan(message: tournament_pb2.TournamentPlan) -> Plan:
         raise PlanError("metric", "a metric is what an SPRT tests: give sprt too")
     if sprt and (len(bots) > 2 or chosen in (Format.SWISS, Format.KNOCKOUT)):
         raise PlanError("sprt", "an SPRT compares two bots, in a round-robin or a gauntlet")
-    if terms.variant.has_dice and not message.trusted and (paired or message.HasField("seed")):
-        key = "paired" if message.paired else "sprt" if sprt else "seed"
-        raise PlanError(key, f"{key} lets a bot work out dice to come, so it needs trusted = true")
+    remote = frozenset(bot.name for bot in message.bots if bot.spec in ("", REMOTE))
+    if terms.variant.has_dice and not message.trusted:
+        _check_dice_are_hidden(message, all_sandboxed=message.sandbox and not remote)
     return Plan(
         message,
         message.name,
         terms,
         chosen,
         bots,
-        frozenset(bot.name for bot in message.bots if bot.spec in ("", REMOTE)),
+        remote,
         matches,
         _under("rounds", _rounds, chosen, len(bots), message.rounds),
         paired,
         _under("no_show", read_no_show, message.no_show or DEFAULT_NO_SHOW),
         sprt,
+        _sandbox(message),
+        _under("on_failure", _forfeits, message),
     )
 
 
@@ -150,6 +156,35 @@ def _bots(message: tournament_pb2.TournamentPlan) -> tuple[str, ...]:
     for bot in message.bots:
         limits.check_label(bot.digest, "a digest")
     return names
+
+
+def _check_dice_are_hidden(message: tournament_pb2.TournamentPlan, *, all_sandboxed: bool) -> None:
+    """Two matches with the same dice never share a sandbox, but a seed can be guessed in one."""
+    risks = {
+        "paired": message.paired and not all_sandboxed,
+        "sprt": message.sprt and not all_sandboxed,
+        "seed": message.HasField("seed"),
+    }
+    for key in filter(risks.get, risks):
+        raise PlanError(key, f"{key} lets a bot work out dice to come, so it needs trusted = true")
+
+
+def _sandbox(message: tournament_pb2.TournamentPlan) -> SandboxLimits | None:
+    if not message.sandbox:
+        if message.limits.ListFields():
+            raise PlanError("limits", "limits hold only in a sandbox: add sandbox = true")
+        return None
+    try:
+        return read_limits(message.limits)
+    except LimitError as error:
+        raise PlanError("limits", str(error), error.key) from None
+
+
+def _forfeits(message: tournament_pb2.TournamentPlan) -> bool:
+    word = message.on_failure.strip().lower()
+    if word not in ("", "stop", "forfeit"):
+        raise unknown("on_failure", message.on_failure, ("stop", "forfeit"))
+    return word == "forfeit" if word else message.sandbox
 
 
 def _format(text: str) -> Format:

@@ -38,6 +38,7 @@ class AmendedPlan:
         self.digests = plan.digests  # of the code that each started bot now has
         self.replaced: set[str] = set()  # the bots that have had other code
         self.replaceable: set[str] = set()
+        self.failed: dict[str, str] = {}  # the started bots that cannot play, each with the reason
         for ruling in rulings:
             _kind_of(ruling).apply(self)
 
@@ -71,8 +72,9 @@ class _Kind(ABC, Generic[Fields]):
     outdates_subtotals: ClassVar[bool] = True  # it changes how a finished match counts
     names_a_match: ClassVar[bool] = False  # so `check` is given the results
 
-    def __init__(self, fields: Fields) -> None:
+    def __init__(self, fields: Fields, reason: str = "") -> None:
         self.fields = fields
+        self.reason = reason
 
     def check(self, amended: AmendedPlan, results: Sequence[MatchResult]) -> None:
         """Raise InputError if it may not be stored, and else make its fields exact."""
@@ -197,6 +199,7 @@ class _Replace(_Kind[tournament_pb2.ReplaceRuling]):
 
     def apply(self, amended: AmendedPlan) -> None:
         bot = self.fields.bot
+        amended.failed.pop(bot, None)
         if self.fields.digest:
             amended.digests[bot] = self.fields.digest
             amended.replaced.add(bot)
@@ -207,6 +210,23 @@ class _Replace(_Kind[tournament_pb2.ReplaceRuling]):
     def describe(self) -> str:
         bot, digest = self.fields.bot, self.fields.digest
         return f"{bot} has other code, {digest[:12]}" if digest else f"{bot} may change its code"
+
+
+class _Forfeit(_Kind[tournament_pb2.ForfeitRuling]):
+    """The scheduler logs each of the bot's matches to come as a no-show."""
+
+    outdates_subtotals = False
+
+    def check(self, amended: AmendedPlan, results: Sequence[MatchResult]) -> None:
+        bot = self.fields.bot = _find_bot(self.fields.bot, amended.plan)
+        if bot in amended.plan.remote:
+            raise InputError(f"{quoted(bot)} is a remote bot, which Barpoint never starts")
+
+    def apply(self, amended: AmendedPlan) -> None:
+        amended.failed[self.fields.bot] = self.reason or f"{self.fields.bot} cannot play"
+
+    def describe(self) -> str:
+        return f"{self.fields.bot} forfeits its matches"
 
 
 class _Unknown(_Kind[None]):
@@ -230,12 +250,13 @@ _KINDS: Mapping[str, type[_Kind[Any]]] = {  # by the name of the field in Ruling
     "rematch": _Rematch,
     "award": _Award,
     "replace": _Replace,
+    "forfeit": _Forfeit,
 }
 
 
 def _kind_of(ruling: tournament_pb2.Ruling) -> _Kind[Any]:
     name = ruling.WhichOneof("kind")
-    return _KINDS[name](getattr(ruling, name)) if name else _Unknown(None)
+    return _KINDS[name](getattr(ruling, name), ruling.reason) if name else _Unknown(None)
 
 
 def _find_bot(name: str, plan: Plan) -> str:

@@ -5,8 +5,10 @@ from typing import Annotated, NamedTuple
 
 from typer import Argument, Option
 
+from barpoint.v1.tournament_pb2 import Limits
 from barpoint_referee.errors import InputError, quoted
 from barpoint_referee.rules.variants import VARIANTS
+from barpoint_referee.tournament.sandbox_limits import SandboxLimits, read_limits
 
 DEFAULT_DB = "barpoint.db"
 DEFAULT_LOG_DIR = Path("barpoint-logs")
@@ -74,6 +76,12 @@ RunListen = Annotated[
 Cluster = Annotated[
     str | None, Option(metavar="ADDRESS", help="Play on the workers of this Dask scheduler.")
 ]
+Sandbox = Annotated[
+    bool, Option("--sandbox", help="Keep the bots from your files and the network, with limits.")
+]
+Memory = Annotated[
+    str | None, Option(metavar="SIZE", help="A bot's memory in the sandbox. [default: 512M]")
+]
 TlsCert = Annotated[str, Option(metavar="FILE", help="Use TLS, with this PEM certificate chain.")]
 Private = Annotated[
     bool, Option("--private", help="Watching needs a bot's token or the admin token.")
@@ -113,6 +121,13 @@ class RunFlags(NamedTuple):
             raise InputError(
                 "with --server, bots connect to that server: leave out --listen and TLS"
             )
+
+
+def read_sandbox(sandbox: bool, memory: str | None) -> SandboxLimits | None:
+    """The limits that `--sandbox` and `--memory` ask for."""
+    if memory is not None and not sandbox:
+        raise InputError("--memory holds only in a sandbox: add --sandbox")
+    return read_limits(Limits(memory=memory)) if sandbox else None
 
 
 def read_rules(given: list[str] | None) -> dict[str, str]:
