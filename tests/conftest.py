@@ -4,6 +4,7 @@ import contextlib
 import gc
 import os
 import sys
+import tempfile
 
 import pytest
 from hypothesis import settings
@@ -16,11 +17,13 @@ settings.load_profile("barpoint")
 
 
 def pytest_configure(config):
-    """xdist's workers share the launchers of the process that starts them."""
-    if sys.platform == "linux" and not hasattr(config, "workerinput"):
+    """xdist's workers share the launchers and the cache of the process that starts them."""
+    if not hasattr(config, "workerinput"):
         running = contextlib.ExitStack()
-        running.enter_context(launchers())
         config.add_cleanup(running.close)
+        os.environ["BARPOINT_CACHE"] = running.enter_context(tempfile.TemporaryDirectory())
+        if sys.platform == "linux":
+            running.enter_context(launchers())
 
 
 @pytest.hookimpl(wrapper=True)

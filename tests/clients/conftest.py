@@ -9,7 +9,7 @@ import pytest
 from barpoint.v1 import match_pb2, match_pb2_grpc
 from barpoint_client import run
 from barpoint_client.channel import Endpoint
-from tests.support.commands import PATIENCE, Shell
+from tests.support.commands import PATIENCE, Shell, is_a_setting
 
 
 class Referee:
@@ -36,7 +36,7 @@ class Referee:
 
 @pytest.fixture(autouse=True)
 def _no_variables(monkeypatch):
-    for key in [key for key in os.environ if key.startswith("BARPOINT_")]:
+    for key in [key for key in os.environ if is_a_setting(key)]:
         monkeypatch.delenv(key)
 
 

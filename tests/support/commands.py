@@ -35,7 +35,12 @@ def is_running(pid):
 
 
 def clean_environment(extra=None):
-    return {k: v for k, v in os.environ.items() if not k.startswith("BARPOINT_")} | (extra or {})
+    return {k: v for k, v in os.environ.items() if not is_a_setting(k)} | (extra or {})
+
+
+def is_a_setting(variable):
+    """One of the user's. The cache is the tests' own."""
+    return variable.startswith("BARPOINT_") and variable != "BARPOINT_CACHE"
 
 
 class Process:

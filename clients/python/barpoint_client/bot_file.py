@@ -4,6 +4,7 @@ import importlib
 import inspect
 import os
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from types import ModuleType
 from typing import Protocol
@@ -19,10 +20,10 @@ class BotFileError(InputError):
     """A bot's file raised while it was imported. The exception that it raised is the cause."""
 
 
-def load_bot_file(path: Path) -> Program:
+def load_bot_file(path: Path, arguments: Sequence[str] = ()) -> Program:
     """Import the file, and find its bot and its settings."""
     try:
-        module = _import(path)
+        module = _import(path, arguments)
     except Exception as error:
         raise BotFileError(f"{path} raised {type(error).__name__}: {error}") from error
     return PythonProgram(
@@ -33,11 +34,11 @@ def load_bot_file(path: Path) -> Program:
     )
 
 
-def _import(path: Path) -> ModuleType:
+def _import(path: Path, arguments: Sequence[str]) -> ModuleType:
     script = path.resolve()
     package = top_package(script)
-    # As when Python runs the file itself: it can import its neighbours, and has no arguments.
-    sys.argv = [str(path)]
+    # As when Python runs the file itself: it can import its neighbours.
+    sys.argv = [str(path), *arguments]
     sys.path[:0] = [str(script.parent), str(_IMPORTER.parent)]
     if package:
         sys.path.append(str(package.parent))

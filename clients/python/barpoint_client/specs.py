@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import os
 import re
+import shlex
 import shutil
 import sys
 from collections.abc import Iterable, Sequence
@@ -35,6 +36,7 @@ class Kind(Enum):
     HUMAN = "human"
     GNUBG = "gnubg[:PLIES]"
     FILE = "FILE.py"
+    FOLDER = "FOLDER"  # or an archive of one, or a source file in another language
     COMMAND = "cmd:COMMAND"
     GRPC = "grpc:COMMAND"
     REMOTE = "remote"
@@ -43,7 +45,8 @@ class Kind(Enum):
 _WORDS = {kind.value: kind for kind in Kind if kind.value.isalpha()}
 _BRIDGE_SECONDS = 5
 _PREFIXES = {"cmd": Kind.COMMAND, "grpc": Kind.GRPC}
-
+_ARCHIVE_SUFFIX = re.compile(r"\.(zip|tar\.gz|tgz|tar|rar|7z)$", re.I)
+_SOURCE_SUFFIX = re.compile(r"\.(c|cc|cpp|cxx|c\+\+|go|rs|java|[cm]?js)$", re.I)
 
 BUILT_IN_NAMES = (Kind.RANDOM.value, Kind.GREEDY.value, Kind.SEARCH.value)
 """Those of the bots that every server has."""
@@ -57,6 +60,8 @@ class BotSpec:
     kind: Kind
     text: str  # the SPEC as it was written
     named: bool = False  # whether the name was given, and not made up
+    path: Path = Path()  # of a file or a folder
+    arguments: tuple[str, ...] = ()  # that follow its path
 
     @property
     def thinks(self) -> bool:
@@ -84,8 +89,12 @@ class BotSpec:
     def files(self) -> list[Path]:
         """Those that its code is in, as far as can be told without running it."""
         if self.kind is Kind.FILE:
-            return with_local_imports(Path(self.text).expanduser())
+            return with_local_imports(self.path)
         return files_named_in(self.argument) if self.kind in _PREFIXES.values() else []
+
+    def moved_to(self, archive: Path) -> "BotSpec":
+        """The same bot, with its code in this archive."""
+        return replace(self, kind=Kind.FOLDER, path=archive)
 
     def check_variant(self, variant: str) -> None:
         """Refuse a variant that it is known not to play, without starting it."""
@@ -113,7 +122,9 @@ class BotSpec:
             case Kind.GNUBG:
                 return gnubg.GnubgProgram(int(self.argument or gnubg.DEFAULT_PLIES))
             case Kind.FILE:
-                return load_bot_file(Path(self.text).expanduser())
+                return load_bot_file(self.path, self.arguments)
+            case Kind.FOLDER:
+                raise InputError(f"{self.name} is a folder, which has yet to be built")
             case Kind.COMMAND:
                 return CommandProgram(self.argument, os.environ.get("BARPOINT_NAME") or self.name)
             case Kind.GRPC | Kind.REMOTE:
@@ -123,8 +134,9 @@ class BotSpec:
 def read_bot(text: str) -> BotSpec:
     """Read `[NAME=]SPEC`."""
     name, equals, spec = text.partition("=")
-    in_a_folders_name = text.lower().endswith(".py") and _is_file(text) and not _is_file(spec)
-    if not equals or in_a_folders_name or re.search(r"[:/\\]", name):  # or in a command or a path
+    in_a_path = re.search(r"[/\\]", name) or (_kind_at(text) and not _kind_at(spec))
+    in_an_option = re.search(r"\s-", name) and _on_disk(name)
+    if not equals or in_a_path or in_an_option or ":" in name:  # the last is in a command
         return read_spec(text)
     return replace(read_spec(spec), name=limits.check_name(name.strip()), named=True)
 
@@ -143,11 +155,60 @@ def read_spec(text: str) -> BotSpec:
         if not command.strip():
             raise InputError(f"{quoted(text)} needs a command after the colon")
         return BotSpec(_name_for(command), kind, text)
-    if text.lower().endswith(".py"):
-        if not _is_file(text):
-            raise InputError(f"there is no bot file {quoted(text, 200)}")
-        return BotSpec(Path(text).stem[: limits.NAME_CHARACTERS], Kind.FILE, text)
+    if spec := _on_disk(text):
+        return spec
+    if _is_file(text):
+        raise InputError(
+            f"{quoted(text, 200)} is no source file or archive: if it is a program, "
+            f"write cmd:{shlex.quote(os.path.join('.', text))}"  # noqa: PTH118  # Path drops the dot
+        )
+    if re.search(r"\.py(\s|$)", text, re.I) or _suffix_kind(text):
+        raise InputError(f"there is no bot file {quoted(text, 200)}")
+    if re.search(r"[/\\]", text):
+        raise InputError(f"there is no bot folder {quoted(text, 200)}")
     raise unknown("bot", text, (kind.value for kind in Kind))
+
+
+def _on_disk(text: str) -> BotSpec | None:
+    """The bot whose path a text begins with. A path needs no quotes, even if it has spaces."""
+    cuts = [found.start() for found in re.finditer(r"(?<=\S)\s|$", text)]
+    for cut in reversed(cuts):
+        for written in (text[:cut], text[:cut].strip("'\"")):
+            if kind := _kind_at(written):
+                path = Path(written).expanduser()
+                return BotSpec(_name_of(path), kind, text, path=path, arguments=_words(text[cut:]))
+    return None
+
+
+def _kind_at(text: str) -> Kind | None:
+    if os.path.isdir(os.path.expanduser(text)):  # noqa: PTH111, PTH112  # Path's can raise
+        return Kind.FOLDER
+    return _suffix_kind(text) if _is_file(text) else None
+
+
+def _suffix_kind(text: str) -> Kind | None:
+    if text.lower().endswith(".py"):
+        return Kind.FILE
+    return Kind.FOLDER if _ARCHIVE_SUFFIX.search(text) or _SOURCE_SUFFIX.search(text) else None
+
+
+def _name_of(path: Path) -> str:
+    if path.is_dir():
+        name = Path(os.path.abspath(path)).name  # noqa: PTH100  # a link keeps its own name
+    else:
+        name = (
+            _ARCHIVE_SUFFIX.sub("", path.name) if _ARCHIVE_SUFFIX.search(path.name) else path.stem
+        )
+    return name[: limits.NAME_CHARACTERS] or "bot"
+
+
+def _words(arguments: str) -> tuple[str, ...]:
+    try:
+        return tuple(shlex.split(arguments, posix=os.name == "posix"))
+    except ValueError as error:
+        raise InputError(
+            f"cannot read the arguments {quoted(arguments.strip())}: {error}"
+        ) from None
 
 
 def _name_for(command: str) -> str:

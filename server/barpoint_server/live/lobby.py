@@ -2,7 +2,7 @@
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from enum import IntEnum, auto
 from typing import ClassVar
 
@@ -72,6 +72,25 @@ class Lobby:
             if stream.room > (best.room if best else 0) and variant in stream.variants:
                 best = stream
         return best
+
+    def streams_for(
+        self, bots: Sequence[str], variant: str, secret: bytes | None
+    ) -> tuple[Stream, Stream] | None:
+        """Both seats' streams for a match, if both bots have room.
+
+        A sandbox that may not play it is retired. Its bot is offered again once it has another.
+        """
+        first, second = (self.room(bot, variant) for bot in bots)
+        if not (first and second):
+            return None
+        unfit = [
+            stream.process
+            for stream in (first, second)
+            if stream.process and not stream.process.may_play(bots, secret)
+        ]
+        for process in unfit:
+            process.retire()
+        return self.streams_for(bots, variant, secret) if unfit else (first, second)
 
     def add(self, stream: Stream) -> None:
         self._streams.setdefault(stream.bot, {})[_key(stream)] = stream

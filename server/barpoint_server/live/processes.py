@@ -1,7 +1,7 @@
 """One process of a started bot, as the referee knows it."""
 
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import Enum
 
 from barpoint.v1 import game_pb2
@@ -21,7 +21,13 @@ class StartedProcess:
     """A process that a supervisor has started, with a token that is good for its life."""
 
     def __init__(
-        self, bot: str, variant: str, on_event: Callable[[ProcessEvent], None], digest: str = ""
+        self,
+        bot: str,
+        variant: str,
+        on_event: Callable[[ProcessEvent], None],
+        digest: str = "",
+        *,
+        sandboxed: bool = False,
     ) -> None:
         self.bot = bot
         self.variant = variant  # that it must play; empty for any
@@ -32,9 +38,22 @@ class StartedProcess:
         self.retired = False
         self._on_event = on_event  # its supervisor's
         self._reported_retired = False
+        self._sandboxed = sandboxed
+        self._opponent = ""  # in a sandbox: the only one that it may meet
+        self._secrets: set[bytes] = set()  # in a sandbox: of the dice that it has seen
 
     def connected(self) -> None:
         self._on_event(ProcessEvent.CONNECTED)
+
+    def may_play(self, bots: Sequence[str], secret: bytes | None) -> bool:
+        """A sandbox meets one opponent, and sees no dice twice. Fresh dice have no secret yet."""
+        return self._opponent in ("", *bots) and secret not in self._secrets
+
+    def match_began(self, live: LiveMatch, seat: int) -> None:
+        self.matches[live] = seat
+        if self._sandboxed:
+            self._opponent = live.match.lineup.bots[1 - seat]
+            self._secrets.add(live.match.chance.secret)
 
     def match_ended(self, live: LiveMatch) -> None:
         """A process that failed, or is still thinking about a finished match, is retired."""

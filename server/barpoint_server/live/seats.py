@@ -151,9 +151,9 @@ class Seats(Matchmaker):
             match = seat.live.match
             if not match.game_number and not match.ended:
                 variant = match.terms.variant.name
-                first, second = (self._lobby.room(name, variant) for name in match.lineup.bots)
-                if first and second:
-                    self.fill(seat.live, first, second)
+                streams = self._lobby.streams_for(match.lineup.bots, variant, match.chance.secret)
+                if streams:
+                    self.fill(seat.live, *streams)
 
     def _lend(self, seat: Seat, stream: Stream, catch_up_ms: int = 0) -> None:
         self._stop_waiting(seat)
@@ -161,7 +161,7 @@ class Seats(Matchmaker):
         stream.add_match(seat.live, seat.number)
         if stream.process:
             seat.process = stream.process
-            stream.process.matches[seat.live] = seat.number
+            stream.process.match_began(seat.live, seat.number)
         who = stream.instance, stream.version, stream.process.digest if stream.process else ""
         seat.live.match.arrive(seat.number, self._time.now(), *who, catch_up_ms)
         seat.live.queue_events()
@@ -317,6 +317,8 @@ def _can_go_on(seat: Seat, stream: Stream) -> bool:
     """Whether a match under way can move to a stream. A retired process still finishes its own."""
     if seat.live.match.terms.variant.name not in stream.variants or stream.unused_capacity <= 0:
         return False
-    if seat.process:
+    if seat.process or not stream.process:
         return seat.process is stream.process
-    return not (stream.process and stream.process.retired)
+    match = seat.live.match
+    may_play = stream.process.may_play(match.lineup.bots, match.chance.secret)
+    return may_play and not stream.process.retired
