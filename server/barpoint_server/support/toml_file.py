@@ -19,9 +19,10 @@ _ODD_SPACE = re.compile(r"[^\S \t]")
 class TomlFile:
     """A file's tables, with the lines that they were written on."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, data: bytes | None = None) -> None:
+        """Given `data`, nothing is opened, and `path` is only what errors call it."""
         self.path = path
-        self._lines = re.split(r"\r\n|\r|\n", _read_text(path))
+        self._lines = re.split(r"\r\n|\r|\n", _read_text(path, data))
         try:
             self.tables = tomllib.loads("\n".join(self._lines) + "\n")
         except tomllib.TOMLDecodeError as error:
@@ -56,9 +57,10 @@ class TomlFile:
         return InputError(f"{self.path}, line {found[1]}: {advice}")
 
 
-def _read_text(path: str) -> str:
-    with open_file(path) as file:
-        data = file.read(LARGEST_BYTES + 1)
+def _read_text(path: str, data: bytes | None) -> str:
+    if data is None:
+        with open_file(path) as file:
+            data = file.read(LARGEST_BYTES + 1)
     if len(data) > LARGEST_BYTES:
         raise InputError(f"{path} is over the limit of {LARGEST_BYTES // 1024} KiB")
     return decode(data, path)

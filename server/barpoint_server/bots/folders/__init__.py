@@ -1,0 +1,1 @@
+"""A bot as a folder: its files, their digest, and how it is built and run."""
