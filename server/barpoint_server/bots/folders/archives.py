@@ -9,7 +9,7 @@ import struct
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 
 from barpoint_referee.errors import InputError, quoted
@@ -49,7 +49,7 @@ def is_archive(name: str) -> bool:
     return name.lower().endswith(_READ + _NOT_READ)
 
 
-def archive_members(path: Path) -> Iterator[Member]:
+def archive_members(path: Path) -> Generator[Member, None, None]:
     """In the order that they are stored in."""
     name = path.name.lower()
     if not name.endswith(_READ):
@@ -122,7 +122,8 @@ def _tar_members(path: Path) -> Iterator[Member]:
             yield Member(info.name, kind, info.size, _tar_chunks(path, file, info.size))
             contents += info.size
             file.seek(end)
-        if file.seek(MOST_BYTES + _MOST_TAR_HEADER_BYTES) and file.read(1):  # gzip's checksum too
+        file.seek(MOST_BYTES + _MOST_TAR_HEADER_BYTES)  # on to the end, where gzip's checksum is
+        if file.read(1):
             raise InputError(TOO_LARGE)
 
 

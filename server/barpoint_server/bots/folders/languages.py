@@ -26,17 +26,21 @@ class Language(NamedTuple):
     def commands(self, name: str, text: str) -> tuple[str, str]:
         """The shell commands that build and run a file of this name and text."""
         file = shlex.quote(f"./{name}")  # so that a leading dash is no option
-        if self.name != "Java":
-            return self.build.format(file=file), self.run.format(file=file)
         stem = PurePosixPath(name).stem
-        public, main = _java_classes(text, stem)
-        run = self.run.format(main=shlex.quote(main))
-        if public == stem:
-            return self.build.format(file=file), run
-        # javac wants the file named after its public class. It leads, for `missing_program`.
-        copy = shlex.quote(f"{_OUTPUT}/{public}.java")
-        rename = f"javac -version && mkdir -p {_OUTPUT} && cp {file} {copy}"
-        return f"{rename} && {self.build.format(file=copy)}", run
+        build, main = self.build.format(file=file), ""
+        # Where a compiler needs another name, it still leads the command, for `missing_program`.
+        if self.name == "Go" and _NOT_FOR_GO.search(stem):
+            build = "go version && " + self._build_copy(file, f"{_OUTPUT}.go")
+        elif self.name == "Java":
+            public, main = _java_classes(text, stem)
+            if public != stem:
+                build = f"javac -version && mkdir -p {_OUTPUT} && "
+                build += self._build_copy(file, f"{_OUTPUT}/{public}.java")
+        return build, self.run.format(file=file, main=shlex.quote(main))
+
+    def _build_copy(self, file: str, name: str) -> str:
+        copy = shlex.quote(name)
+        return f"cp {file} {copy} && {self.build.format(file=copy)}"
 
 
 LANGUAGES = (
@@ -79,6 +83,7 @@ _SHELLS_OWN = re.compile(
     r"|getopts|hash|if|kill|local|printf|pwd|read|readonly|return|set|shift|source|test|time|times"
     r"|trap|true|type|ulimit|umask|unalias|unset|until|wait|while"
 )
+_NOT_FOR_GO = re.compile(r"^[\W_]|_test$")
 _JAVA_TOKEN = re.compile(
     r"""//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:\\.|[^"\\\n])*+"?|'(?:\\.|[^'\\\n])*+'?"""  # passed over
     r"|\bpackage\s+(?P<package>[\w.]+)"

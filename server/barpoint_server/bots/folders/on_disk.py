@@ -3,14 +3,14 @@
 import contextlib
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 
 from barpoint_referee.errors import InputError, quoted
 from barpoint_server.bots.folders.members import CHUNK_BYTES, Member, is_litter
 
 
-def folder_members(root: Path, prefix: str = "") -> Iterator[Member]:
+def folder_members(root: Path, prefix: str = "") -> Generator[Member, None, None]:
     """All that is under `root / prefix`, less litter. `root` has no link in it."""
     with _reading(prefix or root.name), os.scandir(root / prefix) as entries:
         for entry in entries:

@@ -66,7 +66,7 @@ def _toml_file(source: Source) -> TomlFile | None:
 
 
 def _key(spelling: str, value: object) -> str:
-    """The field of Recipe that a line sets."""
+    """The field of Recipe that a line sets, if its value can be one."""
     key = spelling.lower()
     if isinstance(value, dict):
         raise InputError(
@@ -78,6 +78,8 @@ def _key(spelling: str, value: object) -> str:
         raise InputError(f"unknown key {quoted(spelling)}: {cure}")
     if not isinstance(value, str) or "\0" in value:
         raise InputError(f'{key} must be one text in quotes: write {key} = "..."')
+    if re.search(r"[^\S \t\n]", value):
+        raise InputError(f"{key} holds a no-break space or the like: type a plain space")
     return key
 
 
@@ -101,7 +103,10 @@ def _run(text: str, source: Source) -> str:
     if _is_python(name):
         return _python_spec(_existing(name, source), arguments)
     if re.fullmatch(r"py(thon[\d.]*)?", first) and arguments and _is_python(arguments[0]):
-        raise InputError(f"run takes a Python file by itself: write {_line(shlex.join(arguments))}")
+        raise InputError(
+            f"a Python bot needs no {quoted(first)}: write {_line(shlex.join(arguments))}, "
+            f"or {_line(f'cmd:{text}')} if it plays over stdin and stdout"
+        )
     if name in source.names and language_of(name):
         raise InputError(f"{quoted(name)} is not a Python file: write {_lines_for(name, source)}")
     raise InputError(f"a command needs cmd: before it: write {_line(f'cmd:{text}')}")

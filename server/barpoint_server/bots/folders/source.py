@@ -3,10 +3,11 @@
 import hashlib
 import io
 import os
+import posixpath
 import stat
 import zipfile
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
 from typing import IO
 
@@ -101,8 +102,8 @@ def read_source(path: Path) -> Source:
     names = sorted(file.name for file in _files_at(path))
     if not names:
         raise InputError(f"{quoted(path.name)} is empty: put the bot's files in it")
-    shared = os.path.commonprefix(names)
-    wrapping = shared[: shared.rfind("/") + 1]
+    shared = posixpath.commonpath([posixpath.dirname(name) for name in names])
+    wrapping = shared and f"{shared}/"
     names = [name.removeprefix(wrapping) for name in names]
     if len(names) == 1 and is_archive(names[0]):
         raise InputError(
@@ -116,10 +117,13 @@ def _files_at(path: Path) -> Iterator[Member]:
     real = Path(os.path.realpath(path))
     top = member_at(real, path.name)
     if top.kind == stat.S_IFDIR:
-        return files_among(folder_members(real))
-    if top.kind == stat.S_IFREG and is_archive(path.name):
-        return files_among(archive_members(path))
-    return files_among([top])
+        members = folder_members(real)
+    elif top.kind == stat.S_IFREG and is_archive(path.name):
+        members = archive_members(path)
+    else:
+        members = (member for member in [top])
+    with closing(members):  # or a refusal would keep them open
+        yield from files_among(members)
 
 
 def _zip_entry(name: str) -> zipfile.ZipInfo:
