@@ -262,15 +262,16 @@ class Match:
         if not (self._ended or self._clocks[seat].present):
             self._set_clock(seat, self._clocks[seat].excused(since, now))
 
-    def no_show(self, absent: list[int]) -> None:
-        """One bot, or both, never came to a match that has not begun."""
+    def no_show(self, absent: list[int], reason: str = "") -> None:
+        """One bot, or both, never came to a match that has not begun. `reason` is public."""
         if self._ended:
             return
         assert not self._game_number
+        why = reason and f": {limits.clip(reason, limits.COMMENT_BYTES)}"
         if len(absent) == 1:
-            self._forfeit(absent[0], game_pb2.ENDING_NO_SHOW, "did not show up")
+            self._forfeit(absent[0], game_pb2.ENDING_NO_SHOW, f"did not show up{why}")
         else:
-            self._end(game_pb2.RESULT_VOID, game_pb2.ENDING_NO_SHOW, "neither bot showed up")
+            self._end(game_pb2.RESULT_VOID, game_pb2.ENDING_NO_SHOW, f"neither bot showed up{why}")
 
     def abort(self, reason: str) -> None:
         """The host stopped the match."""

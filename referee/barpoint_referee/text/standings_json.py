@@ -81,6 +81,7 @@ def _bots(ledger: Ledger, total: Tally, ratings: Ratings) -> list[Document]:
             "score": ledger.score(bot),
             "byes": ledger.byes(bot),
             "withdrawn": bot in ledger.withdrawn,
+            "failure": ledger.failed.get(bot),
             "digest": ledger.digests.get(bot),
             "replaced": bot in ledger.replaced,
             **_interval("elo", ratings.of(bot), 1),

@@ -87,6 +87,7 @@ def _fixed_terms(plan: Plan) -> dict[str, object]:
         "illegal_limit": terms.illegal_limit,
         "random_opening": terms.random_opening,
         "max_decisions": terms.max_decisions,
+        "sandbox": str(message.sandbox).lower(),
         "seed": message.seed if message.HasField("seed") else None,
     }
 

@@ -74,6 +74,11 @@ class Ledger(AmendedPlan):
         return test
 
     @property
+    def test_is_over(self) -> bool:
+        """An SPRT ends with its verdict, or with none once a bot cannot play."""
+        return self.sprt is not None and bool(self.sprt.verdict or self.failed)
+
+    @property
     def all_played(self) -> bool:
         """Whether the rounds so far have no match left to play."""
         return not any(self.unplayed(tie) for tie in self.ties)
@@ -85,7 +90,7 @@ class Ledger(AmendedPlan):
 
     def unplayed(self, tie: TieAccount) -> int:
         """How many matches a tie still needs, as far as is known."""
-        if self.withdrawn & set(tie.bots) or (self.sprt and self.sprt.verdict):
+        if self.withdrawn & set(tie.bots) or self.test_is_over:
             return 0
         deciders = sum(slot not in tie.results for slot in tie.needed_deciders)
         return tie.missing + deciders

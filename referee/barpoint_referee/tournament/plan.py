@@ -13,7 +13,7 @@ from barpoint_referee.match.terms import Terms
 from barpoint_referee.rules.variant import Variant
 from barpoint_referee.rules.variants import make_variant
 from barpoint_referee.stats.sprt import Hypotheses, read_hypotheses
-from barpoint_referee.tournament.sandbox_limits import LimitError, SandboxLimits, read_limits
+from barpoint_referee.tournament.sandbox_limits import SandboxLimits, read_limits
 from barpoint_referee.tournament.schedule import Format
 
 REMOTE = "remote"
@@ -27,12 +27,11 @@ T = TypeVar("T")
 
 
 class PlanError(InputError):
-    """A fault in one key of a plan, or in one `part` of a key that is a table."""
+    """A fault in one key of a plan."""
 
-    def __init__(self, key: str, message: str, part: str = "") -> None:
+    def __init__(self, key: str, message: str) -> None:
         super().__init__(message)
         self.key = key
-        self.part = part
 
 
 @dataclass(frozen=True)
@@ -174,10 +173,7 @@ def _sandbox(message: tournament_pb2.TournamentPlan) -> SandboxLimits | None:
         if message.limits.ListFields():
             raise PlanError("limits", "limits hold only in a sandbox: add sandbox = true")
         return None
-    try:
-        return read_limits(message.limits)
-    except LimitError as error:
-        raise PlanError("limits", str(error), error.key) from None
+    return _under("limits", read_limits, message.limits)
 
 
 def _forfeits(message: tournament_pb2.TournamentPlan) -> bool:

@@ -42,6 +42,15 @@ class AmendedPlan:
         for ruling in rulings:
             _kind_of(ruling).apply(self)
 
+    def failure_among(self, bots: Iterable[str]) -> str:
+        """Why any of these bots cannot play; empty if all can."""
+        return "; ".join(self.failed[bot] for bot in bots if bot in self.failed)
+
+
+def forfeit_ruling(bot: str, reason: str) -> tournament_pb2.Ruling:
+    forfeit = tournament_pb2.ForfeitRuling(bot=bot)
+    return tournament_pb2.Ruling(forfeit=forfeit, reason=limits.clip(reason, limits.COMMENT_BYTES))
+
 
 def check_ruling(
     ruling: tournament_pb2.Ruling, amended: AmendedPlan, results: Sequence[MatchResult]

@@ -3,7 +3,7 @@
 import contextlib
 import re
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from barpoint_referee.errors import InputError
@@ -13,8 +13,11 @@ LARGEST_BYTES = 64 * 1024 * 1024
 _KEPT_BYTES = 1024 * 1024
 TAIL_BYTES = 4096
 _TAIL_LINES = 20
+_ERROR = re.compile(rb"\berror\b", re.IGNORECASE)
 _BYTES_A_BATCH = 1024 * 1024  # for each process
 _STEM_CHARACTERS = 48  # of up to 4 bytes, and a file's name has at most 255
+_EXCEPTION = re.compile(r"[\w.]+(Error|Exception|Exit|Interrupt)\b")
+_TELLING = re.compile(r"(\berror\b|Error)[^ :]*:|Exception\b|\bpanic|\.go:\d+:\d+: |undefined ref")
 
 
 class BotError(InputError):
@@ -25,6 +28,7 @@ class BotError(InputError):
         super().__init__(what + (printable(f"; its output is in {path}") if output else ""))
         self.what = what
         self.output = output
+        self.path = path
         self.to_mend = to_mend
 
 
@@ -47,14 +51,25 @@ def last_lines(output: bytes) -> list[str]:
     return [printable(line.expandtabs()) for line in lines[-_TAIL_LINES:] if line.strip()]
 
 
+def telling_line(lines: Sequence[str]) -> str:
+    """The one that says most: a traceback's last, a compiler's first error, or else the last."""
+    if any(line.lstrip().startswith(("Traceback (", 'File "')) for line in lines):
+        found = filter(_EXCEPTION.match, reversed(lines))
+    else:
+        found = filter(_TELLING.search, lines)
+    return next(found, lines[-1] if lines else "").strip()
+
+
+def log_path(folder: Path, bot: str, process_number: int = 1) -> Path:
+    number = "" if process_number == 1 else f".{process_number}"
+    return folder / f"{file_stem(bot)}{number}.log"
+
+
 class BotLog:
     """A file for a process's output, and its replacements'. It is removed again if it is empty."""
 
     def __init__(self, folder: Path, bot: str, process_number: int) -> None:
-        stem = file_stem(bot)
-        self.path = folder / (
-            f"{stem}.log" if process_number == 1 else f"{stem}.{process_number}.log"
-        )
+        self.path = log_path(folder, bot, process_number)
         try:
             self._made_folder = not folder.exists()
             folder.mkdir(parents=True, exist_ok=True)
@@ -73,6 +88,20 @@ class BotLog:
         """The last lines that the latest process wrote."""
         self.file.seek(max(self._process_start, self._size() - TAIL_BYTES))
         return last_lines(self.file.read(TAIL_BYTES))
+
+    def from_first_error(self) -> list[str]:
+        """Of a build's output, in which later errors mostly follow from the first."""
+        self.file.seek(self._process_start)
+        output = self.file.read(_KEPT_BYTES)
+        if not (found := _ERROR.search(output)):
+            return self.tail()
+        rest = output[output.rfind(b"\n", 0, found.start()) + 1 :][:TAIL_BYTES]
+        return last_lines(b"\n".join(rest.splitlines()[:_TAIL_LINES]))
+
+    def write(self, output: bytes) -> None:
+        """A full disk loses it, as it does what a process writes here itself."""
+        with contextlib.suppress(OSError):
+            self.file.write(output)
 
     def trim(self) -> None:
         """Keep only the end of a log that has grown too large, so that no bot fills the disk."""
@@ -99,14 +128,32 @@ class BotLog:
         return self.file.seek(0, 2)
 
 
-def collect_outputs(folder: Path, bots: Iterable[str]) -> dict[str, bytes]:
-    """On a worker: the end of what each bot's processes wrote."""
-    outputs = {}
-    for bot in bots:
-        files = sorted(folder.glob(f"{file_stem(bot)}.*"))
-        if output := b"".join(file.read_bytes()[-_BYTES_A_BATCH:] for file in files):
-            outputs[bot] = output
-    return outputs
+class NewOutput:
+    """What bots add to their files in a folder, from one look to the next."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._bots: dict[str, str] = {}  # by the stem of their files
+        self._read_up_to: dict[Path, int] = {}
+
+    def read(self, bots: Iterable[str]) -> dict[str, bytes]:
+        """The end of what is new from these bots, and from those of the last look."""
+        named = {file_stem(bot): bot for bot in bots}
+        wanted, self._bots = self._bots | named, named
+        outputs: dict[str, bytes] = {}
+        for path in sorted(self._folder.glob("*.log")):
+            if (bot := wanted.get(path.name.partition(".")[0])) and (added := self._added(path)):
+                outputs[bot] = outputs.get(bot, b"") + added
+        return outputs
+
+    def _added(self, path: Path) -> bytes:
+        with path.open("rb") as file:
+            size, start = file.seek(0, 2), self._read_up_to.get(path, 0)
+            was_trimmed = size < start
+            file.seek(max(0 if was_trimmed else start, size - _BYTES_A_BATCH))
+            added = file.read(_BYTES_A_BATCH)
+            self._read_up_to[path] = file.tell()
+        return added
 
 
 class WorkerOutputs:
@@ -126,10 +173,11 @@ class WorkerOutputs:
     def error_of(self, bot: str, what: str) -> BotError:
         """With the end of that bot's file, if it has one."""
         log = self._logs.get(bot)
-        return BotError(what, log.tail(), log.path, bot) if log else self.error(what, [], bot)
+        return self.error(what, log.tail() if log else [], bot)
 
     def error(self, what: str, output: list[str], to_mend: str) -> BotError:
-        return BotError(what, output, self._folder, to_mend)
+        log = self._logs.get(to_mend)
+        return BotError(what, output, log.path if log else self._folder, to_mend)
 
     def close(self) -> None:
         for log in self._logs.values():

@@ -1,5 +1,6 @@
 """Arguments and options that several commands share."""
 
+import re
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
@@ -9,6 +10,7 @@ from barpoint.v1.tournament_pb2 import Limits
 from barpoint_referee.errors import InputError, quoted
 from barpoint_referee.rules.variants import VARIANTS
 from barpoint_referee.tournament.sandbox_limits import SandboxLimits, read_limits
+from barpoint_server.support.process import usable_cpus
 
 DEFAULT_DB = "barpoint.db"
 DEFAULT_LOG_DIR = Path("barpoint-logs")
@@ -76,6 +78,9 @@ RunListen = Annotated[
 Cluster = Annotated[
     str | None, Option(metavar="ADDRESS", help="Play on the workers of this Dask scheduler.")
 ]
+Cores = Annotated[
+    str | None, Option(metavar="N|auto", help="Play on this many cores, with a worker on each.")
+]
 Sandbox = Annotated[
     bool, Option("--sandbox", help="Keep the bots from your files and the network, with limits.")
 ]
@@ -108,10 +113,20 @@ class RunFlags(NamedTuple):
     tls_key: str
     insecure: bool
     log_dir: Path
+    cores: int | None = None
 
     def check(self, server: str | None = None) -> None:
         """Raise InputError if they name more than one place."""
         listens = self.listen or self.tls_cert or self.tls_key or self.insecure
+        if self.cores and self.cluster is not None:
+            raise InputError(
+                "a cluster uses its own workers' cores: leave out --cores or --cluster"
+            )
+        if self.cores and (server or listens):
+            raise InputError(
+                "with --cores, each worker has its own referee: "
+                "leave out --cores, or else --server, --listen and TLS"
+            )
         if self.cluster is not None and (server or listens):
             raise InputError(
                 "with --cluster, each worker has its own referee: "
@@ -123,11 +138,25 @@ class RunFlags(NamedTuple):
             )
 
 
+def read_cores(text: str | None) -> int | None:
+    """The number that `--cores` asks for."""
+    if text is None:
+        return None
+    word, usable = text.strip().lower(), usable_cpus()
+    if word == "auto":
+        return usable
+    if not re.fullmatch("0*[1-9][0-9]{0,8}", word):
+        raise InputError(f"cannot read --cores {quoted(text)}: give a whole number from 1, or auto")
+    if int(word) > usable:
+        raise InputError(f"--cores {word} is more than the {usable} that there are: give auto")
+    return int(word)
+
+
 def read_sandbox(sandbox: bool, memory: str | None) -> SandboxLimits | None:
     """The limits that `--sandbox` and `--memory` ask for."""
     if memory is not None and not sandbox:
         raise InputError("--memory holds only in a sandbox: add --sandbox")
-    return read_limits(Limits(memory=memory)) if sandbox else None
+    return read_limits(Limits(memory=memory or "")) if sandbox else None
 
 
 def read_rules(given: list[str] | None) -> dict[str, str]:

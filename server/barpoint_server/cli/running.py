@@ -6,9 +6,8 @@ This loads a whole referee, so a command imports it only once its arguments are 
 import asyncio
 import contextlib
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
-from pathlib import Path
 
 from barpoint.v1 import tournament_pb2
 from barpoint_client.channel import DEFAULT_SERVER, RefereeError
@@ -16,22 +15,26 @@ from barpoint_client.specs import BotSpec, Kind
 from barpoint_referee.errors import InputError
 from barpoint_referee.text.narration import counted
 from barpoint_referee.tournament.plan import Plan
+from barpoint_server.bots.builds import check_sandbox
 from barpoint_server.bots.output import BotError, check_log_dir
+from barpoint_server.bots.started_bots import thinking_at_once
+from barpoint_server.cli.display.faults import fault_documents, fault_table
 from barpoint_server.cli.display.output import note, print_json
 from barpoint_server.cli.display.progress import show_progress
 from barpoint_server.cli.display.standings import duration, report
 from barpoint_server.cli.host.location import Location
 from barpoint_server.cli.options import RunFlags
-from barpoint_server.runs import dask_client
-from barpoint_server.runs.dry_run import forecast
+from barpoint_server.live.warm_ups import SLOW_START_ADVICE
+from barpoint_server.runs import dask_client, local_pool
+from barpoint_server.runs.dry_run import Forecast, dry_run
 from barpoint_server.runs.in_batches import BatchRun
 from barpoint_server.runs.local import LocalRun
-from barpoint_server.runs.on_server import ServerRun, withdrawn_in
+from barpoint_server.runs.on_server import ServerRun, left_out_of
 from barpoint_server.runs.run import Progress, Run, Standings
 from barpoint_server.store.database import StoreError
 from barpoint_server.support.listening import ANY_LOOPBACK_PORT, Address, ListenConfig
 from barpoint_server.support.log_setup import configure_logs
-from barpoint_server.support.process import collect_seldom
+from barpoint_server.support.process import collect_seldom, usable_cpus
 from barpoint_server.support.tasks import Interruption, background
 
 
@@ -40,19 +43,23 @@ def play_and_report(
 ) -> int:
     """Returns the exit status."""
     run = _choose_run(plan, specs, flags, location)
+    _check_machine(plan, specs, flags, location)
     configure_logs(logging.WARNING)
     collect_seldom()
     run.notify = note
     try:
         with run.opened():
             signal, progress = asyncio.run(_play(run))
-    except BotError as error:
-        _allow_other_code(run.plan, error.to_mend, location)
+    except InputError as error:
+        _show_faults(run.faults.by_bot.values())
+        if isinstance(error, BotError):
+            _allow_other_code(run.plan, error.to_mend, location)
         raise
     if progress and json:
         print_json({**progress.standings, "seconds": round(progress.seconds, 3)})
     elif progress:
-        print(*report(progress.standings), sep="\n")
+        print(*report(progress.standings), sep="\n", flush=True)
+    _show_faults(run.faults.by_bot.values())
     if not signal:
         return 0
     for line in run.how_to_go_on(progress):
@@ -61,28 +68,46 @@ def play_and_report(
 
 
 def try_and_forecast(
-    plan: Plan, specs: Sequence[BotSpec], so_far: Standings | None, log_dir: Path, json: bool
+    plan: Plan,
+    specs: Sequence[BotSpec],
+    so_far: Standings | None,
+    flags: RunFlags,
+    location: Location,
+    json: bool,
 ) -> None:
     """`so_far` is the standings, if the tournament has begun."""
-
-    check_log_dir(log_dir)
+    check_log_dir(flags.log_dir)
+    if flags.cores:
+        _check_all_are_started(specs, "--cores")
+    _check_machine(plan, specs, flags, location)
     configure_logs(logging.WARNING)
-    names = plan.started - withdrawn_in(so_far) if so_far else plan.started
+    names = plan.started - left_out_of(so_far) if so_far else plan.started
     started = [spec for spec in specs if spec.name in names]
     remaining = so_far["remaining"] if so_far else plan.scheduled
-    expected = asyncio.run(forecast(plan, started, remaining, log_dir))
+    found = asyncio.run(dry_run(plan, started, remaining, flags.cores or 1, flags.log_dir))
     if json:
         size = {"rounds": plan.rounds, "matches": plan.scheduled, "remaining": remaining}
-        print_json({"name": plan.name, **size, **expected._asdict()})
-        return
+        faults = fault_documents(found.faults)
+        print_json({"name": plan.name, **size, **found.forecast._asdict(), "faults": faults})
+    if found.faults:
+        _show_faults(found.faults)
+        advice = f". {SLOW_START_ADVICE}" if found.was_cold else ""
+        raise InputError(f"{len(found.faults)} of {counted(len(started), 'bot')} failed{advice}")
+    if not json:
+        _print_forecast(plan, found.forecast, remaining, begun=bool(so_far), tried=bool(started))
+
+
+def _print_forecast(
+    plan: Plan, expected: Forecast, remaining: int, *, begun: bool, tried: bool
+) -> None:
     matches = ("at most " if plan.sprt else "") + counted(plan.scheduled, "match", "matches")
     print(f"The file is good: {len(plan.bots)} bots, {counted(plan.rounds, 'round')}, {matches}.")
-    if started:
+    if tried:
         print("Each bot that Barpoint starts has played a trial match.")
     if not remaining:
         print("It has no match left to play.")
         return
-    if so_far:
+    if begun:
         print(f"It has begun, and has {counted(remaining, 'match', 'matches')} left to play.")
     proviso = " if the remote bots answer at once" if plan.remote else ""
     print(f"It should take about {duration(expected.seconds)}{proviso}.")
@@ -93,7 +118,12 @@ def try_and_forecast(
 
 def _choose_run(plan: Plan, specs: Sequence[BotSpec], flags: RunFlags, location: Location) -> Run:
     """`location` is where it is to be stored."""
+    if flags.cores:
+        _check_all_are_started(specs, "--cores")
+        pool = partial(local_pool.started, flags.cores)
+        return BatchRun(plan, specs, flags.log_dir, location.db, pool)
     if flags.cluster is not None:
+        _check_all_are_started(specs, "--cluster")
         connect = partial(dask_client.connected, flags.cluster)
         run = BatchRun(plan, specs, flags.log_dir, location.db, connect)
         dask_client.check_address(flags.cluster)
@@ -105,6 +135,36 @@ def _choose_run(plan: Plan, specs: Sequence[BotSpec], flags: RunFlags, location:
     address = Address.read(listen) if listen else ANY_LOOPBACK_PORT
     listening = ListenConfig(address, flags.tls_cert, flags.tls_key, flags.insecure)
     return LocalRun(plan, specs, flags.log_dir, location.db, listening)
+
+
+def _check_all_are_started(specs: Sequence[BotSpec], flag: str) -> None:
+    for spec in specs:
+        if spec.kind in (Kind.REMOTE, Kind.HUMAN):
+            raise InputError(
+                f"a worker plays only bots that it can start, and {spec.name} is "
+                f"{spec.kind.value}: leave out {flag}"
+            )
+
+
+def _check_machine(
+    plan: Plan, specs: Sequence[BotSpec], flags: RunFlags, location: Location
+) -> None:
+    """Whether the bots can run here as the plan has it. A cluster's workers check their own."""
+    if flags.cluster is not None:
+        return
+    if plan.sandbox:
+        check_sandbox(plan.sandbox, specs, location.db)
+    thinking, cpus = thinking_at_once(plan, specs, flags.cores or 1), usable_cpus()
+    if thinking > cpus:
+        note(
+            f"{thinking} bots can think at once, on {counted(cpus, 'core')}, "
+            "so they may slow each other and lose on time: lower the concurrency."
+        )
+
+
+def _show_faults(errors: Iterable[BotError]) -> None:
+    if lines := fault_table(errors):
+        note("\n".join(["", *lines]))
 
 
 async def _play(run: Run) -> tuple[int, Progress | None]:

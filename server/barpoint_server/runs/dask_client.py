@@ -10,6 +10,7 @@ import logging
 import pickle
 import re
 import uuid
+import warnings
 from collections.abc import AsyncIterator
 from importlib.util import find_spec
 from typing import Any
@@ -18,7 +19,7 @@ import structlog
 
 from barpoint_referee.errors import InputError, quoted
 from barpoint_referee.version import __version__
-from barpoint_server.runs import dask_task
+from barpoint_server.runs import dask_task, shipping
 from barpoint_server.scheduling.batch import Batch, Report
 from barpoint_server.support.tasks import background
 
@@ -42,12 +43,19 @@ def check_address(address: str) -> None:
 class DaskWorkers:
     """The workers of a Dask cluster. Each of their threads plays one batch at a time."""
 
+    is_local = False
+
     def __init__(self, client: Any, address: str) -> None:
         self.count = 0
         self._client = client
         self._lost = InputError(f"lost the connection to the Dask scheduler at {address}")
 
     async def play(self, batch: Batch) -> Report:
+        while (report := await self._submit(batch)).missing:  # each try may go to another worker
+            batch = await asyncio.to_thread(shipping.with_sources, batch, report.missing)
+        return report
+
+    async def _submit(self, batch: Batch) -> Report:
         from distributed import KilledWorker
         from distributed.client import FutureCancelledError
 
@@ -95,6 +103,7 @@ async def connected(address: str) -> AsyncIterator[DaskWorkers]:
     import cloudpickle
     from distributed import Client
 
+    warnings.filterwarnings("ignore", "Sending large graph")  # a bot's code may be large
     for name in ("distributed", "distributed.client"):  # each fault gets one line from us
         logging.getLogger(name).setLevel(logging.CRITICAL)
     cloudpickle.register_pickle_by_value(dask_task)

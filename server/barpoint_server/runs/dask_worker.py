@@ -1,46 +1,27 @@
-"""On a worker: giving a batch to a referee in a process of its own.
+"""On a Dask worker: giving a batch to a referee in a process of its own."""
 
-There it shares no interpreter lock with Dask or with other batches, and can be stopped at once.
-"""
-
-import subprocess
-import sys
-import tempfile
-from pathlib import Path
+import concurrent.futures
+import contextlib
 
 from distributed import Reschedule, get_worker
 
-from barpoint_client.processes import Child, describe_exit
+from barpoint_server.runs.worker_process import WorkerProcess
 
 _POLL_SECONDS = 0.1
 
 
 def referee_batch(batch: bytes) -> bytes:
     """The pickled report for a pickled batch."""
-    # Dask clears away a dead worker's directory.
-    with tempfile.TemporaryDirectory(dir=get_worker().local_directory) as name:
-        scratch = Path(name).resolve()
-        (scratch / "batch").write_bytes(batch)
-        module = "barpoint_server.runs.batch_referee"
-        with (scratch / "errors").open("wb") as errors:
-            status = _run([sys.executable, "-P", "-m", module, str(scratch)], errors.fileno())
-        if status:
-            last_line = (scratch / "errors").read_text(errors="replace").splitlines()[-1:]
-            raise ChildProcessError(": ".join([f"its referee {describe_exit(status)}", *last_line]))
-        return (scratch / "report").read_bytes()
-
-
-def _run(command: list[str], errors: int) -> int:
-    child = Child(command, stderr=errors)
-    try:
+    folder = get_worker().local_directory  # Dask clears away a dead worker's
+    with (
+        concurrent.futures.ThreadPoolExecutor(1) as thread,
+        contextlib.closing(WorkerProcess(folder)) as process,
+    ):
+        report = thread.submit(process.play, batch)
         while _still_wanted():
-            try:
-                return child.process.wait(_POLL_SECONDS)
-            except subprocess.TimeoutExpired:
-                continue
+            with contextlib.suppress(TimeoutError):
+                return report.result(_POLL_SECONDS)
         raise Reschedule  # Dask then forgets the task, unless it is wanted again by now
-    finally:
-        child.kill()
 
 
 def _still_wanted() -> bool:

@@ -1,27 +1,26 @@
 """A dry run: see that the started bots play, and work out how long a tournament will take."""
 
 import asyncio
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
-from barpoint.v1 import game_pb2, tournament_pb2
-from barpoint_client.specs import BotSpec, Kind, read_spec, with_distinct_names
-from barpoint_referee.errors import InputError
-from barpoint_referee.match.results import MatchResult
-from barpoint_referee.tournament.plan import Plan, read_plan
+from barpoint.v1 import game_pb2
+from barpoint_client.specs import BotSpec, Kind
+from barpoint_referee.match.results import SeatResult
+from barpoint_referee.tournament.plan import Plan
 from barpoint_referee.tournament.schedule import Format
-from barpoint_server.live.live_match import LiveMatch
-from barpoint_server.live.observer import Observer
-from barpoint_server.live.warm_ups import SLOW_START_ADVICE
-from barpoint_server.runs.local import LocalRun
+from barpoint_server.bots.output import BotError
+from barpoint_server.runs.faults import Faults
+from barpoint_server.runs.trials import Trials, trial_plan, trials_of
+from barpoint_server.support.process import usable_cpus
+from barpoint_server.support.tasks import all_of
 
 _LONGEST_SECONDS = 20  # for each bot
+_SECONDS_FOR_ALL = 30  # if each then has time to use up one move's
 _SAMPLE_MATCHES = 20  # for the length of a match, since one can be a tenth of the next
 _REFEREE_SECONDS = 0.001  # for each decision
-_FAULTS = (game_pb2.ENDING_CRASHED, game_pb2.ENDING_ILLEGAL, game_pb2.ENDING_TIMEOUT)
 
 
 class Forecast(NamedTuple):
@@ -31,78 +30,58 @@ class Forecast(NamedTuple):
     seconds_at_most: float | None  # if every bot uses all its time; None with no clock
 
 
-async def forecast(plan: Plan, started: Sequence[BotSpec], matches: int, log_dir: Path) -> Forecast:
-    """Each started bot plays `greedy`. Raises InputError if one cannot, or forfeits."""
-    seats = []
-    for spec in started:
-        # A line that an engine writes as a match ends shows only in its next.
-        trials = await _trial(plan, spec, 2 if spec.kind is Kind.COMMAND else 1, log_dir)
-        seats += [seat for seat in trials[0].seats if seat.bot == spec.name]
-    sample = await _trial(plan, read_spec("greedy"), _SAMPLE_MATCHES, log_dir)
+class DryRun(NamedTuple):
+    """What a dry run has found."""
+
+    forecast: Forecast
+    faults: list[BotError]
+    was_cold: bool  # a bot ran out of time on its first decision
+
+
+async def dry_run(
+    plan: Plan, started: Sequence[BotSpec], matches: int, cores: int, log_dir: Path
+) -> DryRun:
+    """Each started bot plays `greedy`. Raises InputError for a fault of the host's."""
+    faults = Faults(trial_plan(plan, plan.message.bots))
+    async with trials_of(plan, started, faults, log_dir) as trials:
+        working = [spec for spec in started if spec.name not in faults.by_bot]
+        seats = await _try_each(plan, working, trials, faults)
+        sample = await trials.sample(_SAMPLE_MATCHES, _LONGEST_SECONDS)
     whole = [result for result in sample if result.ending != game_pb2.ENDING_ABORTED] or sample
     decisions = fmean(sum(seat.decisions for seat in result.seats) for result in whole)
     thinking = sum(seat.thinking_ms / 1000 / max(seat.decisions, 1) for seat in seats)
-    in_turn = matches / _matches_at_once(plan)
+    cores = min(cores, max(matches, 1))
+    in_turn = matches / min(_matches_at_once(plan) * cores, plan.scheduled)
     longest = _longest_match_seconds(plan, decisions)
-    refereeing = matches * decisions * _REFEREE_SECONDS  # matches at once share one referee
-    return Forecast(
+    refereeing = matches * decisions * _REFEREE_SECONDS / cores  # each has one referee
+    forecast = Forecast(
         refereeing + in_turn * decisions * thinking / len(plan.bots),
         longest and refereeing + in_turn * longest,
     )
+    return DryRun(forecast, list(faults.by_bot.values()), bool(trials.referee.warm_ups.slow))
 
 
-async def _trial(plan: Plan, spec: BotSpec, matches: int, log_dir: Path) -> list[MatchResult]:
-    specs = with_distinct_names([spec, read_spec("greedy")])
-    message = tournament_pb2.TournamentPlan(
-        variant=plan.terms.variant.name,
-        rules=plan.terms.variant.rules,
-        points=plan.terms.points,
-        clock=str(plan.terms.clock),
-        illegal_limit=plan.terms.illegal_limit,
-        random_opening=plan.terms.random_opening,
-        max_decisions=plan.terms.max_decisions,
-        bots=[each.entrant for each in specs],
-        matches=matches,
-        concurrency=1,
-        seed="rehearsal",  # so that one file always gets one forecast
-        trusted=True,
-    )
-    with tempfile.TemporaryDirectory() as folder:
-        run = LocalRun(read_plan(message), specs, log_dir, f"{folder}/dry-run.db")
-        run.observers.append(trial := _Trial(spec.name))
-        with run.opened():
-            await run.play(trial.stop)
-    if trial.forfeit:
-        was_cold = run.referee and run.referee.warm_ups.slow
-        advice = f". {SLOW_START_ADVICE}" if was_cold else ""
-        raise InputError(f"in a trial match, {trial.forfeit}{advice}")
-    return trial.results
+async def _try_each(
+    plan: Plan, specs: Sequence[BotSpec], trials: Trials, faults: Faults
+) -> list[SeatResult]:
+    """One bot for each CPU at a time. Returns how those with no fault did in their first match."""
+    cpus = usable_cpus()
+    share = _SECONDS_FOR_ALL * cpus / max(len(specs), 1)
+    seconds = min(max(share, 2 * plan.terms.clock.move_ms / 1000), _LONGEST_SECONDS)
+    room, seats = asyncio.Semaphore(cpus), list[SeatResult]()
 
+    async def try_one(spec: BotSpec) -> None:
+        # A line that an engine writes as a match ends shows only in its next.
+        matches = 2 if spec.kind in (Kind.COMMAND, Kind.FOLDER) else 1
+        async with room:
+            try:
+                first, *_ = await trials.play(spec.name, matches, seconds)
+                seats.append(first.seats[0])
+            except BotError as error:
+                faults.note(error)
 
-class _Trial(Observer):
-    """The results of one bot's trial matches. They stop if it forfeits, or takes too long."""
-
-    def __init__(self, bot: str) -> None:
-        self.stop = asyncio.Event()
-        self.results: list[MatchResult] = []
-        self.forfeit = ""  # in words
-        self._bot = bot
-
-    def match_opened(self, live: LiveMatch) -> None:
-        if not self.results:
-            asyncio.get_running_loop().call_later(_LONGEST_SECONDS, self.stop.set)
-
-    def match_ended(self, live: LiveMatch) -> None:
-        assert live.result is not None
-        self.results.append(live.result)
-        if live.match.ended and _forfeited(self._bot, live.result):
-            self.forfeit = self.forfeit or live.match.ended.detail
-            self.stop.set()
-
-
-def _forfeited(bot: str, result: MatchResult) -> bool:
-    winner = result.winner
-    return result.ending in _FAULTS and winner is not None and result.seats[winner].bot != bot
+    await all_of(*map(try_one, specs))
+    return seats
 
 
 def _matches_at_once(plan: Plan) -> int:

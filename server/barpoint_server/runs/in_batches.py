@@ -3,38 +3,32 @@
 import asyncio
 import contextlib
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from barpoint_client.specs import BotSpec, Kind
-from barpoint_referee.errors import InputError
+from barpoint_client.specs import BotSpec
 from barpoint_referee.tournament.plan import Plan
+from barpoint_server.bots.builds import is_folder
 from barpoint_server.bots.output import WorkerOutputs
 from barpoint_server.runs.run import ScheduledRun
 from barpoint_server.scheduling.batch import Batch, Workers
-from barpoint_server.scheduling.in_batches import BatchScheduler, failure_of
+from barpoint_server.scheduling.in_batches import BatchScheduler
 from barpoint_server.scheduling.scheduler import add_and_claim
 from barpoint_server.store.committer import Committer
-from barpoint_server.store.tournaments import Tournaments
-from barpoint_server.support.tasks import background, first_of
+from barpoint_server.support.tasks import all_of, background, first_of
 
 Connect = Callable[[], contextlib.AbstractAsyncContextManager[Workers]]
 """Gives workers for the length of a block."""
 
 
 class BatchRun(ScheduledRun):
-    """A run on workers."""
+    """A run on workers. It has no remote or human bot."""
 
     def __init__(
         self, plan: Plan, specs: Sequence[BotSpec], log_dir: Path, db: str, connect: Connect
     ) -> None:
         super().__init__(plan, specs, log_dir, db)
         self._connect = connect
-        for spec in specs:
-            if spec.kind in (Kind.REMOTE, Kind.HUMAN):
-                raise InputError(
-                    f"a cluster plays only bots that it can start, and {spec.name} is "
-                    f"{spec.kind.value}: leave out --cluster"
-                )
 
     async def play(self, stop: asyncio.Event) -> None:
         over = asyncio.Event()
@@ -48,23 +42,42 @@ class BatchRun(ScheduledRun):
             async with self._connect() as workers, committer.running():
                 empty = await self._try_bots(workers, outputs)
                 tournament = await add_and_claim(committer, self.plan)
-                scheduler = BatchScheduler(tournament, committer, workers, empty, outputs)
-                async with background(scheduler.run()):
-                    await scheduler.begun.wait()
-                    self._scheduler = scheduler
+                scheduler = BatchScheduler(
+                    tournament, committer, workers, empty, outputs, self.faults.note
+                )
+                async with self._scheduling(scheduler):
                     await scheduler.finished.wait()
+                if workers.is_local:  # their last bots are still running
+                    await self._share_out(replace(empty, specs=[]), workers, outputs)
         over.set()
 
     async def _try_bots(self, workers: Workers, outputs: WorkerOutputs) -> Batch:
-        """A batch with no orders. It is tried first, so that a bad bot leaves nothing stored."""
-        plan = self.plan
-        withdrawn = await asyncio.to_thread(Tournaments(self.database).withdrawn, plan.name)
-        specs = [spec for spec in self.specs if spec.name not in withdrawn]
-        concurrency = plan.message.concurrency or 1
-        empty = Batch(plan.terms.variant.name, specs, plan.digests, Path.cwd(), concurrency)
-        if plan.name and len(specs) > 1:
-            report = await workers.play(empty)
+        """A batch with no orders, and with the bots that can play. Nothing is stored before it."""
+        plan, left_out = self.plan, await self._left_out()
+        specs = [spec for spec in self.specs if spec.name not in left_out]
+        if workers.is_local:
+            specs = await self.faults.prepare(specs, self.log_dir)
+        else:  # only here can it be said why a folder has no digest
+            folders = (spec for spec in specs if is_folder(spec, plan.message.sandbox))
+            unreadable = [spec for spec in folders if spec.name not in plan.digests]
+            await self.faults.prepare(unreadable, self.log_dir)
+            specs = [spec for spec in specs if spec not in unreadable]
+        empty = Batch(plan.message, specs, Path.cwd(), workers.is_local)
+        tried = specs if plan.name or plan.forfeits else []
+        await self._share_out(replace(empty, specs=tried), workers, outputs)
+        self.faults.check_some_can_play(left_out)
+        return replace(empty, specs=[s for s in specs if s.name not in self.faults.by_bot])
+
+    async def _share_out(self, empty: Batch, workers: Workers, outputs: WorkerOutputs) -> None:
+        """Have each worker try some of these bots. A local one is then ready, even given none."""
+        count = max(workers.count, 1)
+        shares = (empty.specs[first::count] for first in range(count))
+        batches = [replace(empty, specs=share) for share in shares if share or workers.is_local]
+
+        async def try_share(batch: Batch) -> None:
+            report = await workers.play(batch)
             outputs.append(report.outputs)
-            if report.failure:
-                raise failure_of(report, outputs)
-        return empty
+            for error in report.errors(outputs, self.plan.forfeits):
+                self.faults.note(error)
+
+        await all_of(*map(try_share, batches))

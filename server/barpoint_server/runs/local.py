@@ -1,48 +1,23 @@
 """A run that this process referees: `match`, `demo`, or a tournament that stands alone."""
 
 import asyncio
-import contextlib
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from barpoint_client.specs import BotSpec
 from barpoint_referee.tournament.plan import Plan
-from barpoint_server.bots.registry import LocalRegistry
+from barpoint_server.bots.output import BotError
 from barpoint_server.bots.started_bots import StartedBots
 from barpoint_server.live.observer import Observer
 from barpoint_server.live.referee import Referee
 from barpoint_server.rpc.server import Server
-from barpoint_server.runs.run import ScheduledRun
+from barpoint_server.runs.refereeing import refereeing, server_for
+from barpoint_server.runs.run import ScheduledRun, unless_stopped
 from barpoint_server.scheduling.local import LocalScheduler
 from barpoint_server.scheduling.scheduler import add_and_claim
-from barpoint_server.store.database import Database
 from barpoint_server.store.tokens import Tokens
-from barpoint_server.store.tournaments import Tournaments
 from barpoint_server.support.listening import ListenConfig
-from barpoint_server.support.process import raise_open_file_limit
-from barpoint_server.support.tasks import background, first_of
-
-
-@contextlib.asynccontextmanager
-async def refereeing(
-    plan: Plan, specs: Sequence[BotSpec], database: Database, listening: ListenConfig, log_dir: Path
-) -> AsyncIterator[tuple[Server, StartedBots]]:
-    """A referee that listens for the length of a block, and the bots to start for it.
-
-    A plan with a name leaves its unfinished matches to be resumed. Any other aborts them.
-    """
-    raise_open_file_limit()
-    referee = Referee(database, served=False)
-    server = Server(referee, listening, reserved=lambda: plan.started)
-    bots = StartedBots(plan, specs, LocalRegistry(referee, server.endpoint), log_dir)
-    async with referee.running(), server.running(), bots.running():
-        try:
-            yield server, bots
-        finally:
-            for live in [] if plan.name else referee.matches.values():
-                referee.abort(live, "the run was stopped")
-            await referee.stop_play()
-            await referee.lobby.wait_for_last_frames()
+from barpoint_server.support.tasks import first_of
 
 
 class LocalRun(ScheduledRun):
@@ -60,7 +35,6 @@ class LocalRun(ScheduledRun):
         self._listening.check()
         super().__init__(plan, specs, log_dir, db)
         self.observers: list[Observer] = []  # for its referee
-        self.referee: Referee | None = None  # once it plays
 
     def _check_plan(self) -> None:
         if self.plan.remote and self.plan.paired and self.plan.terms.variant.has_dice:
@@ -72,22 +46,29 @@ class LocalRun(ScheduledRun):
         super()._check_plan()
 
     async def play(self, stop: asyncio.Event) -> None:
-        referee = refereeing(self.plan, self.specs, self.database, self._listening, self.log_dir)
-        async with referee as (server, bots):
-            await first_of(self._play_to_the_end(server, bots), stop.wait())
-
-    async def _play_to_the_end(self, server: Server, bots: StartedBots) -> None:
-        self.referee = referee = server.referee
+        left_out = await self._left_out()
+        wanted = [spec for spec in self.specs if spec.name not in left_out]
+        specs = await unless_stopped(self.faults.prepare(wanted, self.log_dir), stop)
+        if specs is None:
+            return
+        referee = Referee(self.database, served=False)
         referee.observers += self.observers
+        server = server_for(referee, self.plan, self._listening)
+        async with refereeing(referee, server, self.plan, specs, self.log_dir) as bots:
+            await first_of(self._play_to_the_end(server, bots, left_out), stop.wait())
 
-        async def withdrawn() -> set[str]:
-            return await asyncio.to_thread(Tournaments(referee.database).withdrawn, self.plan.name)
-
-        await bots.start(await withdrawn())  # first, so that one that cannot leaves nothing stored
+    async def _play_to_the_end(self, server: Server, bots: StartedBots, left_out: set[str]) -> None:
+        await bots.start(self.faults.note)  # first, so that one that stops it leaves nothing stored
+        self.faults.check_some_can_play(left_out)
+        referee = server.referee
         scheduler = LocalScheduler(await add_and_claim(referee.committer, self.plan), referee)
         if self.plan.remote:
             self.notify(f"Waiting for remote bots on {server.address}")
-        async with background(scheduler.run()):
-            await scheduler.begun.wait()
-            self._scheduler = scheduler
-            await bots.play_until(scheduler.finished.wait(), withdrawn)
+
+        async def on_failure(error: BotError, bot: str) -> None:
+            if bot not in await self._left_out():
+                self.faults.note(error)
+                await scheduler.forfeit(bot, error.what)
+
+        async with self._scheduling(scheduler):
+            await bots.play_until(scheduler.finished.wait(), on_failure)

@@ -5,7 +5,6 @@ import contextlib
 import json
 import time
 from collections.abc import Iterator, Sequence
-from functools import partial
 from pathlib import Path
 
 import grpc
@@ -14,9 +13,11 @@ from barpoint.v1 import admin_pb2, admin_pb2_grpc, match_pb2, match_pb2_grpc
 from barpoint_client.channel import Endpoint, worth_retrying
 from barpoint_client.specs import BotSpec
 from barpoint_referee.tournament.plan import Plan
+from barpoint_referee.tournament.rulings import forfeit_ruling
+from barpoint_server.bots.output import BotError
 from barpoint_server.bots.registry import RemoteRegistry
 from barpoint_server.bots.started_bots import StartedBots
-from barpoint_server.runs.run import Progress, Run, Standings
+from barpoint_server.runs.run import Progress, Run, Standings, unless_stopped
 from barpoint_server.support.process import raise_open_file_limit
 from barpoint_server.support.tasks import first_of
 
@@ -25,8 +26,9 @@ _POLL_SECONDS = 0.5
 _REST_FOR_WORK = 10  # large standings take at most a tenth of the time
 
 
-def withdrawn_in(standings: Standings) -> set[str]:
-    return {bot["name"] for bot in standings["bots"] if bot["withdrawn"]}
+def left_out_of(standings: Standings) -> set[str]:
+    """The bots that are withdrawn, or have failed. An older server knows of no failures."""
+    return {bot["name"] for bot in standings["bots"] if bot["withdrawn"] or bot.get("failure")}
 
 
 class ServerRun(Run):
@@ -54,23 +56,42 @@ class ServerRun(Run):
         raise_open_file_limit()
         async with self._admin.aio_channel() as channel:
             registry = RemoteRegistry(self._admin, channel)
-            bots = StartedBots(self.plan, self.specs, registry, self.log_dir)
             try:
                 existed = await self._create(channel, validate_only=True)
-                withdrawn = await self._withdrawn(channel) if existed else set()
+                left_out = await self._left_out(channel) if existed else set()
+                wanted = [spec for spec in self.specs if spec.name not in left_out]
+                specs = await unless_stopped(self.faults.prepare(wanted, self.log_dir), stop)
+                if specs is None:
+                    return
+                bots = StartedBots(self.plan, specs, registry, self.log_dir)
                 async with bots.running():
-                    await first_of(self._play_to_the_end(channel, bots, withdrawn), stop.wait())
+                    await first_of(self._play_to_the_end(channel, bots, left_out), stop.wait())
             except grpc.RpcError as error:
                 raise self._admin.explain(error) from None
             finally:
                 await registry.close()
 
     async def _play_to_the_end(
-        self, channel: grpc.aio.Channel, bots: StartedBots, withdrawn: set[str]
+        self, channel: grpc.aio.Channel, bots: StartedBots, left_out: set[str]
     ) -> None:
-        await bots.start(withdrawn)
+        await bots.start(self.faults.note)
+        self.faults.check_some_can_play(left_out)
         await self._create(channel, validate_only=False)
-        await bots.play_until(self._follow(channel), partial(self._withdrawn, channel))
+        for error in self.faults.by_bot.values():
+            await self._forfeit(channel, error)
+
+        async def on_failure(error: BotError, bot: str) -> None:
+            if bot not in await self._left_out(channel):
+                self.faults.note(error)
+                await self._forfeit(channel, error)
+
+        await bots.play_until(self._follow(channel), on_failure)
+
+    async def _forfeit(self, channel: grpc.aio.Channel, error: BotError) -> None:
+        ruling = forfeit_ruling(error.to_mend, error.what)
+        request = admin_pb2.AddRulingRequest(tournament=self.plan.name, ruling=ruling)
+        stub = admin_pb2_grpc.AdminServiceStub(channel)
+        await stub.AddRuling(request, metadata=self._admin.metadata, wait_for_ready=True)
 
     async def _create(self, channel: grpc.aio.Channel, *, validate_only: bool) -> bool:
         """Returns whether the server already had it."""
@@ -103,8 +124,8 @@ class ServerRun(Run):
         reply = await stub.GetStandings(request, metadata=self._admin.metadata)
         return dict(json.loads(reply.json))
 
-    async def _withdrawn(self, channel: grpc.aio.Channel) -> set[str]:
-        return withdrawn_in(await self._fetch_standings(channel))
+    async def _left_out(self, channel: grpc.aio.Channel) -> set[str]:
+        return left_out_of(await self._fetch_standings(channel))
 
     async def _fetch_progress(self, channel: grpc.aio.Channel) -> admin_pb2.GetProgressResponse:
         stub = admin_pb2_grpc.AdminServiceStub(channel)

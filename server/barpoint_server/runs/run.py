@@ -3,17 +3,21 @@
 import asyncio
 import contextlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from barpoint_client.specs import BotSpec
 from barpoint_referee.tournament.ledger import Ledger
 from barpoint_referee.tournament.plan import Plan
 from barpoint_server.bots.output import check_log_dir
+from barpoint_server.runs.faults import Faults
 from barpoint_server.scheduling.scheduler import Scheduler
 from barpoint_server.store.database import Database
 from barpoint_server.store.tournaments import Tournaments
+from barpoint_server.support.tasks import background, first_of
+
+T = TypeVar("T")
 
 Standings = dict[str, Any]
 """The JSON document."""
@@ -36,6 +40,7 @@ class Run(ABC):
         self.specs = specs
         self.log_dir = log_dir
         self.notify: Callable[[str], None] = lambda _: None  # is given words for the host
+        self.faults = Faults(plan)
 
     @contextlib.contextmanager
     def opened(self) -> Iterator[None]:
@@ -87,6 +92,25 @@ class ScheduledRun(Run):
     def _check_plan(self) -> None:
         if self.plan.name and Tournaments(self.database).check(self.plan):
             self.notify(f"Carrying on {self.plan.name!r} from {self.database.name}.")
+
+    async def _left_out(self) -> set[str]:
+        return await asyncio.to_thread(Tournaments(self.database).left_out, self.plan.name)
+
+    @contextlib.asynccontextmanager
+    async def _scheduling(self, scheduler: Scheduler[Any]) -> AsyncIterator[None]:
+        """Run it for the length of a block, once it knows of all the bots that did not start."""
+        for bot, error in self.faults.by_bot.items():
+            await scheduler.forfeit(bot, error.what)
+        async with background(scheduler.run()):
+            await scheduler.begun.wait()
+            self._scheduler = scheduler
+            yield
+
+
+async def unless_stopped(work: Awaitable[T], stop: asyncio.Event) -> T | None:
+    task = asyncio.ensure_future(work)
+    await first_of(task, stop.wait())
+    return None if stop.is_set() else task.result()
 
 
 def _standings(ledger: Ledger) -> Standings:

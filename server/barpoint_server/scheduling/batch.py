@@ -1,15 +1,22 @@
 """What goes to a worker, and what comes back."""
 
-from collections.abc import Sequence
+import math
+import secrets
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from barpoint.v1 import event_pb2
+from barpoint.v1 import event_pb2, tournament_pb2
 from barpoint_client.specs import BotSpec
-from barpoint_referee.match.chance import Chance
+from barpoint_referee.match.chance import SECRET_BYTES, Chance
+from barpoint_referee.match.machine import Match
 from barpoint_referee.match.replay import LogError, replay
-from barpoint_referee.match.results import result_of
+from barpoint_referee.match.results import MatchResult, result_of
+from barpoint_referee.match.terms import lineup_from, terms_from
+from barpoint_referee.tournament.rulings import AmendedPlan
+from barpoint_server.bots.output import BotError, WorkerOutputs
+from barpoint_server.live.live_match import LiveMatch
 from barpoint_server.store.writer import LogUpdate, NewMatch
 
 
@@ -29,13 +36,39 @@ class Order(NamedTuple):
 class Batch:
     """Matches for one referee. With no orders, it only tries whether the bots start."""
 
-    variant: str
+    plan: tournament_pb2.TournamentPlan  # the run's
     specs: Sequence[BotSpec]
-    digests: dict[str, str]  # of the bots' code, as the command found it
     folder: Path  # where the command runs
-    concurrency: int = 1
+    is_local: bool = False  # the worker is on the command's machine, where the bots were prepared
     orders: Sequence[Order] = ()
+    seconds: float = math.inf  # after which it starts no more of them
     slow: frozenset[str] = frozenset()  # the bots whose processes need a warm-up
+    sources: Mapping[str, bytes] = field(default_factory=dict)  # by bot, for a worker that asked
+
+    @property
+    def bots(self) -> list[str]:
+        return [spec.name for spec in self.specs]
+
+    @property
+    def concurrency(self) -> int:
+        return self.plan.concurrency or 1
+
+    @property
+    def digests(self) -> dict[str, str]:
+        """Of the bots' code, as the command found it."""
+        return {bot.name: bot.digest for bot in self.plan.bots if bot.digest}
+
+
+class Failure(NamedTuple):
+    """A BotError without its path, which is the worker's."""
+
+    what: str
+    output: Sequence[str] = ()
+    to_mend: str = ""
+
+    @classmethod
+    def of(cls, error: BotError) -> "Failure":
+        return cls(error.what, error.output, error.to_mend)
 
 
 @dataclass
@@ -43,18 +76,27 @@ class Report:
     """What came of a batch."""
 
     logs: dict[int, list[bytes]] = field(default_factory=dict)  # by the index of the order
+    results: dict[int, MatchResult] = field(default_factory=dict)  # likewise
     outputs: dict[str, bytes] = field(default_factory=dict)  # by bot
     start_up_seconds: float = 0.0
     seconds: float = 0.0  # of play
-    failure: str = ""  # why it stopped early
-    failure_output: list[str] = field(default_factory=list)
-    to_mend: str = ""  # the bot whose code may be the cause
+    failures: list[Failure] = field(default_factory=list)  # why it stopped early
+    missing: list[str] = field(default_factory=list)  # the bots whose code the worker asks for
     slow: frozenset[str] = frozenset()  # as in the batch, after it
-    worker: str = ""
+    worker: str = ""  # its name, in a cluster
+
+    def errors(self, outputs: WorkerOutputs, forfeits: bool) -> Iterator[BotError]:
+        """Its failures. The reason for a forfeit is public, so that names no worker."""
+        for what, output, to_mend in self.failures:
+            named = self.worker and not (forfeits and to_mend)
+            where = f"on the worker {self.worker}, " if named else ""
+            yield outputs.error(where + what, list(output), to_mend)
 
 
 class Workers(Protocol):
     """Something that plays batches, away from this process."""
+
+    is_local: bool  # they are this process's children, so their results need no replay
 
     @property
     def count(self) -> int:
@@ -78,3 +120,31 @@ def verified(order: Order, bodies: list[bytes]) -> LogUpdate:
     return LogUpdate(
         match.id, 1, bodies, NewMatch(wanted, secret, seed_secret=order.seed_secret), result
     )
+
+
+def trusted(order: Order, bodies: list[bytes], result: MatchResult) -> LogUpdate:
+    """The same, from a worker whose word is taken."""
+    secret = bytes.fromhex(event_pb2.Event.FromString(bodies[-1]).match_ended.dice_secret)
+    new = NewMatch(order.started, secret, seed_secret=order.seed_secret)
+    return LogUpdate(result.match_id, 1, bodies, new, result)
+
+
+def forfeited(orders: Sequence[Order], ledger: AmendedPlan) -> Report:
+    """The report for matches that need no worker, since one of their bots has failed."""
+    report = Report()
+    for index, order in enumerate(orders):
+        live = _no_show(order, ledger)
+        live.queue_events()
+        update = live.take_update()
+        assert update.result is not None
+        report.logs[index], report.results[index] = update.bodies, update.result
+    return report
+
+
+def _no_show(order: Order, ledger: AmendedPlan) -> LiveMatch:
+    started = order.started
+    chance = Chance(order.secret or secrets.token_bytes(SECRET_BYTES), order.seed_secret)
+    match = Match(secrets.token_hex(6), terms_from(started), lineup_from(started), chance)
+    absent = [seat for seat, bot in enumerate(started.bots) if bot in ledger.failed]
+    match.no_show(absent, ledger.failure_among(started.bots))
+    return LiveMatch(match)

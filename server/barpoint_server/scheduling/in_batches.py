@@ -1,9 +1,13 @@
 """Playing a tournament on workers: sending out batches, and storing the logs that come back."""
 
 import asyncio
+import copy
 import math
 from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+
+import structlog
 
 from barpoint.v1 import game_pb2, tournament_pb2
 from barpoint_referee.errors import InputError
@@ -11,11 +15,20 @@ from barpoint_referee.match.replay import LogError
 from barpoint_referee.match.results import MatchResult
 from barpoint_referee.match.terms import announcement
 from barpoint_referee.tournament.schedule import Tie
-from barpoint_server.bots.output import BotError, WorkerOutputs
+from barpoint_server.bots.output import BotError, WorkerOutputs, telling_line
 from barpoint_server.bots.supervisor import CRASHES_IN_A_ROW
 from barpoint_server.live.live_match import LiveMatch
 from barpoint_server.live.warm_ups import warn_of_cold_start
-from barpoint_server.scheduling.batch import Batch, Order, Report, Workers, verified
+from barpoint_server.scheduling.batch import (
+    Batch,
+    Order,
+    Report,
+    Workers,
+    forfeited,
+    trusted,
+    verified,
+)
+from barpoint_server.scheduling.batch_sizes import BatchSizes
 from barpoint_server.scheduling.due import Place, TieKey
 from barpoint_server.scheduling.scheduler import Scheduler
 from barpoint_server.store.committer import Committer
@@ -23,13 +36,15 @@ from barpoint_server.store.tournaments import StoredTournament
 from barpoint_server.store.writer import LogUpdate
 from barpoint_server.support.tasks import background
 
-_FIRST_MATCHES = 4  # for each match at once, until the bots' pace is known
-_MOST_MATCHES = 500
-_BATCH_SECONDS = 10
-_PLAY_FOR_START_UP = 10  # a batch lasts at least this many times as long as it takes to start
+log = structlog.get_logger()
+
 _BATCHES_A_WORKER = 3  # with those that wait to be stored
+_LOCAL_SECONDS_AT_MOST = 3  # so that slow bots' first results are not held back
+_FORFEITS_AT_ONCE = 500
+_EVENTS_A_COMMIT = 20_000
 _LAST_COMMITS_SECONDS = 3
 _MOVED = "the run moved to a cluster"
+_MOVED_TO_CORES = "the run moved to --cores"
 
 
 @dataclass(eq=False)
@@ -40,6 +55,7 @@ class _SentBatch:
     batch: Batch
     places: list[Place]  # of each order
     report: asyncio.Task[Report]
+    is_forfeit: bool  # so it has gone to no worker
     over: asyncio.Event = field(default_factory=asyncio.Event)
 
 
@@ -56,16 +72,23 @@ class BatchScheduler(Scheduler[_SentBatch]):
         workers: Workers,
         empty: Batch,
         outputs: WorkerOutputs,
+        on_failure: Callable[[BotError], bool],
     ) -> None:
-        """`empty` has the bots that may play, and no orders."""
+        """`empty` has the bots that may play, and no orders.
+
+        `on_failure` says whether a bot that has failed is now to forfeit, or raises its error.
+        """
         super().__init__(tournament, committer)
         self._workers = workers
         self._empty = empty
         self._outputs = outputs
         self._sent: dict[_SentBatch, asyncio.Task[None]] = {}  # oldest first
-        self._sizes: dict[Tie, int] = {}
+        self._on_failure = on_failure
+        self._sizes = BatchSizes(empty.concurrency, is_local=workers.is_local)
+        self._unsent = 0  # how many matches are due
         self._slow: set[str] = set()
-        self._crashes: Counter[str] = Counter()
+        self._crashes: Counter[str] = Counter()  # in a row
+        self._have_crashed: set[str] = set()
         self._failure: asyncio.Future[Exception] = asyncio.Future()
         self._stopping = False
 
@@ -82,58 +105,93 @@ class BatchScheduler(Scheduler[_SentBatch]):
                 task.cancel()
 
     def absent(self) -> list[str]:
-        return [] if self._workers.count else ["a worker"]
+        here = {*self._empty.bots, *self._ledger.failed}  # not one that was replaced in mid-run
+        bots = [bot for bot in self.plan.bots if bot not in here and self._due.of(bot)]
+        return bots if self._workers.count else ["a worker"]
 
     async def _resume_matches(self) -> None:
         """Workers play only whole matches, so one that a live run left is played again."""
         claims, name = self._committer.claims, self.plan.name
+        moved = _MOVED_TO_CORES if self._workers.is_local else _MOVED
         assert self._store is not None
         for match_id in await asyncio.to_thread(claims.unfinished, name):
             if replayed := await asyncio.to_thread(claims.replay, match_id):
                 rematch = tournament_pb2.RematchRuling(match_ids=[match_id])
-                ruling = tournament_pb2.Ruling(rematch=rematch, reason=_MOVED)
+                ruling = tournament_pb2.Ruling(rematch=rematch, reason=moved)
                 await asyncio.to_thread(self._store.add_own_ruling, name, ruling, self._owner)
                 live = LiveMatch(replayed.match, stored=replayed.events)
-                live.match.abort(_MOVED)
+                live.match.abort(moved)
                 live.queue_events()
-                await self._commit(live.take_update())
+                await self._commit([live.take_update()])
 
     def _ledger_changed(self, newly_due: set[TieKey]) -> None:
+        self._unsent = sum(map(self._ledger.unplayed, self._ledger.ties)) - len(self._running)
         self._cancel_unwanted()
 
     def _start_due_matches(self) -> None:
+        if self._ledger.paused or self._stopping:
+            return
+        self._forfeit_due_matches()
         workers = max(self._workers.count, 1)  # a batch that waits lets a cluster scale up
-        playing = sum(not sent.report.done() for sent in self._sent)
-        room = min(workers - playing, workers * _BATCHES_A_WORKER - len(self._sent))
-        for _ in range(room):
-            if self._due and not (self._ledger.paused or self._stopping):
-                self._send(next(iter(self._due)), workers)
+        played = [sent for sent in self._sent if not sent.is_forfeit]
+        playing = sum(not sent.report.done() for sent in played)
+        for _ in range(min(workers - playing, workers * _BATCHES_A_WORKER - len(played))):
+            if key := self._next_tie():
+                self._send(key, self._sizes.of(key[1], self._unsent / workers))
+
+    def _forfeit_due_matches(self) -> None:
+        most = len(self._running) + _FORFEITS_AT_ONCE
+        for bot in self._ledger.failed:
+            for key in list(self._due.of(bot)):
+                if len(self._running) < most:
+                    self._send(key, _FORFEITS_AT_ONCE)
+
+    def _next_tie(self) -> TieKey | None:
+        """The first that no worker is playing, so that fewer bots start, or else the first."""
+        ready = set(self._empty.bots) - self._ledger.failed.keys()
+        busy = {sent.tie for sent in self._sent if not sent.report.done()}
+        first = None
+        for key in self._due:
+            if ready.issuperset(key[1]):
+                if key[1] not in busy:
+                    return key
+                first = first or key
+        return first
 
     def _is_wanted(self, sent: _SentBatch) -> bool:
-        test = self._ledger.sprt
-        decided = test is not None and bool(test.verdict)
-        return not (self._stopping or decided or self._ledger.withdrawn.intersection(sent.tie))
+        ledger = self._ledger
+        if self._stopping or ledger.test_is_over or ledger.withdrawn.intersection(sent.tie):
+            return False
+        return sent.is_forfeit or not ledger.failure_among(sent.tie)
 
     def _cancel_unwanted(self) -> None:
         for sent in self._sent:
             if not self._is_wanted(sent):
                 sent.report.cancel()
 
-    def _send(self, key: TieKey, workers: int) -> None:
+    def _send(self, key: TieKey, size: int) -> None:
         """A batch is all of one tie, so that it starts only two bots."""
-        tie, concurrency = key[1], self._empty.concurrency
-        share = math.ceil(self.plan.scheduled / workers)  # so that a short run is spread out too
-        size = min(self._sizes.get(tie, _FIRST_MATCHES * concurrency), share, _MOST_MATCHES)
+        tie, places = key[1], []
         orders: list[Order] = []
-        places = []
-        while key in self._due and len(orders) < max(size, concurrency):
+        while key in self._due and len(orders) < size:
             lineup, secret, seed_secret = self._next_match(key)
             started = announcement(self._ledger.terms, lineup, "")
             orders.append(Order(started.SerializeToString(), secret, seed_secret))
             places.append((lineup.round, lineup.slot))
-        specs = [spec for spec in self._empty.specs if spec.name in tie]
-        batch = replace(self._empty, specs=specs, orders=orders, slow=frozenset(self._slow))
-        sent = _SentBatch(tie, batch, places, asyncio.create_task(self._workers.play(batch)))
+        self._unsent -= len(orders)
+        may_stop_early = self._workers.is_local and not self.plan.sprt  # which allows no gaps
+        batch = replace(
+            self._empty,
+            specs=[spec for spec in self._empty.specs if spec.name in tie],
+            orders=orders,
+            seconds=_LOCAL_SECONDS_AT_MOST if may_stop_early else math.inf,
+            slow=frozenset(self._slow),
+        )
+        if is_forfeit := bool(self._ledger.failure_among(tie)):
+            report = asyncio.to_thread(forfeited, orders, self._ledger)
+        else:
+            report = self._workers.play(batch)
+        sent = _SentBatch(tie, batch, places, asyncio.create_task(report), is_forfeit)
         self._running.update(dict.fromkeys(places, sent))
         # An SPRT stores in the order of the schedule, to stop at the match that decides it.
         earlier = list(self._sent) if self.plan.sprt else []
@@ -161,47 +219,79 @@ class BatchScheduler(Scheduler[_SentBatch]):
         for bot in report.slow - self._slow:
             warn_of_cold_start(bot)
         self._slow |= report.slow
-        if report.seconds:
-            seconds = max(_BATCH_SECONDS, _PLAY_FOR_START_UP * report.start_up_seconds)
-            self._sizes[sent.tie] = math.ceil(len(report.logs) * seconds / report.seconds)
-        updates = await asyncio.to_thread(_verify, sent.batch, report)
+        self._sizes.note(sent.tie, report)
+        if not report.failures:
+            await self.update()  # so that the worker has its next batch meanwhile
+        is_trusted = self._workers.is_local or sent.is_forfeit
+        updates = await asyncio.to_thread(_updates, sent.batch, report, is_trusted)
         for other in earlier:
             await other.over.wait()
         await self.update()  # for the latest rulings, and that the run is still ours
-        for update in updates:
+        failures = list(report.errors(self._outputs, self.plan.forfeits))
+        for some in _in_commits(self._until_verdict(updates)):
             if not self._is_wanted(sent):
                 break
-            assert update.result is not None
-            await self._commit(update)
-            self._count(update.result)
-            self._count_crashes(update.result)
+            await self._commit(some)
+            for update in some:
+                assert update.result is not None
+                self._count(update.result)
+                failures += self._count_crashes(update.result)
         self._cancel_unwanted()
-        if report.failure and self._is_wanted(sent):
-            raise failure_of(report, self._outputs)
+        for error in failures if self._is_wanted(sent) else ():
+            if self._on_failure(error):
+                await self.forfeit(error.to_mend, error.what)
 
-    async def _commit(self, update: LogUpdate) -> None:
-        if await self._committer.commit([update]):
-            raise InputError(f"another process has written to match {update.match_id}")
+    def _until_verdict(self, updates: list[LogUpdate]) -> Iterator[LogUpdate]:
+        test = copy.deepcopy(self._ledger.sprt)
+        for update in updates:
+            yield update
+            if test and update.result:
+                test.add(update.result)
+                if test.verdict:
+                    return
 
-    def _count_crashes(self, result: MatchResult) -> None:
+    async def _commit(self, updates: list[LogUpdate]) -> None:
+        if lost := await self._committer.commit(updates):
+            raise InputError(f"another process has written to match {min(lost)}")
+
+    def _count_crashes(self, result: MatchResult) -> Iterator[BotError]:
         """A batch may be too short for its own referee to see enough of them."""
-        for number, seat in enumerate(result.seats):
+        for number, (bot, *_) in enumerate(result.seats):
+            if result.ending == game_pb2.ENDING_NO_SHOW:
+                continue
             if result.ending != game_pb2.ENDING_CRASHED:
-                self._crashes[seat.bot] = 0
+                self._crashes[bot] = 0
             elif result.winner != number:
-                self._crashes[seat.bot] += 1
-            if self._crashes[seat.bot] == CRASHES_IN_A_ROW:
-                what = f"{seat.bot} crashed {CRASHES_IN_A_ROW} times in a row"
-                raise self._outputs.error_of(seat.bot, what)
+                self._crashes[bot] += 1
+                error = self._outputs.error_of(
+                    bot, f"{bot} crashed {CRASHES_IN_A_ROW} times in a row"
+                )
+                if bot not in self._have_crashed:
+                    self._have_crashed.add(bot)
+                    said = telling_line(error.output)
+                    log.warning("a bot crashed", bot=bot, said=said, output=str(error.path))
+                if self._crashes[bot] == CRASHES_IN_A_ROW:
+                    yield error
 
 
-def failure_of(report: Report, outputs: WorkerOutputs) -> BotError:
-    what = f"on the worker {report.worker}, {report.failure}"
-    return outputs.error(what, report.failure_output, report.to_mend)
-
-
-def _verify(batch: Batch, report: Report) -> list[LogUpdate]:
+def _updates(batch: Batch, report: Report, is_trusted: bool) -> list[LogUpdate]:
+    logs = sorted(report.logs.items())
+    if is_trusted:
+        return [trusted(batch.orders[index], each, report.results[index]) for index, each in logs]
     try:
-        return [verified(batch.orders[index], log) for index, log in sorted(report.logs.items())]
+        return [verified(batch.orders[index], each) for index, each in logs]
     except LogError as error:
         raise InputError(f"the worker {report.worker} sent a wrong log: {error}") from None
+
+
+def _in_commits(updates: Iterator[LogUpdate]) -> Iterator[list[LogUpdate]]:
+    """Few, but none that holds the database for long."""
+    some, events = [], 0
+    for update in updates:
+        some.append(update)
+        events += len(update.bodies)
+        if events >= _EVENTS_A_COMMIT:
+            yield some
+            some, events = [], 0
+    if some:
+        yield some

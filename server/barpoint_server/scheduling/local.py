@@ -54,7 +54,8 @@ class LocalScheduler(Scheduler[LiveMatch], Matchmaker, Observer):
 
     def absent(self) -> list[str]:
         """The bots that have a match due, and no stream with room for it."""
-        return [bot for bot in self.plan.bots if bot in self._timers and self._due.of(bot)]
+        awaited = (bot for bot in self.plan.bots if bot not in self._ledger.failed)
+        return [bot for bot in awaited if bot in self._timers and self._due.of(bot)]
 
     def started_bots(self) -> dict[str, str]:
         """Those that may still have to play, each with the digest of its code if it has one."""
@@ -123,8 +124,17 @@ class LocalScheduler(Scheduler[LiveMatch], Matchmaker, Observer):
         for live in list(self._running.values()):
             if gone := self._ledger.withdrawn.intersection(live.match.lineup.bots):
                 self._referee.abort(live, f"{min(gone)} was withdrawn")
+            elif self._ledger.failure_among(live.match.lineup.bots):
+                self._forfeit_deserted_seats(live)
         self._in_play = bool(self._running) or not self._ledger.finished
         self._close_streams_with_started_names()
+
+    def _forfeit_deserted_seats(self, live: LiveMatch) -> None:
+        """A failed bot is not coming back to a match that was resumed."""
+        for seat in self._referee.seats.of(live):
+            if seat.bot in self._ledger.failed and not (seat.stream or seat.process):
+                live.match.crash(seat.number, self._ledger.failed[seat.bot])
+                live.queue_events()
 
     def _close_streams_with_started_names(self) -> None:
         """A stream that took a started bot's name while that was free must not get its matches."""
@@ -144,7 +154,8 @@ class LocalScheduler(Scheduler[LiveMatch], Matchmaker, Observer):
         return self._is_running and not held
 
     def _has_room(self, bot: str) -> bool:
-        return self._referee.lobby.room(bot, self.plan.terms.variant.name) is not None
+        room = self._referee.lobby.room(bot, self.plan.terms.variant.name)
+        return room is not None and bot not in self._ledger.failed
 
     def _start_ready_matches(self) -> None:
         lobby, variant = self._referee.lobby, self.plan.terms.variant.name
@@ -153,20 +164,20 @@ class LocalScheduler(Scheduler[LiveMatch], Matchmaker, Observer):
             and not 0 < self._concurrency <= len(self._running)
             and (key := self._ready.first())
         ):
-            first, second = (lobby.room(bot, variant) for bot in self._due.next_of(key).bots)
-            assert first
-            assert second
-            self._referee.seats.fill(self._create(key), first, second)
+            fixture = self._due.next_of(key)
+            secret = self._tournament.dice_secret(fixture)
+            if streams := lobby.streams_for(fixture.bots, variant, secret):
+                self._referee.seats.fill(self._create(key), *streams)
 
     def _forfeit_no_shows(self) -> None:
         if not self._may_start:
             return
         # One may have come in this very turn of the event loop.
         self.offer(self._timers.overdue(self._ledger.no_show_ms))
-        overdue = self._timers.overdue(self._ledger.no_show_ms)
+        overdue = self._timers.overdue(self._ledger.no_show_ms) | self._ledger.failed.keys()
         for key, absent in itertools.islice(self._no_shows(overdue), _FORFEITS_AT_ONCE):
             live = self._create(key)
-            live.match.no_show(absent)
+            live.match.no_show(absent, self._ledger.failure_among(live.match.lineup.bots))
             live.queue_events()
 
     def _no_shows(self, overdue: set[str]) -> Iterator[tuple[TieKey, list[int]]]:

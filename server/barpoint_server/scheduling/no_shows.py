@@ -13,7 +13,7 @@ class NoShowTimers:
     """Since when each bot has been absent, and which of them forfeit for that.
 
     A bot is absent if it has no stream, or leaves no room for a match that could start.
-    Started bots are the host's to provide, so they never forfeit for being absent.
+    Started bots are the host's to provide, so they are never overdue.
     """
 
     def __init__(self, plan: Plan, referee: Referee, is_needed: Callable[[str], bool]) -> None:

@@ -16,6 +16,7 @@ from barpoint_referee.match.terms import Lineup
 from barpoint_referee.tournament.ledger import Ledger
 from barpoint_referee.tournament.pairing import next_rounds
 from barpoint_referee.tournament.plan import Plan
+from barpoint_referee.tournament.rulings import forfeit_ruling
 from barpoint_referee.tournament.schedule import Format
 from barpoint_server.scheduling.due import DueMatches, Place, TieKey
 from barpoint_server.store.committer import Committer
@@ -121,6 +122,16 @@ class Scheduler(ABC, Generic[Running]):
                 return
             self._failures = 0
             self._start_due_matches()
+
+    async def forfeit(self, bot: str, reason: str) -> None:
+        """Rule that a started bot cannot play. Raises TakenError unless the tournament is ours."""
+        ruling = forfeit_ruling(bot, reason)
+        if self._store:
+            await asyncio.to_thread(self._store.add_own_ruling, self.plan.name, ruling, self._owner)
+        else:
+            ruling.at.GetCurrentTime()
+            self._tournament.rulings.append(ruling)
+        self._outdated.set()
 
     # What a subclass provides
 

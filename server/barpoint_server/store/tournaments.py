@@ -119,10 +119,11 @@ class Tournaments:
                 long_way = tournament.ledger(results.values(), long_way).subtotals()
         return short_way == long_way
 
-    def withdrawn(self, name: str) -> set[str]:
-        """The bots that the host has taken out; none if no such tournament is stored."""
+    def left_out(self, name: str) -> set[str]:
+        """The bots that are withdrawn or have failed; none if no such tournament is stored."""
         with contextlib.suppress(NotFoundError), self._database.reading() as connection:
-            return _rulings_alone(connection, name).withdrawn
+            ledger = _rulings_alone(connection, name)
+            return ledger.withdrawn | ledger.failed.keys()
         return set()
 
     def version(self, name: str) -> tuple[int, ...]:
@@ -206,7 +207,7 @@ class Tournaments:
             check_ruling(ruling, ledger, results)
             if ruling.HasField("rematch"):
                 _check_names_are_free(connection, ledger.plan.started - ledger.withdrawn)
-            if ruling.HasField("replace") and ruling.replace.bot in ledger.replaceable:
+            if ruling.replace.bot in ledger.replaceable - ledger.failed.keys():
                 ruling.at.GetCurrentTime()  # it is allowed already, which need not be said twice
                 return
             append_ruling(connection, name, ruling)
@@ -239,10 +240,14 @@ def append_ruling(connection: sa.Connection, name: str, ruling: tournament_pb2.R
 
 
 def _carried_on(stored: Ledger, given: Plan) -> tournament_pb2.TournamentPlan:
-    """The stored plan with today's concurrency, and with the digests that an old one lacks."""
+    """The stored plan with the keys that may change, and with the digests that it lacks."""
     message = tournament_pb2.TournamentPlan()
     message.CopyFrom(stored.plan.message)
     message.concurrency = given.message.concurrency
+    message.on_failure = given.message.on_failure
+    message.ClearField("limits")
+    if given.message.HasField("limits"):
+        message.limits.CopyFrom(given.message.limits)
     digests = given.digests
     for bot in message.bots:
         if bot.name not in stored.digests:

@@ -5,6 +5,7 @@ import unicodedata
 import pytest
 
 from barpoint_referee.errors import InputError
+from barpoint_referee.tournament.sandbox_limits import SandboxLimits
 from barpoint_server.files.tournament_file import read_tournament_file
 from barpoint_server.support.toml_file import LARGEST_BYTES
 
@@ -215,3 +216,67 @@ def test_a_started_bot_may_not_take_an_entrants_name(shell):
 def test_the_limit_on_decisions_has_a_default_and_can_be_lifted(read, line, limit):
     plan, _ = read(GRASSHOPPER + line + BOTS)
     assert plan.terms.max_decisions == limit
+
+
+def test_a_sandbox_has_limits_and_forfeits_and_may_be_paired_without_trust(read):
+    limits = '[limits]\nMemory = "1.5 GiB"\nbuild-time = "5m"\n'
+    plan, _ = read(BACKGAMMON + "sandbox = true\npaired = true\n" + BOTS + limits)
+    assert plan.sandbox == SandboxLimits(memory=1536 * 1024**2, build_ms=300_000)
+    assert plan.forfeits
+
+
+def test_the_flags_go_before_the_keys(read, tmp_path):
+    read(GRASSHOPPER + BOTS)
+    path = str(tmp_path / "winter.toml")
+    assert read_tournament_file(path, sandbox=True, memory="1g")[0].sandbox.memory == 1024**3
+    with pytest.raises(InputError, match="add --sandbox"):
+        read_tournament_file(path, memory="1G")
+
+
+@pytest.mark.parametrize(
+    ("keys", "fault"),
+    [
+        ("sandbx = true", "line 2: unknown key 'sandbx': did you mean sandbox?"),
+        ("cores = 2", "line 2: cores is not a key: give --cores"),
+        ('memory = "1G"', "line 2: memory is a limit: move it to a [limits] table"),
+        ('on_failure = "skip"', "line 2: unknown on_failure 'skip': choose from stop, forfeit"),
+        ('[limits]\nmemory = "1G"', "line 2: limits hold only in a sandbox: add sandbox = true"),
+        ('[limits]\nmemroy = "1G"', "line 3: unknown key 'memroy': did you mean memory?"),
+        ("[limits]\nmatches = 2", "line 3: matches is not a limit: move it above"),
+        ("[limits]\nmemory = 512", "line 3: the size '512' needs a unit: write 512M"),
+        ('[limits]\nmemory = "1K"', "line 3: memory must be from 16M to 1T"),
+        ('[limits]\ndisk = "lots"', "line 3: cannot read the size 'lots'"),
+        ("[limits]\nprocesses = 0", "line 3: processes must be a whole number from 1"),
+        ("sandbox = true\nseed = 1", "line 3: seed lets a bot work out dice"),
+    ],
+)
+def test_a_fault_in_the_sandboxes_keys_has_its_line_and_cure(read, keys, fault):
+    with pytest.raises(InputError) as error:
+        read(f"{BACKGAMMON}{keys}\n{BOTS}")
+    assert fault in str(error.value)
+
+
+def test_a_remote_bot_is_in_no_sandbox_so_pairs_need_trust(read):
+    with pytest.raises(InputError, match="needs trusted = true"):
+        read(BACKGAMMON + "sandbox = true\npaired = true\n" + BOTS + 'cy = "remote"')
+
+
+def test_each_entry_of_a_folder_of_hand_ins_is_a_bot(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for folder in ("bob", "Zoë  B ", "x" * 50, "x" * 51, ".git", "__MACOSX"):
+        (tmp_path / "in" / folder).mkdir(parents=True)
+    for file in ("Ann.py", "ann.c", "cy.tar.gz", "bob notes.txt", "marks.csv", "Thumbs.db"):
+        (tmp_path / "in" / file).touch()
+    (tmp_path / "cup.toml").write_text(GRASSHOPPER + 'bots = "in"')
+    notes = []
+    plan, _ = read_tournament_file("cup.toml", notes.append)
+    assert plan.bots == ("ann", "Ann-2", "bob", "cy", "x" * 40, "x" * 38 + "-2", "Zoë B")
+    assert [note.partition(":")[0] for note in notes] == [
+        "Skipping in/bob notes.txt",
+        "Skipping in/marks.csv",
+    ]
+
+
+def test_a_folder_of_hand_ins_that_is_not_there_is_named(read):
+    with pytest.raises(InputError, match="line 2: cannot list the bots in 'nowhere'"):
+        read(GRASSHOPPER + 'bots = "nowhere"')

@@ -1,8 +1,11 @@
 """A dry run says why a bot would forfeit."""
 
+import json
+
 from tests.support import cup
 
 DRY_RUN = ("tournament", "run", "cup.toml", "--dry-run")
+SMALL_SAMPLE = {"barpoint_server.runs.dry_run._SAMPLE_MATCHES": 1}
 
 CHATTY = """read -r line; echo '{"events": true}'
 while read -r line; do
@@ -13,7 +16,7 @@ done"""
 def test_it_shows_a_line_that_an_engine_writes_as_a_match_ends(shell):
     shell.write("chatty.sh", CHATTY)
     cup.write_cup(shell, {"a": "cmd:sh chatty.sh", "b": "random"}, variant="grasshopper")
-    shown = shell.run(*DRY_RUN, status=2).stderr
+    shown = shell.run(*DRY_RUN, status=2, patched=SMALL_SAMPLE).stderr
     assert "the engine wrote 'good game'" in shown
     assert "stderr" in shown
 
@@ -21,5 +24,18 @@ def test_it_shows_a_line_that_an_engine_writes_as_a_match_ends(shell):
 def test_it_says_what_a_slow_first_decision_costs(shell):
     cold = "cmd:read line; echo ready; cat >/dev/null"
     cup.write_cup(shell, {"a": cold, "b": "random"}, clock="move=100ms")
-    error = shell.run(*DRY_RUN, status=2).stderr.partition("in a trial match")[2]
-    assert "never charged" in error
+    error = shell.run(*DRY_RUN, status=2, patched=SMALL_SAMPLE).stderr
+    assert "never charged" in error.partition("in a trial match")[2]
+
+
+def test_it_reports_every_fault_in_one_table(shell):
+    shell.write("broken.py", "import no_such_module\n")
+    shell.write("wrong.py", "def choose(prompt):\n    return 1 / 0\n")
+    cup.write_cup(shell, {"a": "broken.py", "b": "random", "c": "wrong.py"})
+    done = shell.run(*DRY_RUN, "--json", status=2, patched=SMALL_SAMPLE)
+    broken, wrong = json.loads(done.stdout)["faults"]
+    assert (broken["bot"], broken["log"]) == ("a", "barpoint-logs/a.log")
+    assert "No module named 'no_such_module'" in broken["output"]
+    assert (wrong["bot"], wrong["output"]) == ("c", "ZeroDivisionError: division by zero")
+    assert [line[:3] for line in done.stderr.splitlines()[-4:-1]] == ["Bot", "a  ", "c  "]
+    assert done.stderr.endswith("barpoint: 2 of 3 bots failed\n")

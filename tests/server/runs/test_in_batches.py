@@ -29,6 +29,7 @@ def choose(prompt):
         time.sleep(0.01)
     return prompt.bot_seed % len(prompt.actions)
 """
+SEEDED_BOT = "def choose(prompt): return prompt.bot_seed % len(prompt.actions)"
 
 
 class Cluster:
@@ -129,6 +130,22 @@ def test_a_knockout_is_stored_once_and_as_a_local_run_though_the_workers_die(clu
     assert cup.outcome(far)["matches"] == cup.outcome(local)["matches"] >= 4
     assert stored(shell.folder / "barpoint.db") == stored(shell.folder / "local.db")
     assert "thinking" in (shell.folder / "barpoint-logs/c.log").read_text()
+
+
+def test_a_seed_gives_the_same_matches_live_on_cores_and_on_a_cluster(cluster, shell):
+    for name, code in (("ann", SEEDED_BOT), ("broken", "raise ValueError('no weights')")):
+        (shell.folder / name).mkdir()
+        shell.write(f"{name}/bot.py", code)
+    bots = {"a": "ann", "b": "random", "c": "broken"}
+    terms = {"matches": 4, "paired": True, "seed": "1", "trusted": True, "max_decisions": 20}
+    cup.write_cup(shell, bots, on_failure="forfeit", **terms)
+    places = {"live": (), "cores": ("--cores", "auto"), "far": ("--cluster", cluster.address)}
+    for name, flags in places.items():
+        run = shell.run("tournament", "run", "cup.toml", "--db", f"{name}.db", *flags)
+        assert re.search(r"\nc +did not start.* ValueError: no weights .*/c.log\n", run.stderr)
+    live, *others = (stored(shell.folder / f"{name}.db") for name in places)
+    assert len(live) == 12
+    assert others == [live, live]
 
 
 def test_a_named_run_moves_to_the_cluster_stops_on_ctrl_c_and_carries_on(cluster, shell):

@@ -15,15 +15,17 @@ from barpoint_referee.match.chance import Chance
 from barpoint_referee.match.machine import Match
 from barpoint_referee.match.terms import lineup_from, terms_from
 from barpoint_referee.tournament.plan import read_plan
+from barpoint_referee.tournament.sandbox_limits import SandboxLimits
 from barpoint_server.bots.output import BotError
 from barpoint_server.bots.supervisor import CRASHES_IN_A_ROW
 from barpoint_server.runs.in_batches import BatchRun
-from barpoint_server.scheduling.batch import Report
+from barpoint_server.scheduling.batch import Failure, Report
 from barpoint_server.store.database import Database
 from barpoint_server.store.reader import MatchReader
 from barpoint_server.store.tournaments import TakenError, Tournaments
 from barpoint_server.verify.verdict import verify_database
 from tests.support.commands import PATIENCE, wait_until
+from tests.support.cup import column
 from tests.support.local_referee import LocalReferee
 
 
@@ -41,20 +43,26 @@ def log_of(order, losing):
     return match.take_encoded_events(0)
 
 
+def did_not_start(bot):
+    return Failure(f"{bot} did not start", to_mend=bot)
+
+
 class Workers:
     """Two of them. `meddle` is awaited with each batch of orders, and its report to change."""
 
     count = 2
+    is_local = False
 
     def __init__(self):
         self.batches = []
         self.losing = {"action": "resign"}
-        self.failure_to_start = ""
+        self.cannot_start = ()
         self.meddle = lambda batch, report: asyncio.sleep(0)
 
     async def play(self, batch):
         logs = {index: log_of(order, self.losing) for index, order in enumerate(batch.orders)}
-        report = Report(logs, failure=self.failure_to_start, worker="w1")
+        failures = [did_not_start(bot) for bot in batch.bots if bot in self.cannot_start]
+        report = Report(logs, failures=failures, worker="w1")
         if batch.orders:
             self.batches.append(batch)
             await self.meddle(batch, report)
@@ -118,15 +126,15 @@ def test_a_run_with_no_name_is_played_too(cup):
     assert cup.store.names() == []
 
 
-def test_batches_grow_once_the_pace_is_known(cup):
+def test_batches_grow_once_the_pace_is_known_and_shrink_near_the_end(cup):
     async def take_a_second_a_match(batch, report):
         report.seconds = len(batch.orders)
 
     cup.workers.meddle = take_a_second_a_match
-    cup.play(matches=28)
+    cup.play(matches=40)
 
     sizes = [len(batch.orders) for batch in cup.workers.batches]
-    assert (sizes[:2], max(sizes)) == ([4, 4], 10)
+    assert (sizes[:2], max(sizes), sizes[-1]) == ([4, 4], 10, 1)
 
 
 def test_an_sprt_stops_at_the_deciding_pair_whichever_batch_comes_back_first(cup):
@@ -203,7 +211,7 @@ def test_a_tournament_that_a_live_process_owns_is_refused(cup, tmp_path):
 
 
 def test_a_bot_that_cannot_start_leaves_nothing_stored(cup):
-    cup.workers.failure_to_start = "bob did not start"
+    cup.workers.cannot_start = {"bob"}
     with pytest.raises(BotError, match="on the worker w1, bob did not start"):
         cup.play()
     assert cup.store.names() == []
@@ -211,7 +219,7 @@ def test_a_bot_that_cannot_start_leaves_nothing_stored(cup):
 
 def test_a_failed_batch_stops_the_run_and_its_finished_matches_count(cup):
     async def fail_after_one(batch, report):
-        report.logs, report.failure = {0: report.logs[0]}, "bob did not start"
+        report.logs, report.failures = {0: report.logs[0]}, [did_not_start("bob")]
         report.outputs = {"bob": b"Traceback\n"}
 
     cup.workers.count, cup.workers.meddle = 1, fail_after_one
@@ -228,13 +236,71 @@ def test_crashes_in_a_row_are_counted_across_batches(cup):
     assert CRASHES_IN_A_ROW <= len(cup.results()) < 40
 
 
+@pytest.mark.parametrize("name", ["cup", ""])
+@pytest.mark.parametrize("form", ["round-robin", "gauntlet", "swiss", "knockout"])
+def test_bots_that_cannot_start_forfeit_and_the_rest_play_on(cup, form, name):
+    cup.workers.cannot_start = {"bob", "cy"}
+    standings = cup.play(("ann", "bob", "cy", "di"), name, format=form, on_failure="forfeit")
+
+    assert standings["status"] == "finished"
+    failures = {"ann": None, "bob": "bob did not start", "cy": "cy did not start", "di": None}
+    assert column(standings, "failure") == failures
+    assert column(standings, "wins")["bob"] == 0
+    assert column(standings, "rank")["ann"] == 1
+    assert {bot for batch in cup.workers.batches for bot in batch.bots} == {"ann", "di"}
+    assert verify_database(cup.database).ok
+
+
+def test_a_bot_that_keeps_crashing_forfeits_the_rest(cup):
+    cup.workers.count, cup.workers.losing = 1, {"failure": "ZeroDivisionError"}
+    standings = cup.play(matches=40, on_failure="forfeit")
+
+    assert column(standings, "failure")["bob"] == f"bob crashed {CRASHES_IN_A_ROW} times in a row"
+    assert column(standings, "losses")["bob"] == 40
+    assert standings["endings"].keys() == {"crashed", "no_show"}
+    assert verify_database(cup.database).ok
+
+
+def test_a_failed_bot_is_tried_again_only_once_it_is_replaced(cup):
+    cup.workers.cannot_start = {"bob"}
+    cup.play(on_failure="forfeit")
+    cup.workers.cannot_start = ()
+    for replace, ending in ((False, "no_show"), (True, "resigned")):
+        cup.store.add_ruling("cup", Ruling(rematch={"match_ids": [cup.results()[-1].match_id]}))
+        if replace:
+            cup.store.add_ruling("cup", Ruling(replace={"bot": "bob"}))
+        assert cup.play(on_failure="forfeit")["endings"] == {ending: 1}
+
+
+def test_an_sprt_ends_with_no_verdict_once_a_bot_has_failed(cup):
+    cup.workers.cannot_start = {"bob"}
+    standings = cup.play(sprt="0,10", on_failure="forfeit")
+    assert (standings["status"], standings["sprt"]["verdict"]) == ("finished", None)
+
+
+def test_nothing_is_stored_if_every_bot_fails(cup):
+    cup.workers.cannot_start = {"ann", "bob"}
+    with pytest.raises(InputError, match="no bot can play"):
+        cup.play(on_failure="forfeit")
+    assert cup.store.names() == []
+
+
+def test_limits_and_on_failure_may_change_once_it_has_begun_but_not_the_sandbox(cup):
+    cup.play(sandbox=True, limits={"memory": "1G", "disk": "1G"})
+    cup.play(sandbox=True, limits={"memory": "2G"}, on_failure="stop")
+    stored = cup.store.load("cup").plan
+    assert (stored.sandbox, stored.forfeits) == (SandboxLimits(memory=2 * 1024**3), False)
+    with pytest.raises(InputError, match="sandbox was true and is now false"):
+        cup.play()
+
+
 def test_a_wrong_log_is_not_stored(cup):
     async def swap_two_logs(batch, report):
         report.logs[0], report.logs[1] = report.logs[1], report.logs[0]
 
     cup.workers.meddle = swap_two_logs
     with pytest.raises(InputError, match=r"the worker w1 sent a wrong log: .* not the match"):
-        cup.play(matches=4)
+        cup.play(matches=40)
     assert cup.results() == []
 
 

@@ -4,13 +4,14 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from barpoint.v1.tournament_pb2 import TournamentPlan
+from barpoint.v1.tournament_pb2 import Limits, TournamentPlan
 from barpoint_client.specs import Kind, read_bot, with_distinct_names
 from barpoint_referee import limits
 from barpoint_referee.match.clock import Clock
 from barpoint_referee.match.terms import Terms
 from barpoint_referee.rules.variants import make_variant
 from barpoint_referee.tournament import plan as plans
+from barpoint_server.bots.builds import entrant_of
 from barpoint_server.cli import options, running
 
 
@@ -54,6 +55,9 @@ def command(
     name: Annotated[
         str, Option(metavar="NAME", help="Name the run, so that the same command carries it on.")
     ] = "",
+    sandbox: options.Sandbox = False,
+    memory: options.Memory = None,
+    cores: options.Cores = None,
     cluster: options.Cluster = None,
     listen: options.RunListen = None,
     tls_cert: options.TlsCert = "",
@@ -74,11 +78,12 @@ def command(
     if matches is not None:
         limits.check_range(matches, "the number of matches", 1, plans.MOST_MATCHES)
     limits.check_range(concurrency, "the concurrency", 1, 1 if human else limits.CAPACITY)
+    options.read_sandbox(sandbox, memory)  # checks them
     message = TournamentPlan(
         name=name and limits.check_name(name, "a run"),
         variant=made.name,
         rules=made.rules,
-        bots=[spec.entrant for spec in specs],
+        bots=[entrant_of(spec, sandbox) for spec in specs],
         matches=matches or 0,
         points=points,
         clock=clock or ("none" if human else ""),
@@ -92,10 +97,14 @@ def command(
         concurrency=concurrency,
         sprt=sprt,
         metric=metric,
+        sandbox=sandbox,
+        limits=Limits(memory=memory) if memory else None,
     )
     plan = plans.read_plan(message)
 
-    flags = options.RunFlags(cluster, listen, tls_cert, tls_key, insecure, log_dir)
+    flags = options.RunFlags(
+        cluster, listen, tls_cert, tls_key, insecure, log_dir, options.read_cores(cores)
+    )
     flags.check()
 
     from barpoint_server.cli.host.location import Location

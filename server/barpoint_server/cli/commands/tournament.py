@@ -7,7 +7,7 @@ from typer import Argument, Exit, Option, Typer
 from barpoint_referee.errors import InputError
 from barpoint_server.cli import options, running
 from barpoint_server.cli.commands.rulings import RULINGS
-from barpoint_server.cli.display.output import print_json
+from barpoint_server.cli.display.output import note, print_json
 from barpoint_server.cli.display.standings import report
 from barpoint_server.cli.host.location import Location, admin_token, locate_as_host
 from barpoint_server.files.standings_csv import write_standings
@@ -24,6 +24,9 @@ def run(
     server: Annotated[
         str | None, Option(metavar="HOST:PORT", help="Hand it to this running server.")
     ] = None,
+    sandbox: options.Sandbox = False,
+    memory: options.Memory = None,
+    cores: options.Cores = None,
     cluster: options.Cluster = None,
     token: options.AdminToken = None,
     ca: options.Ca = None,
@@ -38,9 +41,11 @@ def run(
     """Play a tournament. Running the same file again carries it on."""
     from barpoint_server.files.tournament_file import read_tournament_file  # slow to import
 
-    plan, specs = read_tournament_file(file)
+    plan, specs = read_tournament_file(file, note, sandbox=sandbox, memory=memory)
 
-    flags = options.RunFlags(cluster, listen, tls_cert, tls_key, insecure, log_dir)
+    flags = options.RunFlags(
+        cluster, listen, tls_cert, tls_key, insecure, log_dir, options.read_cores(cores)
+    )
     flags.check(server)
     location, so_far = Location(db, server, admin_token(db, token) if server else None, ca), None
     if cluster is None:
@@ -51,7 +56,7 @@ def run(
         raise InputError("--dry-run tries the bots on this machine: leave out --cluster")
 
     if dry_run:
-        running.try_and_forecast(plan, specs, so_far, log_dir, json)
+        running.try_and_forecast(plan, specs, so_far, flags, location, json)
     else:
         raise Exit(running.play_and_report(plan, specs, flags, location, json))
 

@@ -17,7 +17,7 @@ _NOTES = (
     ("forfeit_wins", "win by forfeit", "wins by forfeit"),
 )
 _BYES = ("byes", "bye", "")
-_MARKS = ("replaced", "withdrawn")
+_MARKS = (("replaced", "replaced"), ("failure", "failed"), ("withdrawn", "withdrawn"))
 
 
 def report(standings: Document) -> list[str]:
@@ -52,7 +52,7 @@ def ranking(standings: Document) -> list[str]:
     rows = [
         [
             bot["rank"],
-            bot["name"] + "".join(f" ({mark})" for mark in _MARKS if bot.get(mark)),
+            bot["name"] + "".join(f" ({mark})" for key, mark in _MARKS if bot.get(key)),
             _number(bot["score"]),
             *(bot[key] for key in ("wins", "draws", "losses", "points")),
             _interval(bot, "elo", 0),

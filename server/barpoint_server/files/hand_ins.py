@@ -1,0 +1,45 @@
+"""A folder in which each entry is one bot, as a host collects them."""
+
+import shlex
+import unicodedata
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from barpoint_client.specs import BotSpec, read_spec, with_distinct_names
+from barpoint_referee import limits
+from barpoint_referee.errors import InputError, quoted
+from barpoint_referee.text.narration import printable
+
+_LITTER = ("__macosx", "__pycache__", "thumbs.db", "desktop.ini")
+
+
+def read_hand_ins(folder: str, notify: Callable[[str], None]) -> list[BotSpec]:
+    """Its bots, in the order of their names. `notify` is told of each entry that is no bot."""
+    try:
+        paths = list(Path(folder).expanduser().iterdir())
+    except (OSError, RuntimeError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or "no such folder"
+        raise InputError(f"cannot list the bots in {quoted(folder, 200)}: {cause}") from None
+    specs = []
+    for path in sorted(paths, key=lambda path: (limits.folded(path.name), path.name)):
+        if not (path.name.startswith(".") or path.name.lower() in _LITTER):
+            try:
+                specs.append(_bot_at(path))
+            except InputError as error:
+                notify(printable(f"Skipping {path}: {error}."))
+    return with_distinct_names(specs)
+
+
+def _bot_at(path: Path) -> BotSpec:
+    text = str(path) if path.parent != Path() else f"./{path}"
+    if text.encode(errors="replace").decode() != text:
+        raise InputError("its name is not valid UTF-8, so rename it")
+    try:
+        spec = read_spec(text if text == text.strip() else shlex.quote(text))
+    except InputError:
+        spec = None
+    if not spec or spec.path != path:  # "ann notes.txt" would be ann, with an argument
+        raise InputError("it is no folder, archive or source file")
+    name = unicodedata.normalize("NFC", " ".join(spec.name.split()))
+    return replace(spec, name=name[: limits.NAME_CHARACTERS] or "bot", named=True)

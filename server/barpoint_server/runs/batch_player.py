@@ -1,0 +1,183 @@
+"""Playing batches on a worker, one after another."""
+
+import asyncio
+import contextlib
+import os
+import time
+from collections import deque
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from barpoint.v1.tournament_pb2 import TournamentPlan
+from barpoint_client.specs import BotSpec
+from barpoint_referee.errors import InputError, quoted
+from barpoint_referee.match.terms import lineup_from, terms_from
+from barpoint_referee.tournament.plan import Plan, read_plan
+from barpoint_server.bots.builds import check_sandbox, is_folder
+from barpoint_server.bots.output import BotError, NewOutput
+from barpoint_server.bots.started_bots import StartedBots
+from barpoint_server.live.live_match import LiveMatch
+from barpoint_server.live.lobby import Matchmaker, Priority
+from barpoint_server.live.observer import Observer
+from barpoint_server.live.referee import Referee
+from barpoint_server.runs import shipping
+from barpoint_server.runs.faults import Faults
+from barpoint_server.runs.refereeing import ScratchReferee, refereeing, server_for
+from barpoint_server.scheduling.batch import Batch, Failure, Report
+from barpoint_server.store.database import Database
+
+
+class _Running(NamedTuple):
+    """A referee, with the bots that are running on it."""
+
+    names: list[str]
+    referee: Referee
+    bots: StartedBots
+
+
+class BatchPlayer:
+    """On the command's machine, it keeps a batch's bots running in case the next has them too."""
+
+    def __init__(self, database: Database, log_dir: Path) -> None:
+        self._database = database
+        self._log_dir = log_dir
+        self._output = NewOutput(log_dir)
+        self._running: _Running | None = None
+        self._stack = contextlib.AsyncExitStack()
+
+    async def play(self, batch: Batch) -> Report:
+        report, plan = Report(), _plan(batch)
+        faults = Faults(plan)
+        try:
+            if self._running and self._running.names != batch.bots:
+                await self.aclose()
+            if batch.specs:
+                await self._play(batch, plan, faults, report)
+        except BotError as error:
+            report.failures.append(Failure.of(error))
+        except (InputError, OSError) as error:
+            report.failures.append(Failure(str(error)))
+        report.failures += map(Failure.of, faults.by_bot.values())
+        if report.failures or not (batch.is_local and batch.orders):
+            await self.aclose()
+        report.outputs = self._output.read(batch.bots)
+        return report
+
+    async def aclose(self) -> None:
+        """End the bots that are running."""
+        self._running = None
+        await self._stack.aclose()
+
+    async def _play(self, batch: Batch, plan: Plan, faults: Faults, report: Report) -> None:
+        began_at = time.monotonic()
+        if not self._running:
+            specs, report.missing = self._find(batch, plan)
+            if report.missing:
+                return
+            self._running = await self._start(batch, plan, specs, faults)
+        report.start_up_seconds = time.monotonic() - began_at
+        if batch.orders and not faults.by_bot:
+            _, referee, bots = self._running
+            with contextlib.closing(_BatchMatchmaker(referee, batch, report)) as matchmaker:
+                await bots.play_until(matchmaker.done.wait())
+            report.seconds = time.monotonic() - began_at - report.start_up_seconds
+            report.slow = frozenset(bot for bot, _ in referee.warm_ups.slow)
+
+    def _find(self, batch: Batch, plan: Plan) -> tuple[Sequence[BotSpec], list[str]]:
+        """The bots as they are here, and the names of those whose code has yet to be sent."""
+        with contextlib.suppress(OSError):  # without a shared folder, the worker's own serves
+            os.chdir(batch.folder)
+        _check_code(batch)
+        if batch.is_local:
+            return batch.specs, []
+        specs, missing = shipping.receive(batch)
+        if plan.sandbox and not missing:
+            check_sandbox(plan.sandbox, specs, self._database.location)
+        return specs, missing
+
+    async def _start(
+        self, batch: Batch, plan: Plan, specs: Sequence[BotSpec], faults: Faults
+    ) -> _Running:
+        ready = await faults.prepare(specs, self._log_dir)
+        referee = ScratchReferee(self._database)
+        slow = referee.warm_ups.slow
+        for bot in batch.slow.intersection(batch.bots):
+            slow[bot, plan.digests.get(bot, "")] = terms_from(batch.orders[0].started)
+        server = None if all(spec.is_engine for spec in ready) else server_for(referee, plan)
+        running = refereeing(referee, server, plan, ready, self._log_dir)
+        bots = await self._stack.enter_async_context(running)
+        await bots.start(faults.note)
+        return _Running(batch.bots, referee, bots)
+
+
+class _BatchMatchmaker(Matchmaker, Observer):
+    """What starts the ordered matches in turn, and puts their logs in the report."""
+
+    priority = Priority.SCHEDULED
+
+    def __init__(self, referee: Referee, batch: Batch, report: Report) -> None:
+        self.done = asyncio.Event()
+        self._referee = referee
+        self._report = report
+        self._concurrency = batch.concurrency
+        self._waiting = deque(enumerate(batch.orders))
+        self._running: dict[LiveMatch, int] = {}
+        self._last_start_at = time.monotonic() + batch.seconds
+        referee.lobby.add_matchmaker(self)
+        referee.observers.append(self)
+        referee.lobby.offer(batch.bots[0])
+
+    def close(self) -> None:
+        self._referee.lobby.remove_matchmaker(self)
+        self._referee.observers.remove(self)
+
+    def offer(self, bots: Collection[str]) -> None:
+        lobby = self._referee.lobby
+        while self._waiting and len(self._running) < self._concurrency:
+            index, order = self._waiting[0]
+            started = order.started
+            if not (streams := lobby.streams_for(started.bots, started.variant, order.secret)):
+                return
+            self._waiting.popleft()
+            terms, lineup = terms_from(started), lineup_from(started)
+            live = self._referee.create(terms, lineup, order.secret, seed_secret=order.seed_secret)
+            self._running[live] = index
+            self._referee.seats.fill(live, *streams)
+
+    def match_ended(self, live: LiveMatch) -> None:
+        assert live.result is not None
+        index = self._running.pop(live)
+        self._report.logs[index], self._report.results[index] = live.whole_log(), live.result
+        self._referee.lobby.offer(live.match.lineup.bots[0])
+        if time.monotonic() > self._last_start_at:
+            self._waiting.clear()  # they are still due, so another batch will have them
+        if not (self._waiting or self._running):
+            self.done.set()
+
+
+def _plan(batch: Batch) -> Plan:
+    """As much of the run's plan as says which processes to start. The terms are in the orders."""
+    whole = batch.plan
+    message = TournamentPlan(
+        name="batch",  # so that changed code stops it
+        variant=whole.variant,
+        bots=[bot for bot in whole.bots if bot.name in batch.bots or not batch.orders],
+        matches=batch.concurrency,
+        concurrency=batch.concurrency if batch.orders else 1,
+        sandbox=whole.sandbox,
+        limits=whole.limits,
+        on_failure=whole.on_failure,
+    )
+    return read_plan(message)
+
+
+def _check_code(batch: Batch) -> None:
+    """So that a stale copy on a worker cannot play unnoticed."""
+    for spec in batch.specs:
+        if is_folder(spec, batch.plan.sandbox):  # it is found by its digest
+            continue
+        found = spec.entrant.digest
+        if found != batch.digests.get(spec.name, found):
+            fault = "differs from the one that the run began with" if found else "is missing"
+            raise InputError(f"the code of {quoted(spec.text, 200)} in {Path.cwd()} {fault}")

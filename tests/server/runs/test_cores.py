@@ -1,0 +1,97 @@
+"""Runs with --cores."""
+
+import json
+import signal
+
+import psutil
+import pytest
+
+from barpoint.v1.tournament_pb2 import TournamentPlan
+from barpoint_client.specs import read_bot
+from barpoint_referee.errors import InputError
+from barpoint_referee.tournament.plan import read_plan
+from barpoint_server.bots.started_bots import thinking_at_once
+from barpoint_server.cli.options import RunFlags, read_cores
+from barpoint_server.support.process import usable_cpus
+from tests.support import cup
+from tests.support.commands import wait_until
+
+MATCH = ("match", "grasshopper", "bot.py", "random", "--clock", "none", "--max-decisions", 8)
+
+
+def workers_of(shell):
+    """They are forked by the tests' launcher, so they are known by their folder and their files."""
+    found = []
+    for process in psutil.process_iter(["cwd", "open_files"]):
+        files = [file.path for file in process.info["open_files"] or ()]
+        if process.info["cwd"] == str(shell.folder) and any("scratch.db" in f for f in files):
+            found.append(process)
+    return found
+
+
+def test_a_worker_keeps_its_bots_from_batch_to_batch_and_their_output_comes_back(shell):
+    shell.write("bot.py", "print('loaded')\ndef choose(prompt):\n    return 0\n")
+    standings = shell.json(*MATCH, "--matches", 30, "--cores", 1)
+    assert (standings["status"], standings["matches"]) == ("finished", 30)
+    assert (shell.folder / "barpoint-logs/bot.log").read_text() == "loaded\n"
+    shell.run("verify")
+
+
+def test_a_dead_workers_batch_is_played_again_and_nobody_is_blamed(shell):
+    shell.write("bot.py", cup.HOLDING_BOT)
+    hold = shell.write("hold", "")
+    run = shell.start(*MATCH, "--cores", 1, "--json")
+    wait_until((shell.folder / "holding").exists)
+    (worker,) = workers_of(shell)
+    worker.kill()
+    run.logged("a worker died, so its batch is played again")
+    hold.unlink()
+    assert cup.outcome(run)["endings"] == {"max_decisions": 1}
+
+
+def test_ctrl_c_ends_the_workers_quietly(shell):
+    shell.write("bot.py", cup.HOLDING_BOT)
+    shell.write("hold", "")
+    run = shell.start(*MATCH, "--cores", 1, "--json")
+    wait_until((shell.folder / "holding").exists)
+    run.popen.send_signal(signal.SIGINT)
+    assert (run.wait(), run.stderr) == (130, "")
+    assert json.loads(run.stdout)["matches"] == 0
+    assert workers_of(shell) == []
+
+
+def test_a_bot_that_a_worker_cannot_start_is_refused(shell):
+    refusal = shell.run("match", "grasshopper", "random", "remote", "--cores", 1, status=2)
+    assert "remote is remote: leave out --cores" in refusal.stderr
+
+
+def test_cores_are_counted():
+    assert (read_cores(None), read_cores("1"), read_cores("Auto")) == (None, 1, usable_cpus())
+    for text in ("0", "-1", "1.5", "", "all", str(usable_cpus() + 1)):
+        with pytest.raises(InputError, match="auto"):
+            read_cores(text)
+
+
+@pytest.mark.parametrize("place", ["cluster", "listen", "server"])
+def test_cores_go_with_no_other_place(place):
+    given = {place: "127.0.0.1:1"}
+    flags = RunFlags(given.get("cluster"), given.get("listen"), "", "", False, None, cores=1)
+    with pytest.raises(InputError, match="leave out --cores"):
+        flags.check(given.get("server"))
+
+
+@pytest.mark.parametrize(
+    ("bots", "concurrency", "workers", "thinking"),
+    [
+        ("search search", 4, 1, 4),
+        ("search greedy", 2, 2, 4),
+        ("random greedy", 8, 2, 0),
+        ("search search search remote", 0, 1, 3),
+    ],
+)
+def test_one_bot_thinks_at_a_time_in_each_match(bots, concurrency, workers, thinking):
+    specs = [read_bot(f"{number}={spec}") for number, spec in enumerate(bots.split())]
+    entrants = [spec.entrant for spec in specs]
+    keys = {"variant": "grasshopper", "matches": 10, "concurrency": concurrency}
+    plan = read_plan(TournamentPlan(bots=entrants, **keys))
+    assert thinking_at_once(plan, specs, workers) == thinking
