@@ -21,10 +21,13 @@ BUF_IMAGE := $(BIN)/buf build proto --exclude-source-info --output
 with = $(if $(shell command -v $(1)),$(2))
 SAMPLES := $(call with,go,go) $(call with,npm,typescript) $(call with,cargo,rust) $(call with,mvn,java)
 
-# The web page borrows the TypeScript sample's Prettier.
+# The bots that `barpoint new` writes. Their tests compile them with warnings as errors.
+STARTERS := server/barpoint_server/files/starters
+
+# The web page and the JavaScript starter borrow the TypeScript sample's Prettier.
 prettier = $(call with,npm,$(MAKE) --silent -C clients/typescript node_modules/.installed && \
 	clients/typescript/node_modules/.bin/prettier --print-width 100 --log-level warn $(1) \
-	server/barpoint_server/web/static)
+	server/barpoint_server/web/static $(STARTERS)/javascript/bot.mjs)
 
 # The commit of each release. `make test-releases` holds today's code to what each of them did.
 RELEASES := 6f65ae1
@@ -82,12 +85,16 @@ lint: .venv/installed-dev
 	@diff -rq -x '*.proto' -x '__*' build/generated/barpoint/v1 proto/barpoint/v1 \
 		|| { echo "The generated code is out of date: run make generate"; exit 1; }
 	@for language in $(SAMPLES); do $(MAKE) --silent -C clients/$$language lint || exit; done
+	$(call with,gofmt,! gofmt -d $(STARTERS)/go 2>&1 | grep .)
+	$(call with,rustfmt,rustfmt --edition 2021 --check $(STARTERS)/rust/bot.rs)
 	$(call prettier,--check)
 
 format: .venv/installed-dev
 	$(BIN)/ruff check --fix-only --quiet
 	$(BIN)/ruff format --quiet
 	$(BIN)/buf format --write proto
+	$(call with,gofmt,gofmt -w $(STARTERS)/go)
+	$(call with,rustfmt,rustfmt --edition 2021 $(STARTERS)/rust/bot.rs)
 	$(call prettier,--write)
 
 generate: .venv/installed-dev

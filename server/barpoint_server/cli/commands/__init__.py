@@ -14,6 +14,7 @@ from typer.core import TyperCommand, TyperGroup
 
 SUMMARIES = {
     "demo": "Watch two bots play one game of each variant, over gRPC.",
+    "new": "Write a working bot to start from, in Python, C++, Go, Rust, Java or JavaScript.",
     "match": "Play matches between two bots, and say which is stronger.",
     "serve": (
         "Run a referee that bots connect to. It carries on the matches that it left unfinished."
@@ -29,6 +30,7 @@ SUMMARIES = {
     "legal": "List the legal actions in a position. Each comes with the position after it.",
     "ask": "Put one position to a bot. A Python bot runs in this process, so a debugger works.",
     "check": "Test that a bot copes with all that a referee may do.",
+    "proto": "Write the protocol's .proto files, and say how to generate code from them.",
     "bots": "Give bots tokens, see who is online, and revoke tokens.",
     "tournament": "Run a tournament, read its standings, and rule on it.",
 }
