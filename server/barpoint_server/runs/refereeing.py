@@ -17,6 +17,8 @@ from barpoint_server.store.writer import LogUpdate
 from barpoint_server.support.listening import ListenConfig
 from barpoint_server.support.process import raise_open_file_limit
 
+_NO_ENDPOINT = Endpoint("unused.invalid:1")  # for a registry whose bots are all on pipes
+
 
 class _LeaseOnlyCommitter(Committer):
     async def commit(self, updates: Sequence[LogUpdate]) -> set[str]:
@@ -45,7 +47,7 @@ async def refereeing(
     A plan with a name leaves its unfinished matches to be resumed. Any other aborts them.
     """
     raise_open_file_limit()
-    registry = LocalRegistry(referee, server.endpoint if server else Endpoint(""))
+    registry = LocalRegistry(referee, server.endpoint if server else _NO_ENDPOINT)
     bots = StartedBots(plan, specs, registry, log_dir)
     serving = server.running() if server else contextlib.nullcontext()
     async with referee.running(), serving, bots.running():

@@ -37,6 +37,15 @@ def test_a_worker_keeps_its_bots_from_batch_to_batch_and_their_output_comes_back
     shell.run("verify")
 
 
+def test_engines_on_pipes_play_an_sprt_to_its_verdict(shell):
+    resigning = "a=cmd:read line; echo ready; while read line; do echo resign; done"
+    playing = "b=cmd:read line; echo ready; while read line; do echo 0; done"
+    run = "match", "backgammon", resigning, playing, "--sprt", "0,200", "--cores", "auto"
+    standings = shell.json(*run)
+    assert standings["sprt"]["verdict"] == "H0"
+    assert standings["matches"] == 2 * standings["sprt"]["pairs"]
+
+
 def test_a_dead_workers_batch_is_played_again_and_nobody_is_blamed(shell):
     shell.write("bot.py", cup.HOLDING_BOT)
     hold = shell.write("hold", "")
