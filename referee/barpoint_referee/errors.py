@@ -23,6 +23,10 @@ class AmbiguousActionError(ActionError):
     """The text fits more than one legal action."""
 
 
+class RefereeError(Exception):
+    """The referee cannot be reached, or has refused in a way that trying again will not mend."""
+
+
 def quoted(text: str, limit: int = 60) -> str:
     """Someone's text, made short and safe enough for a one-line message."""
     return repr(text if len(text) <= limit else text[:limit] + "...")

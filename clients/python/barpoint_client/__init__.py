@@ -9,13 +9,13 @@ os.environ.setdefault("GRPC_VERBOSITY", "NONE")
 
 from barpoint.v1.event_pb2 import Event
 from barpoint.v1.play_pb2 import Prompt
-from barpoint_client.channel import RefereeError
-from barpoint_client.connection import run
+from barpoint_client.own_program import run
 from barpoint_referee.errors import (
     ActionError,
     AmbiguousActionError,
     IllegalActionError,
     InputError,
+    RefereeError,
     UnreadableActionError,
 )
 from barpoint_referee.state import State

@@ -9,6 +9,7 @@ from typing import Any, cast
 import grpc
 
 from barpoint_referee.errors import InputError, quoted
+from barpoint_referee.errors import RefereeError as RefereeError
 
 DEFAULT_SERVER = "127.0.0.1:50051"
 SYSTEM_CA = "system"
@@ -39,10 +40,6 @@ _OPTIONS = (
     ("grpc.http2.max_pings_without_data", 0),
     ("grpc.use_local_subchannel_pool", 1),
 )
-
-
-class RefereeError(Exception):
-    """The referee cannot be reached, or has refused in a way that trying again will not mend."""
 
 
 def is_referees_own(error: grpc.RpcError) -> bool:

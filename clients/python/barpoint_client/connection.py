@@ -9,20 +9,17 @@ import math
 import os
 import queue
 import random
-import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterator
 
 import grpc
 
 from barpoint.v1 import play_pb2, play_pb2_grpc
 from barpoint_client.channel import Endpoint, worth_retrying
-from barpoint_client.program import BotSource, Program, PythonProgram
+from barpoint_client.program import Program
 from barpoint_client.session import Session, log
 from barpoint_client.sigterm import DeferredSigterm
 from barpoint_referee import limits
-from barpoint_referee.errors import InputError
 from barpoint_referee.rules.variants import make_variant
 
 INSTANCE_PREFIX = "BARPOINT_INSTANCE_PREFIX"
@@ -32,45 +29,6 @@ _FIRST_CONNECTION_SECONDS = 10.0
 _SHORTEST_WAIT_SECONDS = 0.05
 _LONGEST_WAIT_SECONDS = 2.0
 _ANSWERS_PER_FRAME = 256  # far below the frame limit, even if each has the longest comment
-
-
-def run(
-    bot: BotSource,
-    *,
-    name: str | None = None,
-    server: str | None = None,
-    token: str | None = None,
-    ca: str | None = None,
-    seek: str | None = None,
-    against: str = "",
-    matches: int = 1,
-    random_opening: int = 0,
-    capacity: int = 1,
-    variants: Sequence[str] = (),
-    detail: str = "outcomes",
-    version: str = "",
-) -> None:
-    """Connect a function `choose(prompt)`, or a class with such a method, to a referee.
-
-    With `seek`, a variant, it plays that many `matches` and returns. The referee picks the first
-    `random_opening` actions of each. Without `seek` it plays whatever the host assigns, until it
-    is interrupted. `name`, `server`, `token` and `ca` default to the BARPOINT_* variables. Raises
-    InputError for a bad argument, and RefereeError if the referee refuses the bot or cannot be
-    reached at the start.
-    """
-    if not seek and (against or matches != 1):
-        raise InputError("against and matches go with seek=VARIANT")
-    if not seek and random_opening:
-        raise InputError("random_opening goes with seek=VARIANT")
-    endpoint = Endpoint.find(server, token, ca)
-    script = "" if endpoint.token else Path(sys.argv[0]).stem[: limits.NAME_CHARACTERS] or "bot"
-    play(
-        PythonProgram(bot, version=version, variants=variants, detail=detail),
-        endpoint,
-        name or os.environ.get("BARPOINT_NAME") or script,
-        capacity,
-        make_seek(seek, against, matches, random_opening) if seek else None,
-    )
 
 
 def make_seek(variant: str, against: str, matches: int, random_opening: int = 0) -> play_pb2.Seek:

@@ -12,7 +12,6 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Self
@@ -21,40 +20,23 @@ from barpoint.v1 import event_pb2, play_pb2
 from barpoint_client.engines.pipes import seconds_past_due
 from barpoint_client.processes import Child, describe_exit, start_up_seconds
 from barpoint_client.program import Bot, Choice, NoAnswerError, Program
-from barpoint_client.session import Session, log
+from barpoint_client.session import log
 from barpoint_client.sigterm import exit_from_handler
 from barpoint_client.specs import BotSpec
+from barpoint_client.think import think
 from barpoint_client.warm_up import is_warm_up
 from barpoint_referee.errors import InputError
-from barpoint_referee.text.narration import printable
 
 THINK = "--think"
 
 
-def think(load: Callable[[], Program], from_parent: int, to_parent: int) -> None:
-    """Load the bot, and answer the parent's prompts until it has no more."""
+def answer_parent(spec: BotSpec, from_parent: int, to_parent: int) -> None:
+    """Be the child."""
     _leave_job_control()
     for descriptor in (from_parent, to_parent):
         os.set_inheritable(descriptor, False)
     frames, replies = Connection(from_parent), Connection(to_parent)
-
-    def reply(request: play_pb2.PlayRequest) -> None:
-        replies.send_bytes(request.SerializeToString())
-
-    try:
-        program = load()
-    except InputError as error:
-        reply(play_pb2.PlayRequest(answers=[play_pb2.Answer(failure=printable(str(error)))]))
-        return
-    session = Session(program, None)
-    with contextlib.suppress(EOFError, BrokenPipeError):
-        reply(play_pb2.PlayRequest(hello=program.hello))
-        while True:
-            frame = play_pb2.PlayResponse.FromString(frames.recv_bytes())
-            session.read(frame)
-            for prompt in frame.prompts:
-                if answer := session.answer(prompt):
-                    reply(play_pb2.PlayRequest(answers=[answer]))
+    think(spec.path, spec.arguments, iter(frames.recv_bytes, None), replies.send_bytes)
 
 
 def _leave_job_control() -> None:

@@ -5,11 +5,15 @@ process to close and then kills the group. The pipe closes however this process 
 included. On other systems only the child itself is killed, and only by `kill`.
 """
 
+import asyncio
 import contextlib
 import os
 import signal
 import subprocess
+import sys
+import threading
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import IO
 
 from barpoint_referee.errors import InputError
@@ -19,7 +23,7 @@ _DEFAULT_START_UP = "30s"
 CAN_PASS_SOCKETS = _HAS_GROUPS = os.name == "posix"
 _WATCHER = ("/bin/sh", "-c", "trap '' HUP INT TERM; read line; kill -s KILL 0")
 _HOSTS_SECRETS = ("BARPOINT_DB", "BARPOINT_ADMIN_TOKEN", "PGPASSWORD")
-_PYTHONS_OUTPUT = {
+PYTHONS_OUTPUT = {
     "PYTHONUNBUFFERED": "1",  # or what a bot printed is lost when it is killed
     "PYTHONIOENCODING": "utf-8:backslashreplace",  # or Windows writes files in its code page
 }
@@ -28,6 +32,7 @@ Command = list[str] | str
 """A program and its arguments, or one text for the system's shell."""
 
 File = int | IO[bytes] | None
+PIPE = subprocess.PIPE
 
 
 class Child:
@@ -37,6 +42,7 @@ class Child:
         self,
         command: Command,
         *,
+        folder: Path | None = None,
         env: Mapping[str, str] | None = None,
         stdin: File = subprocess.DEVNULL,
         stdout: File = None,
@@ -50,9 +56,10 @@ class Child:
         """
         self._watcher = _start_watcher() if _HAS_GROUPS and not needs_terminal else None
         try:
-            self.process = subprocess.Popen(
+            self.process = _popen()(
                 command,
                 shell=isinstance(command, str),  # in a list, Windows would escape its quotes
+                cwd=folder,
                 env=env,
                 stdin=stdin,
                 stdout=stdout,
@@ -90,12 +97,35 @@ class Child:
             os.killpg(self._watcher.pid, number)
 
 
+def exit_of(process: subprocess.Popen[bytes]) -> asyncio.Future[int]:
+    """A future for a process's exit status."""
+    loop = asyncio.get_running_loop()
+    exited: asyncio.Future[int] = loop.create_future()
+
+    def wait() -> None:
+        status = process.wait()
+        with contextlib.suppress(RuntimeError):  # the loop has closed
+            loop.call_soon_threadsafe(exited.set_result, status)
+
+    threading.Thread(target=wait, daemon=True).start()
+    return exited
+
+
 def start_up_seconds() -> float:
     """How long a started bot has to say hello."""
     try:
         return read_duration(os.environ.get("BARPOINT_START_UP") or _DEFAULT_START_UP) / 1000
     except InputError as error:
         raise InputError(f"BARPOINT_START_UP: {error}") from None
+
+
+def _popen() -> "type[subprocess.Popen[bytes]]":
+    """On Windows, an event loop can only use the pipes of its own kind of process."""
+    if os.name == "nt" and sys.platform == "win32":
+        from asyncio.windows_utils import Popen
+
+        return Popen
+    return subprocess.Popen
 
 
 def _start_watcher() -> subprocess.Popen[bytes]:
@@ -115,11 +145,11 @@ def describe_exit(status: int) -> str:
 def bot_environment(variables: Mapping[str, str]) -> dict[str, str]:
     """Our own, without the host's secrets, and with the variables that say where to play."""
     inherited = {key: value for key, value in os.environ.items() if key not in _HOSTS_SECRETS}
-    return {**inherited, **variables, **_PYTHONS_OUTPUT}
+    return {**inherited, **variables, **PYTHONS_OUTPUT}
 
 
-def engine_environment() -> dict[str, str]:
-    """For an engine behind a bridge, which has no use for the bot's token either."""
-    environment = bot_environment({})
+def engine_environment(name: str = "") -> dict[str, str]:
+    """For an engine, which has no use for the bot's token either."""
+    environment = bot_environment({"BARPOINT_NAME": name} if name else {})
     environment.pop("BARPOINT_TOKEN", None)
     return environment

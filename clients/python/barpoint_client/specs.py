@@ -10,6 +10,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
+from functools import partial
 from pathlib import Path
 
 from barpoint.v1 import tournament_pb2
@@ -17,10 +18,13 @@ from barpoint_client.bot_file import load_bot_file
 from barpoint_client.builtin import greedy, human, random_bot, search
 from barpoint_client.command_line import files_named_in, words_of
 from barpoint_client.engines import gnubg
-from barpoint_client.engines.command import CommandProgram
+from barpoint_client.engines.bridge import Bridge
+from barpoint_client.engines.command import CommandEngine
+from barpoint_client.engines.engine import Engine, start_engine
 from barpoint_client.engines.gnubg_process import find_gnubg
+from barpoint_client.engines.pipes import Log
 from barpoint_client.local_imports import with_local_imports
-from barpoint_client.processes import Command, start_up_seconds
+from barpoint_client.processes import Command, File, start_up_seconds
 from barpoint_client.program import Program, PythonProgram
 from barpoint_referee import limits
 from barpoint_referee.errors import InputError, quoted, unknown
@@ -62,6 +66,7 @@ class BotSpec:
     named: bool = False  # whether the name was given, and not made up
     path: Path = Path()  # of a file or a folder
     arguments: tuple[str, ...] = ()  # that follow its path
+    folder: Path | None = None  # where it runs, if not in the current one
 
     @property
     def thinks(self) -> bool:
@@ -69,9 +74,18 @@ class BotSpec:
         return self.kind not in (Kind.RANDOM, Kind.GREEDY)
 
     @property
+    def is_engine(self) -> bool:
+        """Whether it plays over pipes. A referee elsewhere is reached through a bridge."""
+        return self.kind is Kind.COMMAND
+
+    @property
+    def sandboxed(self) -> bool:
+        return False
+
+    @property
     def start_up_seconds(self) -> float:
         """How long it has to say hello. A bridge gets time to say first why its engine is late."""
-        bridged = self.kind in (Kind.COMMAND, Kind.GNUBG)
+        bridged = self.is_engine or self.kind is Kind.GNUBG
         return start_up_seconds() + (_BRIDGE_SECONDS if bridged else 0)
 
     @property
@@ -108,8 +122,14 @@ class BotSpec:
         # -P keeps a file such as random.py in the current folder from hiding a real module.
         return [sys.executable, "-P", "-m", "barpoint_client", self.text, str(capacity), *flags]
 
+    async def start_engine(self, name: str, log: Log, stderr: File = None) -> Engine:
+        """A process of an engine, once it is ready to play. Raises EngineError or OSError."""
+        return await start_engine(CommandEngine, self.argument, name, log, stderr)
+
     def load(self) -> Program:
         """The bot's code, ready to play in this process."""
+        if self.is_engine:
+            return Bridge(partial(self.start_engine, os.environ.get("BARPOINT_NAME") or self.name))
         match self.kind:
             case Kind.RANDOM:
                 return PythonProgram(random_bot.choose, version=__version__, detail="none")
@@ -123,11 +143,7 @@ class BotSpec:
                 return gnubg.GnubgProgram(int(self.argument or gnubg.DEFAULT_PLIES))
             case Kind.FILE:
                 return load_bot_file(self.path, self.arguments)
-            case Kind.FOLDER:
-                raise InputError(f"{self.name} is a folder, which has yet to be built")
-            case Kind.COMMAND:
-                return CommandProgram(self.argument, os.environ.get("BARPOINT_NAME") or self.name)
-            case Kind.GRPC | Kind.REMOTE:
+            case _:
                 raise InputError(f"{self.name} connects by itself, so it cannot be run from here")
 
 

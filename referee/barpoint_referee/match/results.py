@@ -10,7 +10,8 @@ from barpoint_referee.match.machine import Match
 _CRASHED = " crashed"
 _KIND = re.compile(
     r"[A-Z]\w{0,60}(?=:)|[\w.]{0,100}(?:Error|Exception)(?=:|$)"
-    r"|(?:its process|the engine) (?:exited with status \d+|was ended by signal \d+ \([\w ]+\))",
+    r"|(?:its process|the engine) (?:exited with status \d+|was ended by signal \d+ \([\w ]+\))"
+    r"|it passed the limit on [\w ]{1,30} \([\w .]{1,20}\)",
     re.ASCII,
 )
 
@@ -77,5 +78,11 @@ def make_public(ended: event_pb2.MatchEnded) -> None:
         return
     bot, has_cause, cause = ended.detail.partition(f"{_CRASHED}: ")
     if has_cause:
-        kind = _KIND.match(cause)
-        ended.detail = f"{bot}{_CRASHED}: {kind[0]}" if kind else bot + _CRASHED
+        kind = kind_of_error(cause)
+        ended.detail = f"{bot}{_CRASHED}: {kind}" if kind else bot + _CRASHED
+
+
+def kind_of_error(cause: str) -> str:
+    """The start of a crash's cause, as far as anyone may read it."""
+    found = _KIND.match(cause)
+    return found[0] if found else ""

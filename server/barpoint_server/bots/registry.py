@@ -10,6 +10,7 @@ import grpc
 
 from barpoint.v1 import admin_pb2, admin_pb2_grpc
 from barpoint_client.channel import Endpoint, RefereeError, worth_retrying
+from barpoint_client.specs import BotSpec
 from barpoint_server.live.processes import ProcessEvent, StartedProcess
 from barpoint_server.live.referee import Referee
 
@@ -29,7 +30,7 @@ class ProcessRegistry(Protocol):
     def endpoint(self) -> Endpoint:
         """Where the processes connect."""
 
-    async def admit(self, bot: str, variant: str, on_event: OnEvent, digest: str) -> str:
+    async def admit(self, bot: BotSpec, variant: str, on_event: OnEvent, digest: str) -> str:
         """A token for one process of a bot. What becomes of it is told to `on_event`."""
 
     def dismiss(self, token: str, crash: str | None) -> None:
@@ -43,8 +44,8 @@ class LocalRegistry:
     referee: Referee
     endpoint: Endpoint
 
-    async def admit(self, bot: str, variant: str, on_event: OnEvent, digest: str) -> str:
-        process = StartedProcess(bot, variant, on_event, digest)
+    async def admit(self, bot: BotSpec, variant: str, on_event: OnEvent, digest: str) -> str:
+        process = StartedProcess(bot.name, variant, on_event, digest, sandboxed=bot.sandboxed)
         self.referee.add_process(process)
         return process.token
 
@@ -62,8 +63,10 @@ class RemoteRegistry:
         self._ends: dict[str, asyncio.Future[str | None]] = {}
         self._calls: set[asyncio.Task[None]] = set()
 
-    async def admit(self, bot: str, variant: str, on_event: OnEvent, digest: str) -> str:
-        request = admin_pb2.SuperviseRequest(bot=bot, variant=variant, digest=digest)
+    async def admit(self, bot: BotSpec, variant: str, on_event: OnEvent, digest: str) -> str:
+        request = admin_pb2.SuperviseRequest(
+            bot=bot.name, variant=variant, digest=digest, sandboxed=bot.sandboxed
+        )
         call, token = await self._open(request)
         self._ends[token] = asyncio.get_running_loop().create_future()
         for work in (self._listen(call, on_event), self._send_end(call, self._ends[token])):

@@ -11,22 +11,23 @@ from pathlib import Path
 import structlog
 
 from barpoint_client.channel import RefereeError
-from barpoint_client.engines.dialogue import AFTER_THE_LAST, SURPLUS_HINT
-from barpoint_client.processes import describe_exit
+from barpoint_client.engines.command import AFTER_THE_LAST, SURPLUS_HINT
 from barpoint_client.specs import BotSpec, code_digest
 from barpoint_referee.text.narration import printable
 from barpoint_referee.tournament.plan import Plan
-from barpoint_server.bots.launcher import launch
+from barpoint_server.bots.builds import entrant_of_folder
+from barpoint_server.bots.launcher import GrpcProcess, launch
 from barpoint_server.bots.output import BotError, BotLog
-from barpoint_server.bots.registry import ProcessRegistry
+from barpoint_server.bots.pipe_connection import PipedProcess
+from barpoint_server.bots.registry import LocalRegistry, ProcessRegistry
+from barpoint_server.bots.sandbox.bubblewrap import SandboxError
 from barpoint_server.live.processes import ProcessEvent
-from barpoint_server.support.tasks import background, every, exit_of, first_of
+from barpoint_server.support.tasks import background, every, first_of
 
 log = structlog.get_logger()
 
 CRASHES_IN_A_ROW = 5
 _SLOW_START_SECONDS = 6
-_EXIT_SECONDS = 3.0
 _TRIM_SECONDS = 0.25
 _FILES_NAMED = 8
 
@@ -65,8 +66,10 @@ class Supervisor:
         self._variant = plan.terms.variant.name if plan else ""
         self._digest = plan.digests.get(spec.name, "") if plan else ""
         self._files = spec.files() if self._digest else []  # not those that the bot goes on to make
+        self._files_digest = code_digest(self._files) if spec.folder else self._digest
         self._code_may_change = not (plan and plan.name)
-        self._start_up = spec.start_up_seconds
+        self._piped = spec.is_engine and isinstance(registry, LocalRegistry)
+        self._start_up = None if self._piped else spec.start_up_seconds  # an engine times itself
         self._places: list[_Place] = []
         self._tasks: list[asyncio.Task[None]] = []
         self._crashes = 0  # in a row
@@ -140,7 +143,7 @@ class Supervisor:
             while not self.failure:
                 await self._run_once(place)
                 await self._check_code(place)
-        except RefereeError as error:
+        except (RefereeError, SandboxError) as error:
             self._fail(f"cannot be started: {error}", place.log, its_fault=False)
         except OSError as error:
             cause = ": ".join(str(part) for part in (error.filename, error.strerror) if part)
@@ -153,12 +156,15 @@ class Supervisor:
         if not self._files:
             return
         digest = await asyncio.to_thread(code_digest, self._files)
-        if digest == self._digest:
+        if digest == self._files_digest:
             return
         files = ", ".join(path.name for path in self._files[:_FILES_NAMED])
         files += ", …" if self._files[_FILES_NAMED:] else ""
         if self._code_may_change:
             log.warning("a bot's code has changed in mid-run", bot=self.spec.name, files=files)
+            self._files_digest = digest
+            if self.spec.folder:
+                digest = (await asyncio.to_thread(entrant_of_folder, self.spec)).digest
             self._digest = digest
         else:
             what = f"needs a new process, but its code has changed since the run began ({files})"
@@ -169,16 +175,16 @@ class Supervisor:
         place.processes += 1
         place.connected.clear()
         on_event = partial(self._note, process)
-        token = await self._registry.admit(self.spec.name, self._variant, on_event, self._digest)
+        token = await self._registry.admit(self.spec, self._variant, on_event, self._digest)
         try:
-            async with self._launched(token, place) as exited:
-                await self._wait_for_hello(process, exited)
+            async with self._launched(token, place) as ended:
+                await self._wait_for_hello(process, ended)
                 if place.connected.is_set():
-                    await first_of(process.retired.wait(), asyncio.shield(exited))
+                    await first_of(process.retired.wait(), asyncio.shield(ended))
                 if process.retired.is_set():  # it holds no match, or its referee has restarted
                     return
-                if exited.done():
-                    process.crash = f"its process {describe_exit(exited.result())}"
+                if ended.done():
+                    process.crash = ended.result()
                 elif not place.connected.is_set():
                     process.crash = (
                         f"it did not say hello within {self._start_up:g} s (BARPOINT_START_UP)"
@@ -190,17 +196,17 @@ class Supervisor:
         elif process.crash:
             self._note(process, ProcessEvent.CRASHED)
 
-    async def _wait_for_hello(self, process: _Process, exited: asyncio.Future[int]) -> None:
+    async def _wait_for_hello(self, process: _Process, ended: asyncio.Task[str | None]) -> None:
         place = process.place
 
         def warn() -> None:
-            log.warning(
-                "still waiting for a bot to start", bot=self.spec.name, output=place.log.tail()[-1:]
-            )
+            if not self.spec.sandboxed:  # which may only be waiting for a core
+                said = place.log.tail()[-1:]
+                log.warning("still waiting for a bot to start", bot=self.spec.name, output=said)
 
         warning = asyncio.get_running_loop().call_later(_SLOW_START_SECONDS, warn)
         try:
-            ends = place.connected.wait(), process.retired.wait(), asyncio.shield(exited)
+            ends = place.connected.wait(), process.retired.wait(), asyncio.shield(ended)
             await first_of(*ends, seconds=self._start_up)
         finally:
             warning.cancel()
@@ -228,19 +234,26 @@ class Supervisor:
             log.warning("a bot crashed", bot=self.spec.name, said=cause, output=str(bot_log.path))
 
     @contextlib.asynccontextmanager
-    async def _launched(self, token: str, place: _Place) -> AsyncIterator[asyncio.Future[int]]:
-        endpoint = replace(self._registry.endpoint, token=token)
+    async def _launched(self, token: str, place: _Place) -> AsyncIterator[asyncio.Task[str | None]]:
+        """A task that ends with the process, and says how that crashed."""
         place.log.mark()
-        child = launch(self.spec, endpoint, capacity=place.capacity, output=place.log.file)
-        exited = exit_of(child.process)
+        running = self._launch(token, place)
         try:
-            yield exited
+            yield running.ended
         except asyncio.CancelledError:  # the run is over, so there is time to ask first
-            child.terminate()
-            await asyncio.wait([exited], timeout=_EXIT_SECONDS)
+            await running.ask_to_exit()
             raise
         finally:
-            child.kill()
+            running.kill()
+
+    def _launch(self, token: str, place: _Place) -> GrpcProcess | PipedProcess:
+        if self._piped:
+            assert isinstance(self._registry, LocalRegistry)
+            referee = self._registry.referee
+            return PipedProcess(self.spec, referee.processes[token], referee, place.log)
+        endpoint = replace(self._registry.endpoint, token=token)
+        child = launch(self.spec, endpoint, capacity=place.capacity, output=place.log.file)
+        return GrpcProcess(child)
 
     def _fail(self, what: str, bot_log: BotLog, *, its_fault: bool = True) -> None:
         if not self.failure:

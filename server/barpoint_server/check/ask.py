@@ -4,6 +4,7 @@ import contextlib
 import math
 import sys
 import traceback
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -59,14 +60,18 @@ def _answer(question: Question, spec: BotSpec) -> play_pb2.Answer:
         return _answer_over_grpc(question, spec)
     with contextlib.closing(spec.load()) as program:
         program.prepare()
-        return _answer_here(question, program)
+        needs_a_match = spec.is_engine and spec.kind is Kind.FILE
+        history = _history(question, spec) if needs_a_match else question.history
+        return _answer_here(question, history, program)
 
 
-def _answer_here(question: Question, program: Program) -> play_pb2.Answer:
+def _answer_here(
+    question: Question, history: Sequence[event_pb2.Event], program: Program
+) -> play_pb2.Answer:
     prompt = _prompt(question, program.hello.detail)
     try:
         bot = program.new_bot()
-        for event in question.history:
+        for event in history:
             tell(bot, event)
         return answer_with(bot.choose(prompt), prompt)
     except NoAnswerError:
@@ -78,8 +83,7 @@ def _answer_here(question: Question, program: Program) -> play_pb2.Answer:
 
 def _answer_over_grpc(question: Question, spec: BotSpec) -> play_pb2.Answer:
     """However long it takes. The end of the bot's output goes to stderr."""
-    history = question.history or [_bare_start(question.variant, spec.name)]
-    history[0].match_started.points = question.game.stakes.points
+    history = _history(question, spec)
     # Under the seat's name, so that it finds itself among the match's bots.
     bot = BotUnderTest(replace(spec, name=history[0].match_started.bots[question.game.seat]))
     try:
@@ -104,6 +108,13 @@ def _prompt(question: Question, detail: play_pb2.Detail.ValueType) -> play_pb2.P
     prompt = game_prompt(variant, game, variant.actions(game), detail)
     prompt.match_id, prompt.seq = _MATCH_ID, 1
     return prompt
+
+
+def _history(question: Question, spec: BotSpec) -> Sequence[event_pb2.Event]:
+    """For a bot that plays only matches whose start it has heard."""
+    history = question.history or [_bare_start(question.variant, spec.name)]
+    history[0].match_started.points = question.game.stakes.points
+    return history
 
 
 def _bare_start(variant: Variant, name: str) -> event_pb2.Event:

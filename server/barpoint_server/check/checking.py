@@ -4,7 +4,7 @@ from collections.abc import Generator, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
-from barpoint_client.engines.dialogue import SURPLUS_HINT
+from barpoint_client.engines.command import SURPLUS_HINT
 from barpoint_client.specs import BotSpec, Kind
 from barpoint_referee.errors import InputError
 from barpoint_referee.match.clock import Clock

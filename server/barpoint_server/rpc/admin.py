@@ -153,7 +153,9 @@ class AdminService(admin_pb2_grpc.AdminServiceServicer):
         first = await anext(requests, admin_pb2.SuperviseRequest())
         events = asyncio.Queue[ProcessEvent]()
         bot, digest = limits.check_name(first.bot), limits.check_label(first.digest, "the digest")
-        process = StartedProcess(bot, first.variant, events.put_nowait, digest)
+        process = StartedProcess(
+            bot, first.variant, events.put_nowait, digest, sandboxed=first.sandboxed
+        )
         self._referee.add_process(process)
         crash = None
         try:

@@ -3,10 +3,10 @@
 import asyncio
 import contextlib
 import signal
-import subprocess
-import threading
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine
-from typing import Any
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 
 @contextlib.asynccontextmanager
@@ -43,18 +43,15 @@ async def first_of(*waits: Awaitable[object], seconds: float | None = None) -> N
         task.result()
 
 
-def exit_of(process: subprocess.Popen[bytes]) -> asyncio.Future[int]:
-    """A future for a process's exit status."""
-    loop = asyncio.get_running_loop()
-    exited: asyncio.Future[int] = loop.create_future()
-
-    def wait() -> None:
-        status = process.wait()
-        with contextlib.suppress(RuntimeError):  # the loop has closed
-            loop.call_soon_threadsafe(exited.set_result, status)
-
-    threading.Thread(target=wait, daemon=True).start()
-    return exited
+async def all_of(*jobs: Coroutine[Any, Any, T]) -> list[T]:
+    """The results of jobs that run at once. If one fails, the rest are cancelled."""
+    tasks = [asyncio.create_task(job) for job in jobs]
+    try:
+        return await asyncio.gather(*tasks)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
 
 
 class Interruption:

@@ -13,10 +13,9 @@ from dataclasses import asdict, dataclass, field
 
 import structlog
 
-from barpoint_client.processes import CAN_PASS_SOCKETS, Child, describe_exit
+from barpoint_client.processes import CAN_PASS_SOCKETS, Child, describe_exit, exit_of
 from barpoint_referee.errors import InputError
 from barpoint_server.support.listening import ANY_LOOPBACK_PORT, Address, ListenConfig
-from barpoint_server.support.tasks import exit_of
 
 USUAL_ADDRESS = Address("127.0.0.1", 8080)
 

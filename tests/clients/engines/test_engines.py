@@ -9,7 +9,6 @@ import sys
 import pytest
 
 from barpoint.v1 import game_pb2, play_pb2
-from barpoint_client.engines.command import CommandProgram
 from barpoint_client.engines.pipes import LONGEST_LINE_BYTES
 from barpoint_client.program import NoAnswerError
 from barpoint_referee.match.chance import Chance, seeded_secret
@@ -17,6 +16,7 @@ from barpoint_referee.rules.variants import VARIANTS
 from barpoint_referee.version import __version__
 from tests.referee.match.driver import Table
 from tests.support.commands import ROOT, wait_until
+from tests.support.engines import bridge_to
 from tests.support.host import Host
 
 PYTHON = shlex.quote(sys.executable)
@@ -118,7 +118,7 @@ def test_a_late_line_answers_nothing(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     late = ONCE.format(fault="read line; echo resign")  # it would answer the next prompt
     prompt = play_pb2.Prompt(action_count=1, time_left_ms=1)
-    with contextlib.closing(CommandProgram(late, "mine")) as engine:
+    with contextlib.closing(bridge_to(late, "mine")) as engine:
         engine.prepare()
         wait_until((tmp_path / "tried").exists)
         with pytest.raises(NoAnswerError):
@@ -169,7 +169,7 @@ def test_each_engine_on_the_page_finishes_a_game_against_itself(tmp_path, langua
     (tmp_path / "engine.py").write_text(block("python"))
     loop = shlex.split(block("sh"))[3].removeprefix("cmd:")
     command = loop if language == "sh" else shlex.join([sys.executable, f"{tmp_path}/engine.py"])
-    with contextlib.closing(CommandProgram(command, "mine")) as engine:
+    with contextlib.closing(bridge_to(command, "mine")) as engine:
         engine.prepare()
         table = Table(variant, chance=Chance(seeded_secret("a", "")))
         while not table.ended:
@@ -179,7 +179,7 @@ def test_each_engine_on_the_page_finishes_a_game_against_itself(tmp_path, langua
 
 def test_the_page_shows_the_real_hello(tmp_path):
     command = f"head -n 1 > {tmp_path}/heard; echo ready"
-    with contextlib.closing(CommandProgram(command, "hopper")) as engine:
+    with contextlib.closing(bridge_to(command, "hopper")) as engine:
         engine.prepare()
     shown = json.loads(block("json"))
     shown["hello"] |= {"version": __version__, "variants": list(VARIANTS)}

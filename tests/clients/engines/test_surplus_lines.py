@@ -6,12 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from barpoint_client.engines import dialogue, doubts
-from barpoint_client.engines.command import CommandProgram
-from barpoint_client.engines.pipes import EngineError, Line, lines_in
+from barpoint_client.engines import command as dialogue
+from barpoint_client.engines import doubts
+from barpoint_client.engines.pipes import EngineError, Line, LineSplitter
 from barpoint_referee.match.prompts import game_prompt
 from barpoint_referee.rules.variants import make_variant
 from tests.support.commands import PATIENCE, wait_until
+from tests.support.engines import bridge_to
 
 HINT = "to stderr, or start it with #"
 READY = "read line; echo ready; "
@@ -28,7 +29,7 @@ def start(tmp_path, monkeypatch):
     with contextlib.ExitStack() as stack:
 
         def start(command):
-            program = stack.enter_context(contextlib.closing(CommandProgram(command, "mine")))
+            program = stack.enter_context(contextlib.closing(bridge_to(command, "mine")))
             program.prepare()
             return program
 
@@ -120,7 +121,7 @@ def slow_answers():
     """The first two answers of each slow engine. They are all asked at once."""
 
     def ask_twice(command):
-        with contextlib.closing(CommandProgram(command, "mine")) as program:
+        with contextlib.closing(bridge_to(command, "mine")) as program:
             program.prepare()
             return ask(program, 1), ask(program, 2)
 
@@ -200,11 +201,15 @@ def test_waits_for_a_second_line_are_rare_and_leave_time():
 
 def test_lines_know_their_places_however_they_are_cut():
     chunks = [b"a\r\n# b\n ", b" c", b"\nd\ne"]
-    assert list(lines_in(chunks)) == [
+    remarks = []
+    splitter = LineSplitter(remarks.append)
+    assert [*map(splitter.split, chunks), splitter.finish()] == [
         [Line("a", 0)],
+        [],
         [Line("c", 9), Line("d", 11)],
         [Line("e", 13)],
     ]
+    assert remarks == [b"# b\n"]
 
 
 def test_match_shows_the_line(shell):

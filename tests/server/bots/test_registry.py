@@ -6,6 +6,7 @@ import grpc
 
 from barpoint.v1 import admin_pb2, admin_pb2_grpc
 from barpoint_client.channel import Endpoint
+from barpoint_client.specs import read_bot
 from barpoint_server.bots.registry import RemoteRegistry
 from barpoint_server.live.processes import ProcessEvent
 
@@ -25,7 +26,7 @@ def test_news_of_an_unknown_kind_is_skipped():
         await server.start()
         async with admin.aio_channel() as channel:
             desk = RemoteRegistry(admin, channel)
-            token = await desk.admit("ann", "", heard.put_nowait, "its digest")
+            token = await desk.admit(read_bot("ann=random"), "", heard.put_nowait, "its digest")
             news = [await heard.get(), await heard.get()]
             desk.dismiss(token, None)
             await desk.close()

@@ -39,7 +39,7 @@ def any_alive(shell):
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_no_engine_survives_a_runner_that_is_stopped(shell, any_alive, stop):
-    impatient = {"barpoint_server.bots.supervisor._EXIT_SECONDS": 0.1}
+    impatient = {"barpoint_server.bots.launcher._EXIT_SECONDS": 0.1}
     runner = shell.start(
         *STUBBORN_MATCH, "--matches", 10**6, "--max-decisions", 4, patched=impatient
     )

@@ -1,100 +1,158 @@
-"""`cmd:` engines: one JSON object a line in, one line back for each prompt."""
+"""A `cmd:` engine: one JSON object a line in, and one line back for each prompt.
+
+One surplus line would make each later answer go to the wrong prompt, so an engine that writes one
+cannot go on.
+"""
+
+import math
+import time
 
 from barpoint.v1 import event_pb2, play_pb2
 from barpoint_client.engines import json_lines
-from barpoint_client.engines.dialogue import Dialogue, say
-from barpoint_client.engines.pipes import EngineError, Pipes
-from barpoint_client.processes import engine_environment
-from barpoint_client.program import Bot, Choice, NoAnswerError, Program
+from barpoint_client.engines.doubts import QUIET_SECONDS, Doubt, Waits, names_an_action
+from barpoint_client.engines.engine import Engine, say
+from barpoint_client.engines.pipes import EngineError, Line, Pipes
+from barpoint_client.processes import start_up_seconds
+from barpoint_referee.errors import quoted
+from barpoint_referee.rules.variants import VARIANTS
+from barpoint_referee.version import __version__
 
-_EXIT_SECONDS = 1.5  # within the 3 s that a supervisor allows
+FLUSH_HINT = "an engine must end each line and flush its stdout, as python -u does"
+SURPLUS_HINT = (
+    "stdout takes one line for the hello and one for each prompt, "
+    "so write anything else to stderr, or start it with #"
+)
+AFTER_THE_LAST = "after its last answer"
+_HINT_SECONDS = 3.0
+_FIRST_POLL_SECONDS = 0.005  # an engine that waits for a prompt has read it by then
 
 
-class CommandProgram(Program):
-    """One engine process, which plays one match after another."""
+class SurplusLineError(EngineError):
+    """An engine wrote a line that answers nothing."""
 
-    def __init__(self, command: str, name: str) -> None:
-        self.hello = play_pb2.Hello()
-        self._command = command
-        self._name = name
-        self._pipes: Pipes | None = None
-        self._dialogue: Dialogue | None = None
-        self._events_told = 0  # since the last prompt
+    def __init__(self, line: Line, when: str) -> None:
+        super().__init__(
+            f"the engine wrote {quoted(line.text, 120)} {when}: {SURPLUS_HINT}",
+            public="the engine wrote a line too many",
+        )
 
-    @property
-    def prepared(self) -> bool:
-        return self._pipes is not None
 
-    def prepare(self) -> None:
-        if self._pipes and self._pipes.alive:
-            return
-        self._discard()
-        self._pipes = Pipes(self._command, engine_environment())
-        self._dialogue = Dialogue(self._pipes)
-        try:
-            self.hello = self._dialogue.greet(self._name)
-        except BaseException:
-            self._discard()
-            raise
+class CommandEngine(Engine):
+    """What tells which line of an engine answers which message."""
 
-    def close(self) -> bool:
-        if self._pipes is None or self._dialogue is None:
-            return True
-        self._pipes.close_input()
-        exited = self._pipes.exits_within(_EXIT_SECONDS)
-        self._dialogue.report_late_line()
-        self._discard()
-        return exited
+    def __init__(self, pipes: Pipes) -> None:
+        super().__init__(pipes)
+        self._waits = Waits()
+        self._last_text = ""
+        self._last_seq: int | None = None
+        self._gives_seq = False
+        self._last_doubt: Doubt | None = None
 
-    def new_bot(self) -> Bot:
-        return _EngineBot(self)
+    async def _greet(self, name: str) -> play_pb2.Hello:
+        hello = play_pb2.Hello(
+            name=name,
+            version=__version__,
+            variants=VARIANTS,
+            capacity=1,
+            detail=play_pb2.DETAIL_ACTIONS,
+        )
+        self.pipes.write(json_lines.write_message("hello", hello))
+        limit = start_up_seconds()
+        give_up_at = time.monotonic() + limit
+        line = await self.pipes.read(min(limit, _HINT_SECONDS))
+        if line is None:
+            self._say(f"waiting for the engine to answer the hello with any one line: {FLUSH_HINT}")
+            line = await self.pipes.read(limit - _HINT_SECONDS)
+        if line is None:
+            raise EngineError(
+                f"the engine did not answer the hello within {limit:g} s: {FLUSH_HINT}; "
+                "if it is only slow to start, raise BARPOINT_START_UP"
+            )
+        # A line from before the hello was read is a banner only if another follows it.
+        while not self.pipes.exited.done() and time.monotonic() < give_up_at:
+            was_loading = self.pipes.last_line_is_unread()
+            await self._expect_nothing_after(line, QUIET_SECONDS, "as it started")
+            if not (was_loading or self.pipes.last_line_is_unread()):
+                break
+        self._last_text = line.text
+        return json_lines.read_hello(line.text)
 
-    def tell(self, events: list[event_pb2.Event], told: Pipes | None) -> Pipes | None:
-        """Send a match's newest event, or all of them if `told` is an engine since replaced."""
-        if self._pipes and self.hello.events:
-            for event in events[-1:] if told is self._pipes else events:
-                self._pipes.write(json_lines.write_message("event", event))
-                self._events_told += 1
-        return self._pipes
+    def tell(self, event: event_pb2.Event) -> None:
+        if self.hello.events:
+            self.pipes.write(json_lines.write_message("event", event))
 
-    def is_current(self, pipes: Pipes | None) -> bool:
-        return pipes is self._pipes
-
-    def ask(self, prompt: play_pb2.Prompt) -> play_pb2.Answer:
-        if self._dialogue is None:
-            raise NoAnswerError
-        told, self._events_told = self._events_told, 0
-        try:
-            answer = self._dialogue.ask(prompt, told)
-        except EngineError as error:
-            say(str(error))
-            answer = play_pb2.Answer(failure=str(error))
-        if answer is None:
-            self._discard()  # or its late line would answer the next prompt
-            raise NoAnswerError
+    async def ask(self, prompt: play_pb2.Prompt) -> play_pb2.Answer:
+        message = json_lines.write_message("prompt", prompt)
+        earliest_place = self.pipes.bytes_from_engine()
+        self.pipes.write(message)
+        asked_at = time.monotonic()
+        due_at = asked_at + (prompt.time_left_ms / 1000 or math.inf)
+        line, was_busy = await self._read_until(due_at)
+        if line is None:
+            self._say(f"no answer within {prompt.time_left_ms} ms: {FLUSH_HINT}")
+            line = await self.pipes.read()
+            assert line is not None
+        early = line.place < earliest_place or self.pipes.last_line_is_unread()
+        answer = json_lines.answer_in(line.text)
         if answer.HasField("failure"):
-            self._discard()
+            return answer
+        if early:
+            when = f"before it had read the prompt, and after {quoted(self._last_text, 120)}"
+            raise SurplusLineError(line, when)
+        doubt = self._doubt_about(line, answer, prompt, was_busy)
+        seconds = self._waits.allow(doubt, asked_at, due_at, banked=prompt.clock.bank_ms > 0)
+        when = f"for one prompt, after {quoted(self._last_text, 120)}"  # which may be the stray one
+        await self._expect_nothing_after(line, seconds, when)
+        if doubt is Doubt.NO_ACTION and seconds:
+            self._say(
+                f"{quoted(line.text, 120)} is no legal action; if it is no answer, {SURPLUS_HINT}"
+            )
+        self._last_text, self._last_seq, self._last_doubt = line.text, prompt.seq, doubt
         return answer
 
-    def _discard(self) -> None:
-        if self._pipes:
-            self._pipes.kill()
-            self._pipes = self._dialogue = None
+    async def finish(self) -> bool:
+        """Once it has been told to exit, a surplus line can only be pointed out."""
+        exited = await super().finish()
+        if line := await self.pipes.read_if_any(QUIET_SECONDS):
+            self._say(str(SurplusLineError(line, f"{AFTER_THE_LAST}, {quoted(self._last_text)}")))
+        return exited
 
+    async def _read_until(self, due_at: float) -> tuple[Line | None, bool]:
+        """The next line, and whether the prompt was still unread when last looked at."""
+        pause, was_busy = _FIRST_POLL_SECONDS, False
+        while (left := due_at - time.monotonic()) > 0:
+            if line := await self.pipes.read(min(pause, left)):
+                return line, was_busy
+            was_busy = self.pipes.last_line_is_unread()
+            pause = 2 * pause if was_busy else math.inf
+        return None, was_busy
 
-class _EngineBot:
-    """One match of an engine. It keeps the events, in case the engine is replaced during it."""
+    def _doubt_about(
+        self, line: Line, answer: play_pb2.Answer, prompt: play_pb2.Prompt, was_busy: bool
+    ) -> Doubt | None:
+        """Why a line may not be the answer. Raises SurplusLineError if it says that it is not."""
+        named = json_lines.prompt_named_in(line.text)
+        for key, given in named.items():
+            if given != (wanted := str(getattr(prompt, key))):
+                raise SurplusLineError(line, f"when the prompt's {key} was {wanted}")
+        if "seq" in named:
+            self._gives_seq = True
+            # One match can end at the seq where the next one starts.
+            if prompt.seq != self._last_seq or "match_id" in named:
+                return Doubt.FIRST if self._last_seq is None else None
+        if not names_an_action(answer, prompt):
+            return Doubt.NO_ACTION
+        if self._last_doubt is Doubt.NO_ACTION:
+            return Doubt.BEHIND
+        if was_busy:
+            return Doubt.BUSY
+        if self._gives_seq:
+            return Doubt.UNNAMED
+        return Doubt.FIRST if self._last_seq is None else None
 
-    def __init__(self, program: CommandProgram) -> None:
-        self._program = program
-        self._events: list[event_pb2.Event] = []
-        self._told: Pipes | None = None
+    async def _expect_nothing_after(self, line: Line, seconds: float, when: str) -> None:
+        if second := await self.pipes.read_if_any(seconds):
+            raise SurplusLineError(line, f"and then {quoted(second.text, 120)} {when}")
 
-    def on_event(self, event: event_pb2.Event) -> None:
-        self._events.append(event)
-        self._told = self._program.tell(self._events, self._told)
-
-    def choose(self, prompt: play_pb2.Prompt) -> Choice:
-        if not self._program.is_current(self._told):
-            self._told = self._program.tell(self._events, self._told)
-        return self._program.ask(prompt)
+    def _say(self, text: str) -> None:
+        say(self.pipes.log, text)

@@ -32,7 +32,8 @@ def read_hello(line: str) -> play_pb2.Hello:
     try:
         return json_format.ParseDict(wanted, play_pb2.Hello())
     except (json_format.ParseError, TypeError, ValueError, SystemError) as error:
-        raise EngineError(f"the engine's reply to the hello is not a Hello: {error}") from None
+        fault = "the engine's reply to the hello is not a Hello"
+        raise EngineError(f"{fault}: {error}", public=fault) from None
 
 
 def answer_in(line: str) -> play_pb2.Answer:

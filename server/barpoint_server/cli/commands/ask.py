@@ -7,6 +7,7 @@ from typer import Exit, Option
 from barpoint_client.specs import read_bot
 from barpoint_referee.errors import InputError
 from barpoint_referee.text.narration import printable
+from barpoint_server.bots.builds import prepare_alone
 from barpoint_server.check.ask import ask
 from barpoint_server.check.question import question_in_log, read_question
 from barpoint_server.cli import options
@@ -26,6 +27,8 @@ def command(
     seq: Annotated[
         int | None, Option(metavar="N", help="The prompt's seq: the event before the decision.")
     ] = None,
+    sandbox: options.Sandbox = False,
+    memory: options.Memory = None,
     db: options.DbOrServer = None,
     server: options.Server = None,
     token: options.Token = None,
@@ -39,7 +42,7 @@ def command(
         question = read_question(variant, position, dice, options.read_rules(rule))
     else:
         raise InputError("give either VARIANT and POSITION, or --match and --seq")
-    reply = ask(question, spec)
+    reply = ask(question, prepare_alone(spec, options.read_sandbox(sandbox, memory)))
     if json:
         print_json(reply._asdict())
     elif reply.error:

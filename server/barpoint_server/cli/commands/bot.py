@@ -6,7 +6,7 @@ from typer import Exit, Option
 
 from barpoint_client.channel import Endpoint
 from barpoint_client.connection import make_seek
-from barpoint_client.specs import read_bot
+from barpoint_client.specs import Kind, read_bot
 from barpoint_referee.errors import InputError
 from barpoint_server.bots.connect import connect_bot
 from barpoint_server.cli import options
@@ -38,4 +38,9 @@ def command(
         raise InputError("--random-opening goes with --seek VARIANT")
     count = 1 if matches is None else matches
     sought = make_seek(seek, against, count, random_opening) if seek else None
-    raise Exit(connect_bot(read_bot(bot), Endpoint.find(server, token, ca), name, capacity, sought))
+    spec, endpoint = read_bot(bot), Endpoint.find(server, token, ca)
+    if spec.kind is Kind.FOLDER:
+        from barpoint_server.bots.builds import prepare_alone  # slow to import
+
+        spec = prepare_alone(spec)
+    raise Exit(connect_bot(spec, endpoint, name, capacity, sought))

@@ -10,6 +10,7 @@ from barpoint_client.specs import read_bot
 from barpoint_referee.match.clock import DEFAULT_CLOCK, read_clock
 from barpoint_referee.rules.variants import make_variant
 from barpoint_referee.text.narration import printable
+from barpoint_server.bots.builds import prepare_alone
 from barpoint_server.check.checking import Finding, Status, check_bot
 from barpoint_server.cli import options
 from barpoint_server.cli.display.output import print_json
@@ -23,12 +24,16 @@ def command(
     clock: Annotated[
         str, Option(metavar="C", help="The clock of every step but the one named clock.")
     ] = str(DEFAULT_CLOCK),
+    sandbox: options.Sandbox = False,
+    memory: options.Memory = None,
     json: options.Json = False,
 ) -> None:
     spec = read_bot(bot)
     only = None if variant is None else make_variant(variant).name
+    timing = read_clock(clock)
+    spec = prepare_alone(spec, options.read_sandbox(sandbox, memory))
     findings = []
-    with contextlib.closing(check_bot(spec, only, read_clock(clock))) as steps:
+    with contextlib.closing(check_bot(spec, only, timing)) as steps:
         for finding in steps:
             findings.append(finding)
             if not json:

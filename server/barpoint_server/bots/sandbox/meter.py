@@ -1,0 +1,91 @@
+"""Measuring a sandbox from outside, through its own /proc and its scratch folders."""
+
+import contextlib
+import mmap
+import os
+import re
+import time
+from collections.abc import Iterable
+from typing import NamedTuple
+
+_INIT = "1"  # bubblewrap's own process
+_CPU_FIELDS, _THREADS_FIELD, _PAGES_FIELD = slice(11, 15), 17, 21  # of stat, after the name
+_OWN_MEMORY = re.compile(rb"^(?:Pss_Anon|Pss_Shmem|SwapPss): +(\d+) kB", re.MULTILINE)
+_BYTES_A_FILE = 1024  # that the kernel needs even for an empty one
+_EXACT_EVERY_SECONDS = 0.25
+
+
+class Usage(NamedTuple):
+    """Of all its processes together. Sizes are in bytes."""
+
+    memory: int
+    processes: int  # threads count
+    disk: int
+    cpu_seconds: float
+
+
+class Meter:
+    """It holds the folders open, so they can still be read once the sandbox has ended."""
+
+    def __init__(self, pid: int, writable: Iterable[str], memory_limit: int) -> None:
+        """`pid` is that of the sandbox's first process, as we see it."""
+        with contextlib.ExitStack() as stack:
+
+            def open_inside(path: str) -> int:
+                descriptor = os.open(f"/proc/{pid}/root{path}", os.O_RDONLY | os.O_DIRECTORY)
+                stack.callback(os.close, descriptor)
+                return descriptor
+
+            self._proc = open_inside("/proc")
+            self.folders = {path: open_inside(path) for path in writable}
+            self.close = stack.pop_all().close
+        self._memory_limit = memory_limit
+        self._shared = 0  # of the resident bytes, when they were last told apart
+        self._exact_at = 0.0
+
+    def pids(self) -> list[str]:
+        """Of its processes, as they are numbered inside."""
+        return [name for name in os.listdir(self._proc) if name.isdigit()]  # noqa: PTH208
+
+    def read(self) -> Usage:
+        pids = self.pids()
+        pages = threads = ticks = 0
+        for pid in pids:
+            if fields := self._file(f"{pid}/stat").rpartition(b")")[2].split():
+                ticks += sum(map(int, fields[_CPU_FIELDS]))
+                threads += int(fields[_THREADS_FIELD]) - (pid == _INIT)
+                pages += int(fields[_PAGES_FIELD])
+        memory = self._memory(pids, pages * mmap.PAGESIZE)
+        return Usage(memory, threads, self._disk(), ticks / os.sysconf("SC_CLK_TCK"))
+
+    def _memory(self, pids: list[str], resident: int) -> int:
+        """The quick count has libraries in it, and what forks share. The exact one is slow."""
+        stale = time.monotonic() > self._exact_at + _EXACT_EVERY_SECONDS
+        if resident - (0 if stale else self._shared) > self._memory_limit:
+            self._shared = resident - sum(map(self._own_memory, pids))
+            self._exact_at = time.monotonic()
+        return resident - self._shared
+
+    def _own_memory(self, pid: str) -> int:
+        if found := _OWN_MEMORY.findall(self._file(f"{pid}/smaps_rollup")):
+            return 1024 * sum(map(int, found))
+        _, pages, *_ = self._file(f"{pid}/statm").split() or (0, 0)  # a process can hide the other
+        return int(pages) * mmap.PAGESIZE
+
+    def _disk(self) -> int:
+        return sum(
+            (each.f_blocks - each.f_bfree) * each.f_frsize
+            + (each.f_files - each.f_ffree) * _BYTES_A_FILE
+            for each in map(os.statvfs, self.folders.values())
+        )
+
+    def _file(self, name: str) -> bytes:
+        """Empty if its process has just ended."""
+        try:
+            descriptor = os.open(name, os.O_RDONLY, dir_fd=self._proc)
+            try:
+                return os.read(descriptor, 4096)
+            finally:
+                os.close(descriptor)
+        except OSError:
+            return b""
