@@ -66,9 +66,9 @@ class LocalRun(ScheduledRun):
             self.notify(f"Waiting for remote bots on {server.address}")
 
         async def on_failure(error: BotError, bot: str) -> None:
-            if bot not in await self._left_out():
-                self.faults.note(error)
+            if bot not in await self._left_out() and self.faults.note(error):
                 await scheduler.forfeit(bot, error.what)
 
         async with self._scheduling(scheduler):
             await bots.play_until(scheduler.finished.wait(), on_failure)
+            await scheduler.update()  # a bot may have failed in its last match

@@ -81,8 +81,7 @@ class ServerRun(Run):
             await self._forfeit(channel, error)
 
         async def on_failure(error: BotError, bot: str) -> None:
-            if bot not in await self._left_out(channel):
-                self.faults.note(error)
+            if bot not in await self._left_out(channel) and self.faults.note(error):
                 await self._forfeit(channel, error)
 
         await bots.play_until(self._follow(channel), on_failure)

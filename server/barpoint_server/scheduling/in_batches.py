@@ -3,20 +3,15 @@
 import asyncio
 import copy
 import math
-from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
-import structlog
-
-from barpoint.v1 import game_pb2, tournament_pb2
+from barpoint.v1 import tournament_pb2
 from barpoint_referee.errors import InputError
 from barpoint_referee.match.replay import LogError
-from barpoint_referee.match.results import MatchResult
 from barpoint_referee.match.terms import announcement
 from barpoint_referee.tournament.schedule import Tie
-from barpoint_server.bots.output import BotError, WorkerOutputs, telling_line
-from barpoint_server.bots.supervisor import CRASHES_IN_A_ROW
+from barpoint_server.bots.output import BotError, WorkerOutputs
 from barpoint_server.live.live_match import LiveMatch
 from barpoint_server.live.warm_ups import warn_of_cold_start
 from barpoint_server.scheduling.batch import (
@@ -29,14 +24,13 @@ from barpoint_server.scheduling.batch import (
     verified,
 )
 from barpoint_server.scheduling.batch_sizes import BatchSizes
+from barpoint_server.scheduling.crashes import Crashes
 from barpoint_server.scheduling.due import Place, TieKey
 from barpoint_server.scheduling.scheduler import Scheduler
 from barpoint_server.store.committer import Committer
 from barpoint_server.store.tournaments import StoredTournament
 from barpoint_server.store.writer import LogUpdate
 from barpoint_server.support.tasks import background
-
-log = structlog.get_logger()
 
 _BATCHES_A_WORKER = 3  # with those that wait to be stored
 _LOCAL_SECONDS_AT_MOST = 3  # so that slow bots' first results are not held back
@@ -87,8 +81,7 @@ class BatchScheduler(Scheduler[_SentBatch]):
         self._sizes = BatchSizes(empty.concurrency, is_local=workers.is_local)
         self._unsent = 0  # how many matches are due
         self._slow: set[str] = set()
-        self._crashes: Counter[str] = Counter()  # in a row
-        self._have_crashed: set[str] = set()
+        self._crashes = Crashes(outputs)
         self._failure: asyncio.Future[Exception] = asyncio.Future()
         self._stopping = False
 
@@ -235,7 +228,8 @@ class BatchScheduler(Scheduler[_SentBatch]):
             for update in some:
                 assert update.result is not None
                 self._count(update.result)
-                failures += self._count_crashes(update.result)
+                if error := self._crashes.count(update.result):
+                    failures.append(error)
         self._cancel_unwanted()
         for error in failures if self._is_wanted(sent) else ():
             if self._on_failure(error):
@@ -253,25 +247,6 @@ class BatchScheduler(Scheduler[_SentBatch]):
     async def _commit(self, updates: list[LogUpdate]) -> None:
         if lost := await self._committer.commit(updates):
             raise InputError(f"another process has written to match {min(lost)}")
-
-    def _count_crashes(self, result: MatchResult) -> Iterator[BotError]:
-        """A batch may be too short for its own referee to see enough of them."""
-        for number, (bot, *_) in enumerate(result.seats):
-            if result.ending == game_pb2.ENDING_NO_SHOW:
-                continue
-            if result.ending != game_pb2.ENDING_CRASHED:
-                self._crashes[bot] = 0
-            elif result.winner != number:
-                self._crashes[bot] += 1
-                error = self._outputs.error_of(
-                    bot, f"{bot} crashed {CRASHES_IN_A_ROW} times in a row"
-                )
-                if bot not in self._have_crashed:
-                    self._have_crashed.add(bot)
-                    said = telling_line(error.output)
-                    log.warning("a bot crashed", bot=bot, said=said, output=str(error.path))
-                if self._crashes[bot] == CRASHES_IN_A_ROW:
-                    yield error
 
 
 def _updates(batch: Batch, report: Report, is_trusted: bool) -> list[LogUpdate]:
