@@ -34,6 +34,16 @@ def is_running(pid):
     return True
 
 
+def running_with(word):
+    """The ids of the processes that have it among their arguments."""
+    found = []
+    for path in Path("/proc").glob("[0-9]*/cmdline"):
+        with contextlib.suppress(OSError):
+            if word.encode() in path.read_bytes().split(b"\0"):
+                found.append(path.parent.name)
+    return found
+
+
 def clean_environment(extra=None):
     return {k: v for k, v in os.environ.items() if not is_a_setting(k)} | (extra or {})
 

@@ -5,6 +5,7 @@ import concurrent.futures
 import contextlib
 import itertools
 import threading
+from dataclasses import replace
 
 import sqlalchemy as sa
 import structlog
@@ -103,8 +104,9 @@ class LocalReferee:
 
     def admit(self, name, on_event=lambda _: None, digest=""):
         """The token of one process of a started bot."""
+        spec = replace(read_spec("random"), name=name)
         return self.wait(
-            LocalRegistry(self.core, self.server.endpoint).admit(name, "", on_event, digest)
+            LocalRegistry(self.core, self.server.endpoint).admit(spec, "", on_event, digest)
         )
 
     def hand_over(self, bots, **keys):
