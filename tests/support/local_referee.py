@@ -12,6 +12,7 @@ import structlog
 
 from barpoint.v1 import play_pb2
 from barpoint.v1.tournament_pb2 import Ruling, TournamentPlan
+from barpoint_client.specs import read_spec
 from barpoint_referee.match.chance import Chance, seeded_secret
 from barpoint_referee.match.clock import DEFAULT_CLOCK, read_clock
 from barpoint_referee.match.terms import Lineup, Terms

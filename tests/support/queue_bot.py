@@ -3,11 +3,11 @@
 import asyncio
 
 from barpoint.v1 import play_pb2
-from barpoint_server.live.connection import Connection, play
+from barpoint_server.live.connection import DuplexConnection, play
 from barpoint_server.live.stream import Stream
 
 
-class QueueBot(Connection):
+class QueueBot(DuplexConnection):
     """It answers each prompt with the fields that `choose` gives, or not at all for None."""
 
     def __init__(self, name, choose, **hello):

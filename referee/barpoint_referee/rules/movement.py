@@ -160,14 +160,16 @@ def every_board(branches: list[Branch]) -> Iterator[int]:
             yield step.taken(board, die.lone)
 
 
-def every_text(branches: list[Branch]) -> Iterator[str]:
+def every_text(branches: list[Branch]) -> list[str]:
     """Each branch's start is written once, which saves a fifth of such a decision."""
+    texts = []
     for sources, die, board, _, path in branches:
         start = write_play((board, path)) + " " if path else ""
         for place in _places_in(sources):
             step = die.steps[place]
             hits = step.target & die.lone and not board & step.hit
-            yield f"{start}{step.text}*" if hits else start + step.text
+            texts.append(f"{start}{step.text}*" if hits else start + step.text)
+    return texts
 
 
 def plays_to(side: Side, branches: list[Branch]) -> Iterator[tuple[int, int]]:

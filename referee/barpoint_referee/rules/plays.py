@@ -46,7 +46,7 @@ class Plays(Actions):
         return movement.position_after(self._play(index)[0], self._position.opponent)
 
     def texts(self) -> list[str]:
-        return list(movement.every_text(self._branches))
+        return movement.every_text(self._branches)
 
     def outcomes(self) -> list[Position]:
         boards, opponent = movement.every_board(self._branches), self._position.opponent

@@ -8,6 +8,7 @@ from typing import Any
 from google.protobuf.descriptor import Descriptor, FieldDescriptor
 from google.protobuf.message import Message
 from google.protobuf.timestamp_pb2 import Timestamp
+from google.protobuf.unknown_fields import UnknownFieldSet
 
 from barpoint_referee.match.wire import time_text
 
@@ -15,7 +16,7 @@ _Convert = Callable[[Any], object]
 _IsSet = Callable[[Message, str], object]
 
 _PLAIN = (FieldDescriptor.TYPE_BOOL, FieldDescriptor.TYPE_STRING, FieldDescriptor.TYPE_UINT32)
-_ENCODER = json.JSONEncoder(separators=(",", ":"))  # kept, which saves 6% of a bridge's decision
+_ENCODER = json.JSONEncoder(separators=(",", ":"))
 # Earlier releases' logs lack these fields, and their JSON must stay as it was exported.
 _ONLY_IF_SET = {
     "barpoint.v1.MatchStarted.rematch_of",
@@ -30,7 +31,7 @@ _ONLY_IF_SET = {
 def to_dict(message: Message) -> dict[str, Any]:
     """Protobuf's JSON form of one of our messages.
 
-    With MessageToDict, the bridge to a `cmd:` engine would take 2.7 times as long for a decision.
+    MessageToDict takes several times as long, and an export or an engine needs one for each event.
     """
     fields = {}
     for name, is_set, convert in _fields_of(message.DESCRIPTOR):
@@ -38,6 +39,12 @@ def to_dict(message: Message) -> dict[str, Any]:
             value = getattr(message, name)
             fields[name] = convert(value) if convert else value
     return fields
+
+
+def with_unknown_fields(message: Message) -> dict[str, Any]:
+    """The same, with the number of a later referee's fields, whose names are not known here."""
+    unknown = len(UnknownFieldSet(message))
+    return to_dict(message) | ({"unknown_fields": unknown} if unknown else {})
 
 
 def to_line(document: object) -> str:

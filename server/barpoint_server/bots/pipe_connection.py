@@ -11,39 +11,48 @@ from barpoint_client.specs import BotSpec
 from barpoint_referee.errors import InputError
 from barpoint_referee.text.narration import printable
 from barpoint_server.bots.output import BotLog
-from barpoint_server.live.connection import Connection, play
+from barpoint_server.live.connection import Connection, next_frame, play
 from barpoint_server.live.processes import StartedProcess
 from barpoint_server.live.referee import Referee
+from barpoint_server.live.seeks import Seeks
 from barpoint_server.live.stream import Frame, Stream
 from barpoint_server.support.tasks import first_of
 
 
 class PipeConnection(Connection):
-    """It never gives up on an answer: it is for the referee to call time."""
+    """An engine speaks only when it is asked, so one task both asks and takes the answer.
+
+    That never gives up on one. It is for the referee to call time, and to retire the process.
+    """
 
     def __init__(self, engine: Engine, log: Log) -> None:
         self._engine = engine
         self._log = log
-        self._prompts = asyncio.Queue[bytes]()
 
-    async def receive(self) -> play_pb2.PlayRequest:
-        prompt = play_pb2.Prompt.FromString(await self._prompts.get())
-        try:
-            answer = await self._engine.ask(prompt)
-        except EngineError as error:
-            say(self._log, str(error))
-            answer = play_pb2.Answer(failure=str(error))
-        return play_pb2.PlayRequest(answers=[answer_with(answer, prompt)])
+    async def carry(self, stream: Stream, referee: Referee, seeks: Seeks | None) -> None:
+        time = referee.time
+        while await stream.has_output.wait():
+            if not (frame := next_frame(stream, referee, time.now())):
+                continue
+            if frame.events or frame.head:
+                self._tell(frame)
+            for prompt in map(play_pb2.Prompt.FromString, frame.prompts):
+                try:
+                    answer = await self._engine.ask(prompt)
+                except EngineError as error:
+                    say(self._log, str(error))
+                    answer = play_pb2.Answer(failure=str(error))
+                is_bare = answer.HasField("index") and not answer.comment
+                answer = answer_with(answer.index if is_bare else answer, prompt)
+                referee.answer(stream, answer, time.now(), time.lost, may_commit=True)
 
-    async def send(self, frame: Frame) -> None:
+    def _tell(self, frame: Frame) -> None:
         for event in frame.events:
             self._engine.tell(event_pb2.Event.FromString(event))
         for rejection in frame.head.rejections if frame.head else ():
             if rejection.reason != game_pb2.REJECTION_REASON_STALE:
                 message = printable(rejection.message)
                 say(self._log, f"match {rejection.match_id}: rejected: {message}")
-        for prompt in frame.prompts:
-            self._prompts.put_nowait(prompt)
 
 
 class PipedProcess:
@@ -86,6 +95,7 @@ class PipedProcess:
         self._playing = asyncio.create_task(play(PipeConnection(engine, log), stream, referee))
         await first_of(asyncio.shield(self._playing), asyncio.shield(engine.ended_for))
         if engine.ended_for.done():
+            say(log, engine.ended_for.result())
             return engine.ended_for.result()
         return None
 

@@ -12,7 +12,7 @@ from barpoint_referee.errors import InputError
 from barpoint_server.live.referee import Referee
 from barpoint_server.live.seeks import Seeks
 from barpoint_server.live.stream import CloseReason, Frame, Stream, StreamEnd
-from barpoint_server.support.tasks import background
+from barpoint_server.support.tasks import all_of, background
 
 _LAST_FRAME_SECONDS = 1
 
@@ -33,7 +33,20 @@ class ConnectionEndedError(Exception):
 
 
 class Connection(ABC):
-    """A way to exchange frames with one bot. Its methods may raise ConnectionEndedError."""
+    """A way to reach one bot."""
+
+    @abstractmethod
+    async def carry(self, stream: Stream, referee: Referee, seeks: Seeks | None) -> None:
+        """Take the stream's frames to the bot, and its answers to the referee, until cancelled."""
+
+
+class DuplexConnection(Connection):
+    """One whose bot may speak at any time. Its methods may raise ConnectionEndedError."""
+
+    async def carry(self, stream: Stream, referee: Referee, seeks: Seeks | None) -> None:
+        await all_of(
+            _Reader(self, stream, referee, seeks).run(), _keep_sending(self, stream, referee)
+        )
 
     @abstractmethod
     async def receive(self) -> play_pb2.PlayRequest | None:
@@ -63,21 +76,26 @@ async def play(
     """
     referee.seats.connect(stream)
     try:
-        reader = _Reader(connection, stream, referee, seeks)
-        async with background(reader.run(), _keep_sending(connection, stream, referee)):
+        async with background(connection.carry(stream, referee, seeks)):
             return await asyncio.shield(stream.closed)
     finally:
         stream.close(CloseReason.CUT)
         referee.seats.disconnect(stream)
 
 
-async def _keep_sending(connection: Connection, stream: Stream, referee: Referee) -> None:
+def next_frame(stream: Stream, referee: Referee, now: int) -> Frame | None:
+    """What there is to send. A match's end makes room for another."""
+    held = len(stream.matches)
+    frame = stream.next_frame(now)
+    if len(stream.matches) < held:
+        referee.lobby.offer(stream.bot)
+    return frame
+
+
+async def _keep_sending(connection: DuplexConnection, stream: Stream, referee: Referee) -> None:
     while not stream.closed.done():
-        held, now = len(stream.matches), referee.time.now()
-        frame = stream.next_frame(now)
-        if len(stream.matches) < held:
-            referee.lobby.offer(stream.bot)
-        if frame:
+        now = referee.time.now()
+        if frame := next_frame(stream, referee, now):
             stream.writing_since = now
             try:
                 await connection.send(frame)
@@ -94,7 +112,7 @@ class _Reader:
     """The task that acts on one stream's answers and seeks."""
 
     def __init__(
-        self, connection: Connection, stream: Stream, referee: Referee, seeks: Seeks | None
+        self, connection: DuplexConnection, stream: Stream, referee: Referee, seeks: Seeks | None
     ) -> None:
         self._connection = connection
         self._stream = stream

@@ -43,20 +43,28 @@ class LiveMatch:
 
     def queue_events(self) -> bool:
         """Call after each input to the machine. Returns whether that made any events."""
+        if made_any := self.collect_events():
+            self._on_queued(self)
+        return made_any
+
+    def collect_events(self) -> bool:
+        """The same, for a caller that goes on to take them itself."""
         bodies = self.match.take_encoded_events(time.time_ns() // 1_000_000)
-        if not bodies:
-            return False
         self._bodies += bodies
         if self.match.has_comments:  # not parsing the others saves 4% of a decision or more
             self._note_comments(bodies)
-        self._on_queued(self)
-        return True
+        return bool(bodies)
 
     def take_update(self) -> LogUpdate:
         """The queued events, to be committed."""
         taken, self._taken_seq = self._taken_seq, len(self._bodies)
         new, self._new = self._new, None
         return LogUpdate(self.match.id, taken + 1, self._bodies[taken:], new, result_of(self.match))
+
+    def put_back(self, update: LogUpdate) -> None:
+        """Queue again what was taken last."""
+        self._taken_seq, self._new = update.first_seq - 1, update.new
+        self._on_queued(self)
 
     def mark_stored(self, update: LogUpdate, now: int, lost_time: float) -> None:
         """These events are committed: they may be sent, and the next seat's clock starts."""

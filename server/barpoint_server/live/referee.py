@@ -47,12 +47,19 @@ _NOT_SEATED = Refusal(game_pb2.REJECTION_REASON_NOT_YOUR_TURN, "you have no seat
 class Referee:
     """The matches that one process is refereeing. It lives on one event loop."""
 
-    def __init__(self, database: Database, *, served: bool, time: FairTime | None = None) -> None:
+    def __init__(
+        self,
+        database: Database,
+        *,
+        served: bool,
+        time: FairTime | None = None,
+        committer: type[Committer] = Committer,
+    ) -> None:
         """A `served` referee's unfinished matches are resumed by the next `serve`."""
         self.time = time or FairTime()
         self.database = database
         self.reader = MatchReader(database)
-        self.committer = Committer(
+        self.committer = committer(
             database,
             served=served,
             may_block=not served and database.path is not None,  # no wait for a disk or a network
@@ -100,8 +107,20 @@ class Referee:
 
     # The path of an answer
 
-    def answer(self, stream: Stream, answer: play_pb2.Answer, now: int, lost_time: float) -> None:
-        """Take an answer from any of its bot's streams, given the FairTime when it was read."""
+    def answer(
+        self,
+        stream: Stream,
+        answer: play_pb2.Answer,
+        now: int,
+        lost_time: float,
+        *,
+        may_commit: bool = False,
+    ) -> None:
+        """Take an answer from any of its bot's streams, given the FairTime when it was read.
+
+        A caller that has read nothing else lets it commit at once, if there is no other match to
+        share a commit with. That saves a tenth of a decision on pipes.
+        """
         live = self.matches.get(answer.match_id)
         if live is None or stream.bot not in live.match.lineup.bots:
             if not self.warm_ups.take_answer(stream, answer):
@@ -110,13 +129,24 @@ class Referee:
             return
         seat = live.match.lineup.bots.index(stream.bot)
         refusal = live.match.answer(seat, answer, now, live.stalled_ms(lost_time))
-        if live.queue_events():
+        if may_commit and not (refusal or self._queued) and len(self.matches) == 1:
+            live.owes_answer[seat] = False
+            self._commit_at_once(live)
+        elif live.queue_events():
             live.owes_answer[seat] = False
             if refusal:
                 live.when_stored(lambda: stream.reject(_rejection(answer, refusal)))
         elif refusal:
             stream.reject(_rejection(answer, refusal))
             stream.count_useless_message()
+
+    def _commit_at_once(self, live: LiveMatch) -> None:
+        live.collect_events()
+        update = live.take_update()
+        if (lost := self.committer.commit_at_once(update)) is None:
+            live.put_back(update)
+        else:
+            self._publish([(live, update)], lost)
 
     def _queue(self, live: LiveMatch) -> None:
         self._queued[live] = None
@@ -173,7 +203,7 @@ class Referee:
         seed_secret: bytes = b"",
     ) -> LiveMatch:
         """Announce a match. The caller has `seats` fill it."""
-        match_id = "".join(secrets.choice(_ID_LETTERS) for _ in range(12))
+        match_id = new_match_id()
         chance = Chance(secret or secrets.token_bytes(SECRET_BYTES), seed_secret)
         new = NewMatch(announcement(terms, lineup, ""), chance.secret, request_id, seed_secret)
         live = LiveMatch(Match(match_id, terms, lineup, chance), self._queue, new=new)
@@ -277,6 +307,10 @@ class Referee:
             if stream.writing_since is not None and now - stream.writing_since > UNREAD_LIMIT_MS:
                 details = f"the bot has not read its stream for {UNREAD_LIMIT_MS // 1000} s"
                 stream.close(CloseReason.TRY_AGAIN, details)
+
+
+def new_match_id() -> str:
+    return "".join(secrets.choice(_ID_LETTERS) for _ in range(12))
 
 
 def _rejection(answer: play_pb2.Answer, refusal: Refusal) -> play_pb2.Rejection:

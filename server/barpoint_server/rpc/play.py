@@ -9,7 +9,7 @@ import grpc
 from barpoint.v1 import play_pb2
 from barpoint_referee import limits
 from barpoint_referee.errors import InputError
-from barpoint_server.live.connection import Connection, ConnectionEndedError, play
+from barpoint_server.live.connection import ConnectionEndedError, DuplexConnection, play
 from barpoint_server.live.referee import Referee
 from barpoint_server.live.seeks import Seeks
 from barpoint_server.live.stream import CloseReason, Frame, Stream
@@ -61,7 +61,7 @@ class PlayService:
         context.set_details(end.details)
 
 
-class GrpcConnection(Connection):
+class GrpcConnection(DuplexConnection):
     """One call of Play, whose first request has been read."""
 
     def __init__(self, call: Call, context: Context) -> None:

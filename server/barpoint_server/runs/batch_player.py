@@ -23,7 +23,7 @@ from barpoint_server.live.observer import Observer
 from barpoint_server.live.referee import Referee
 from barpoint_server.runs import shipping
 from barpoint_server.runs.faults import Faults
-from barpoint_server.runs.refereeing import ScratchReferee, refereeing, server_for
+from barpoint_server.runs.refereeing import refereeing, scratch_referee, server_for
 from barpoint_server.scheduling.batch import Batch, Failure, Report
 from barpoint_server.store.database import Database
 
@@ -100,7 +100,7 @@ class BatchPlayer:
         self, batch: Batch, plan: Plan, specs: Sequence[BotSpec], faults: Faults
     ) -> _Running:
         ready = await faults.prepare(specs, self._log_dir)
-        referee = ScratchReferee(self._database)
+        referee = scratch_referee(self._database)
         slow = referee.warm_ups.slow
         for bot in batch.slow.intersection(batch.bots):
             slow[bot, plan.digests.get(bot, "")] = terms_from(batch.orders[0].started)

@@ -11,26 +11,17 @@ from barpoint_server.bots.registry import LocalRegistry
 from barpoint_server.bots.started_bots import StartedBots
 from barpoint_server.live.referee import Referee
 from barpoint_server.rpc.server import Server
-from barpoint_server.store.committer import Committer
+from barpoint_server.store.committer import DiscardingCommitter
 from barpoint_server.store.database import Database
-from barpoint_server.store.writer import LogUpdate
 from barpoint_server.support.listening import ListenConfig
 from barpoint_server.support.process import raise_open_file_limit
 
 _NO_ENDPOINT = Endpoint("unused.invalid:1")  # for a registry whose bots are all on pipes
 
 
-class _LeaseOnlyCommitter(Committer):
-    async def commit(self, updates: Sequence[LogUpdate]) -> set[str]:
-        return set() if updates else await super().commit(updates)
-
-
-class ScratchReferee(Referee):
-    """One that stores no match. Its logs are sent elsewhere once they are whole, or dropped."""
-
-    def __init__(self, database: Database) -> None:
-        super().__init__(database, served=False)
-        self.committer = _LeaseOnlyCommitter(database, served=False, may_block=True)
+def scratch_referee(database: Database) -> Referee:
+    """One that stores no match."""
+    return Referee(database, served=False, committer=DiscardingCommitter)
 
 
 def server_for(referee: Referee, plan: Plan, listening: ListenConfig | None = None) -> Server:

@@ -20,7 +20,7 @@ from barpoint_server.live.live_match import LiveMatch
 from barpoint_server.live.observer import Observer
 from barpoint_server.live.referee import Referee
 from barpoint_server.runs.faults import Faults
-from barpoint_server.runs.refereeing import ScratchReferee, refereeing, server_for
+from barpoint_server.runs.refereeing import refereeing, scratch_referee, server_for
 from barpoint_server.store.database import Database
 from barpoint_server.support.tasks import first_of
 
@@ -87,7 +87,7 @@ async def trials_of(
         TemporaryDirectory() as folder,
         Database(f"{folder}/dry-run.db", create=True, durable=False) as database,
     ):
-        referee = ScratchReferee(database)
+        referee = scratch_referee(database)
         trials = Trials(referee, plan.terms, [spec.name for spec in greedy], log_dir)
         server = server_for(referee, plan)
         registry = LocalRegistry(referee, server.endpoint)

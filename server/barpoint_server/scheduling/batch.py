@@ -17,6 +17,7 @@ from barpoint_referee.match.terms import lineup_from, terms_from
 from barpoint_referee.tournament.rulings import AmendedPlan
 from barpoint_server.bots.output import BotError, WorkerOutputs
 from barpoint_server.live.live_match import LiveMatch
+from barpoint_server.live.referee import new_match_id
 from barpoint_server.store.writer import LogUpdate, NewMatch
 
 
@@ -144,7 +145,7 @@ def forfeited(orders: Sequence[Order], ledger: AmendedPlan) -> Report:
 def _no_show(order: Order, ledger: AmendedPlan) -> LiveMatch:
     started = order.started
     chance = Chance(order.secret or secrets.token_bytes(SECRET_BYTES), order.seed_secret)
-    match = Match(secrets.token_hex(6), terms_from(started), lineup_from(started), chance)
+    match = Match(new_match_id(), terms_from(started), lineup_from(started), chance)
     absent = [seat for seat, bot in enumerate(started.bots) if bot in ledger.failed]
     match.no_show(absent, ledger.failure_among(started.bots))
     return LiveMatch(match)

@@ -79,6 +79,15 @@ class Committer:
                 self._on_recovery()
             return lost
 
+    def commit_at_once(self, update: LogUpdate) -> set[str] | None:
+        """The same, if that takes no waiting. None if the update is left for `commit`."""
+        if not self._may_block or self.fault or self._in_order.locked():
+            return None
+        try:
+            return self._write([update])
+        except StoreError:
+            return None
+
     async def renew_lease(self) -> None:
         """Any commit renews it if that is due. This one also waits for all earlier commits."""
         await self.commit([])
@@ -90,13 +99,16 @@ class Committer:
 
     async def _try_commit(self, updates: Sequence[LogUpdate]) -> set[str]:
         if self._may_block and not self.fault:
-            return self._writer.commit(updates)
+            return self._write(updates)
         self._hang_checks = 0
         try:
             loop = asyncio.get_running_loop()
-            return await loop.run_in_executor(self._thread, self._writer.commit, updates)
+            return await loop.run_in_executor(self._thread, self._write, updates)
         finally:
             self._hang_checks = None
+
+    def _write(self, updates: Sequence[LogUpdate]) -> set[str]:
+        return self._writer.commit(updates)
 
     def _check_for_hang(self) -> None:
         if self._hang_checks is not None:
@@ -111,3 +123,10 @@ class Committer:
         if cause != self.fault:
             log.error("play is paused until the database can commit", cause=cause)
         self.fault = cause
+
+
+class DiscardingCommitter(Committer):
+    """For a referee whose logs are sent elsewhere once they are whole, or are of no use."""
+
+    def _write(self, updates: Sequence[LogUpdate]) -> set[str]:
+        return set() if updates else super()._write(updates)

@@ -28,9 +28,13 @@ class Lease:
         self._beat = 0
         self._renew_at = 0.0
 
+    @property
+    def is_due(self) -> bool:
+        return time.monotonic() >= self._renew_at
+
     def renew_if_due(self, connection: sa.Connection) -> bool:
         """Count one up, as part of the caller's transaction. Returns whether it had lapsed."""
-        if time.monotonic() < self._renew_at:
+        if not self.is_due:
             return False
         self._beat += 1
         statement = owners.update().where(owners.c.id == self.owner).values(beat=self._beat)

@@ -3,7 +3,7 @@
 import pytest
 
 from barpoint.v1 import play_pb2
-from barpoint_client.engines.json_lines import answer_in, read_hello
+from barpoint_client.engines.json_lines import read_answer, read_hello
 from barpoint_client.engines.pipes import EngineError
 from barpoint_client.specs import Kind, read_bot
 
@@ -30,7 +30,7 @@ from barpoint_client.specs import Kind, read_bot
     ],
 )
 def test_an_answer_is_an_index_a_text_or_an_object(line, fields):
-    assert answer_in(line) == play_pb2.Answer(**fields)
+    assert read_answer(line)[0] == play_pb2.Answer(**fields)
 
 
 @pytest.mark.parametrize(

@@ -82,31 +82,28 @@ class CommandEngine(Engine):
             self.pipes.write(json_lines.write_message("event", event))
 
     async def ask(self, prompt: play_pb2.Prompt) -> play_pb2.Answer:
-        message = json_lines.write_message("prompt", prompt)
+        message = json_lines.write_prompt(prompt)
         earliest_place = self.pipes.bytes_from_engine()
         self.pipes.write(message)
-        asked_at = time.monotonic()
+        asked_at, was_busy = time.monotonic(), False
         due_at = asked_at + (prompt.time_left_ms / 1000 or math.inf)
-        line, was_busy = await self._read_until(due_at)
-        if line is None:
-            self._say(f"no answer within {prompt.time_left_ms} ms: {FLUSH_HINT}")
-            line = await self.pipes.read()
-            assert line is not None
-        early = line.place < earliest_place or self.pipes.last_line_is_unread()
-        answer = json_lines.answer_in(line.text)
+        if (line := self.pipes.read_at_once()) is None:
+            line, was_busy = await self._wait_for_line(due_at, prompt)
+        answer, named = json_lines.read_answer(line.text)
         if answer.HasField("failure"):
             return answer
-        if early:
+        if line.place < earliest_place or self.pipes.last_line_is_unread():
             when = f"before it had read the prompt, and after {quoted(self._last_text, 120)}"
             raise SurplusLineError(line, when)
-        doubt = self._doubt_about(line, answer, prompt, was_busy)
-        seconds = self._waits.allow(doubt, asked_at, due_at, banked=prompt.clock.bank_ms > 0)
-        when = f"for one prompt, after {quoted(self._last_text, 120)}"  # which may be the stray one
-        await self._expect_nothing_after(line, seconds, when)
+        doubt = self._doubt_about(line, answer, named, prompt, was_busy)
+        banked = bool(doubt and prompt.clock.bank_ms)
+        seconds = self._waits.allow(doubt, asked_at, due_at, banked)
+        if seconds or self.pipes.has_line:
+            when = f"for one prompt, after {quoted(self._last_text, 120)}"  # perhaps the stray one
+            await self._expect_nothing_after(line, seconds, when)
         if doubt is Doubt.NO_ACTION and seconds:
-            self._say(
-                f"{quoted(line.text, 120)} is no legal action; if it is no answer, {SURPLUS_HINT}"
-            )
+            shown = quoted(line.text, 120)
+            self._say(f"{shown} is no legal action; if it is no answer, {SURPLUS_HINT}")
         self._last_text, self._last_seq, self._last_doubt = line.text, prompt.seq, doubt
         return answer
 
@@ -117,7 +114,7 @@ class CommandEngine(Engine):
             self._say(str(SurplusLineError(line, f"{AFTER_THE_LAST}, {quoted(self._last_text)}")))
         return exited
 
-    async def _read_until(self, due_at: float) -> tuple[Line | None, bool]:
+    async def _wait_for_line(self, due_at: float, prompt: play_pb2.Prompt) -> tuple[Line, bool]:
         """The next line, and whether the prompt was still unread when last looked at."""
         pause, was_busy = _FIRST_POLL_SECONDS, False
         while (left := due_at - time.monotonic()) > 0:
@@ -125,13 +122,20 @@ class CommandEngine(Engine):
                 return line, was_busy
             was_busy = self.pipes.last_line_is_unread()
             pause = 2 * pause if was_busy else math.inf
-        return None, was_busy
+        self._say(f"no answer within {prompt.time_left_ms} ms: {FLUSH_HINT}")
+        line = await self.pipes.read()
+        assert line is not None
+        return line, was_busy
 
     def _doubt_about(
-        self, line: Line, answer: play_pb2.Answer, prompt: play_pb2.Prompt, was_busy: bool
+        self,
+        line: Line,
+        answer: play_pb2.Answer,
+        named: dict[str, str],
+        prompt: play_pb2.Prompt,
+        was_busy: bool,
     ) -> Doubt | None:
         """Why a line may not be the answer. Raises SurplusLineError if it says that it is not."""
-        named = json_lines.prompt_named_in(line.text)
         for key, given in named.items():
             if given != (wanted := str(getattr(prompt, key))):
                 raise SurplusLineError(line, f"when the prompt's {key} was {wanted}")

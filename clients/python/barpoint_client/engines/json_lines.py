@@ -4,19 +4,24 @@ import json
 import re
 from typing import Any
 
-from google.protobuf import json_format, unknown_fields
+from google.protobuf import json_format
 
 from barpoint.v1 import event_pb2, play_pb2
 from barpoint_client.engines.pipes import EngineError
 from barpoint_referee import limits
-from barpoint_referee.text.json_form import to_dict, to_line
+from barpoint_referee.text.json_form import to_line, with_unknown_fields
+from barpoint_referee.text.prompt_json import prompt_json
+
+_INDEX = re.compile("[0-9]{1,9}")
+_INDEXES = range(10**9)
 
 
-def write_message(key: str, message: play_pb2.Hello | play_pb2.Prompt | event_pb2.Event) -> str:
-    fields = to_dict(message)
-    if unknown := len(unknown_fields.UnknownFieldSet(message)):
-        fields["unknown_fields"] = unknown  # a later referee's, whose names are not known here
-    return to_line({key: fields})
+def write_message(key: str, message: play_pb2.Hello | event_pb2.Event) -> str:
+    return to_line({key: with_unknown_fields(message)})
+
+
+def write_prompt(prompt: play_pb2.Prompt) -> str:
+    return f'{{"prompt":{prompt_json(prompt)}}}'
 
 
 def read_hello(line: str) -> play_pb2.Hello:
@@ -36,27 +41,33 @@ def read_hello(line: str) -> play_pb2.Hello:
         raise EngineError(f"{fault}: {error}", public=fault) from None
 
 
-def answer_in(line: str) -> play_pb2.Answer:
-    """An index, an action's text, or an Answer. All else is an action for the referee to refuse."""
-    if re.fullmatch("[0-9]{1,9}", line):
-        return play_pb2.Answer(index=int(line))
+def read_answer(line: str) -> tuple[play_pb2.Answer, dict[str, str]]:
+    """An index, an action's text, or an Answer. All else is an action for the referee to refuse.
+
+    With it come its `seq` and `match_id`, as far as it gives them.
+    """
+    if _INDEX.fullmatch(line):
+        return play_pb2.Answer(index=int(line)), {}
     if (fields := _object(line, "answer")) is not None:
-        known = _only(fields, "index", "action", "failure", "comment")
-        if known.get("index") is not None and isinstance(known.get("action"), str):
-            del known["action"]  # it gave both, to be helpful
-        try:
-            answer = json_format.ParseDict(known, play_pb2.Answer())
-        except (json_format.ParseError, TypeError, ValueError, OverflowError):
-            answer = play_pb2.Answer(action=line)
-    else:
-        quoted = re.fullmatch(r'"([^"]*)"', line)
-        answer = play_pb2.Answer(action=quoted[1].replace("\\/", "/") if quoted else line)
-    return answer
+        return _choice_in(fields, line), _prompt_named_in(fields)
+    quoted = re.fullmatch(r'"([^"]*)"', line)
+    return play_pb2.Answer(action=quoted[1].replace("\\/", "/") if quoted else line), {}
 
 
-def prompt_named_in(line: str) -> dict[str, str]:
-    """An Answer's `seq` and `match_id`, as far as it gives them. A default is not given."""
-    fields = (_object(line, "answer") if line.startswith("{") else None) or {}
+def _choice_in(fields: dict[str, Any], line: str) -> play_pb2.Answer:
+    known = _only(fields, "index", "action", "failure", "comment")
+    if len(known) == 1 and type(index := known.get("index")) is int and index in _INDEXES:
+        return play_pb2.Answer(index=index)  # saves 5% of a decision
+    if known.get("index") is not None and isinstance(known.get("action"), str):
+        del known["action"]  # it gave both, to be helpful
+    try:
+        return json_format.ParseDict(known, play_pb2.Answer())
+    except (json_format.ParseError, TypeError, ValueError, OverflowError, SystemError):
+        return play_pb2.Answer(action=line)
+
+
+def _prompt_named_in(fields: dict[str, Any]) -> dict[str, str]:
+    """A default does not count as given."""
     named = {"seq": fields.get("seq"), "match_id": fields.get("match_id") or fields.get("matchid")}
     # Some languages have only one kind of number, and write 7 as 7.0.
     if isinstance(seq := named["seq"], float) and seq.is_integer():
@@ -74,9 +85,11 @@ def _object(line: str, wrapper: str) -> dict[str, Any] | None:
         document = json.loads(line)
     except (ValueError, RecursionError):
         return None
-    for _ in range(2):
-        if not isinstance(document, dict):
-            return None
-        fields = {key.lower(): value for key, value in document.items()}
-        document = fields.get(wrapper, fields)
-    return fields
+    fields = _lowered(document)
+    return _lowered(fields[wrapper]) if fields and wrapper in fields else fields
+
+
+def _lowered(document: object) -> dict[str, Any] | None:
+    if not isinstance(document, dict):
+        return None
+    return {key.lower(): value for key, value in document.items()}

@@ -3,7 +3,9 @@
 import asyncio
 import contextlib
 import math
+import os
 import sys
+import time
 from codecs import BOM_UTF8
 from collections import deque
 from collections.abc import Callable
@@ -21,6 +23,8 @@ _INVISIBLE = b" \t\r\v\f" + BOM_UTF8
 _MOST_LINES = 16  # past this the engine's writes block, so a flood costs no memory
 _LAST_OUTPUT_SECONDS = 0.1
 _DYING_SECONDS = 1
+_AT_ONCE_SECONDS = 0.0002
+_READS_BETWEEN_TRIES = 8
 
 Log = Callable[[bytes], object]
 """Takes output for an engine's author to read."""
@@ -76,6 +80,7 @@ class Pipes(asyncio.Protocol):
         self._splitter = LineSplitter(log)
         self._last_written = b"\n"
         self._lines: deque[Line] = deque()
+        self._reads_until_try = 0
         self._ended = False  # no more lines will come
         self._fault: EngineError | None = None
         self._arrival: asyncio.Future[None] | None = None
@@ -133,6 +138,29 @@ class Pipes(asyncio.Protocol):
         if len(self._lines) == _MOST_LINES:
             self._output.resume_reading()
         return self._lines.popleft() if self._lines else None
+
+    def read_at_once(self) -> Line | None:
+        """The reply to the last line, if it comes in less time than it would take to sleep for it.
+
+        This holds the event loop, so an engine that was too slow for it is seldom tried again.
+        """
+        self._reads_until_try -= 1
+        if self._reads_until_try > 0 or self._lines or self._ended or sys.platform == "win32":
+            return None
+        give_up_at = time.monotonic() + _AT_ONCE_SECONDS
+        while time.monotonic() < give_up_at and not self._output.is_closing():
+            os.sched_yield()  # it may share our core
+            try:
+                self.data_received(os.read(self._stdout.fileno(), _CHUNK_BYTES))
+            except BlockingIOError:
+                continue
+            return self._lines.popleft() if 0 < len(self._lines) < _MOST_LINES else None
+        self._reads_until_try = _READS_BETWEEN_TRIES
+        return None
+
+    @property
+    def has_line(self) -> bool:
+        return bool(self._lines)
 
     def close_input(self) -> None:
         """This is how an engine is told to exit."""

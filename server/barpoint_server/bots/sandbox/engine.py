@@ -67,8 +67,6 @@ class _SandboxedEngine(Engine):
             self._sandbox.begin_match()
         elif event.HasField("match_ended"):
             self._match.close()
-            if self._idle_since is None:  # it is still thinking, and its core is another's now
-                self._sandbox.pause()
         self._inner.tell(event)
 
     async def ask(self, prompt: play_pb2.Prompt) -> play_pb2.Answer:
