@@ -1,7 +1,7 @@
 """A prompt's JSON form, written quickly. A test holds it to `json_form`, character for character.
 
-Most of a prompt is the same from one decision to the next, so that part is written only once. That
-saves an eighth of a decision on pipes, and half of one whose prompt lists the outcomes.
+Most of a prompt stays the same until the stakes change, so that part is written only once. That
+saves an eighth of a decision on pipes, and more where the prompt lists the outcomes.
 """
 
 from functools import lru_cache
@@ -15,48 +15,53 @@ _OWN = (
     *("seq", "kind", "position", "dice", "dice_named", "actions", "outcomes"),
     *("time_left_ms", "bot_seed", "action_count"),
 )
-_OWN_WITH_BANKS = (*_OWN, "you", "opponent")
+_WITH_BANKS = ("you", "opponent")
 _KINDS = {number: f'"{name}"' for name, number in PromptKind.items()}
 _BOOLEANS = ("false", "true")
 
 
-def prompt_json(prompt: Prompt) -> str:
-    values = (
-        prompt.seq,
-        _KINDS.get(prompt.kind, prompt.kind),
-        _position(prompt.position),
-        str(prompt.dice[:]).replace(" ", ""),
-        _BOOLEANS[prompt.dice_named],
-        f"[{','.join(map(encode_basestring_ascii, prompt.actions[:]))}]",
-        f"[{','.join(map(_position, prompt.outcomes[:]))}]",
-        prompt.time_left_ms,
-        prompt.bot_seed,
-        prompt.action_count,
-    )
-    own: tuple[str, ...] = _OWN
-    banks: tuple[str, ...] = ()
-    if prompt.clock.bank_ms:
-        own = _OWN_WITH_BANKS
-        banks = to_line(to_dict(prompt.you)), to_line(to_dict(prompt.opponent))
-    rest = Prompt()
-    rest.CopyFrom(prompt)
-    for name in own:
-        rest.ClearField(name)  # type: ignore[arg-type]
-    return _template(rest.SerializeToString(), own) % (values + banks)
+class PromptWriter:
+    """The prompts of one bot, which plays one match at a time."""
+
+    def __init__(self) -> None:
+        self._template = ""  # with %s for each field that changes, in the protocol's order
+        self._template_is_for: object = None
+        self._has_banks = False
+
+    def write(self, prompt: Prompt) -> str:
+        if (stakes := (prompt.match_id, prompt.game_number, prompt.cube)) != self._template_is_for:
+            self._template_is_for, self._has_banks = stakes, prompt.clock.bank_ms > 0
+            self._template = _template(prompt, _OWN + _WITH_BANKS * self._has_banks)
+        values: tuple[object, ...] = (
+            prompt.seq,
+            _KINDS.get(kind := prompt.kind, kind),
+            _position(prompt.position),
+            _numbers(*prompt.dice[:]),
+            _BOOLEANS[prompt.dice_named],
+            f"[{','.join(map(encode_basestring_ascii, prompt.actions[:]))}]",
+            f"[{','.join(map(_position, prompt.outcomes[:]))}]",
+            prompt.time_left_ms,
+            prompt.bot_seed,
+            prompt.action_count,
+        )
+        if self._has_banks:
+            values += to_line(to_dict(prompt.you)), to_line(to_dict(prompt.opponent))
+        return self._template % values
 
 
-@lru_cache(256)
-def _template(rest: bytes, own: tuple[str, ...]) -> str:
-    """With %s for each of the fields that were left out, which are in the protocol's order."""
-    prompt = Prompt.FromString(rest)
-    texts = {name: to_line(value) for name, value in with_unknown_fields(prompt).items()}
-    order = [*Prompt.DESCRIPTOR.fields_by_name, *texts]
-    parts = {name: text.replace("%", "%%") for name, text in texts.items()} | dict.fromkeys(
-        own, "%s"
-    )
-    return (
-        "{" + ",".join(f'"{name}":{parts[name]}' for name in sorted(parts, key=order.index)) + "}"
-    )
+def _template(prompt: Prompt, own: tuple[str, ...]) -> str:
+    fixed = with_unknown_fields(prompt)
+    texts = {
+        name: to_line(value).replace("%", "%%") for name, value in fixed.items() if name not in own
+    }
+    texts |= dict.fromkeys(own, "%s")
+    names = dict.fromkeys([*Prompt.DESCRIPTOR.fields_by_name, *texts])
+    return "{" + ",".join(f'"{name}":{texts[name]}' for name in names if name in texts) + "}"
+
+
+@lru_cache(64)
+def _numbers(*numbers: int) -> str:
+    return to_line(numbers)
 
 
 def _position(position: Position) -> str:
@@ -67,7 +72,11 @@ def _position(position: Position) -> str:
 @lru_cache(1024)
 def _side(encoded: bytes) -> str:
     side = Side.FromString(encoded)
+    points = ",".join(map(_digits, side.points[:]))
     return (
-        f'{{"points":{str(side.points[:]).replace(" ", "")},"reserve":{side.reserve},'
-        f'"bar":{side.bar},"off":{side.off},"scored_last":{_BOOLEANS[side.scored_last]}}}'
+        f'{{"points":[{points}],"reserve":{side.reserve},"bar":{side.bar},"off":{side.off},'
+        f'"scored_last":{_BOOLEANS[side.scored_last]}}}'
     )
+
+
+_digits = lru_cache(64)(str)

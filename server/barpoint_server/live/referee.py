@@ -310,7 +310,7 @@ class Referee:
 
 
 def new_match_id() -> str:
-    return "".join(secrets.choice(_ID_LETTERS) for _ in range(12))
+    return "".join(secrets.SystemRandom().choices(_ID_LETTERS, k=12))
 
 
 def _rejection(answer: play_pb2.Answer, refusal: Refusal) -> play_pb2.Rejection:

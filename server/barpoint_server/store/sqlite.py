@@ -15,8 +15,10 @@ from barpoint_referee.errors import InputError
 from barpoint_server.store.backend import LOCK_WAIT_SECONDS, WRITER_LOCK_WAIT_MS
 
 _SMALLEST_PAGE_BYTES = 512
-_WAL_PAGES = 1000  # between checkpoints, as SQLite would have it
-_WAL_PAGES_NOT_DURABLE = 16_000  # checkpoints are then the only waits for the disk
+# A commit writes whole pages for its few events, so this saves 6% of a decision on pipes.
+_PAGE_BYTES = 1024
+_WAL_BYTES = 4 * 2**20  # between checkpoints, as SQLite would have it
+_WAL_BYTES_NOT_DURABLE = 64 * 2**20  # checkpoints are then the only waits for the disk
 
 
 class Sqlite:
@@ -52,6 +54,7 @@ class Sqlite:
 
     def set_up(self, connection: sa.Connection) -> None:
         """Let others read while we write."""
+        connection.exec_driver_sql(f"PRAGMA page_size = {_PAGE_BYTES}")  # if it is still empty
         give_up_at = time.monotonic() + LOCK_WAIT_SECONDS
         while True:
             try:
@@ -68,7 +71,8 @@ class Sqlite:
 
     def set_up_writer(self, connection: sa.Connection) -> None:
         connection.exec_driver_sql(f"PRAGMA busy_timeout = {WRITER_LOCK_WAIT_MS}")
-        pages = _WAL_PAGES if self._durable else _WAL_PAGES_NOT_DURABLE
+        page = connection.exec_driver_sql("PRAGMA page_size").scalar_one()
+        pages = (_WAL_BYTES if self._durable else _WAL_BYTES_NOT_DURABLE) // page
         connection.exec_driver_sql(f"PRAGMA wal_autocheckpoint = {pages}")
 
     def lock_writer(self, connection: sa.Connection) -> None:

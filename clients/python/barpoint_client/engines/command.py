@@ -15,6 +15,7 @@ from barpoint_client.engines.pipes import EngineError, Line, Pipes
 from barpoint_client.processes import start_up_seconds
 from barpoint_referee.errors import quoted
 from barpoint_referee.rules.variants import VARIANTS
+from barpoint_referee.text.prompt_json import PromptWriter
 from barpoint_referee.version import __version__
 
 FLUSH_HINT = "an engine must end each line and flush its stdout, as python -u does"
@@ -42,6 +43,7 @@ class CommandEngine(Engine):
 
     def __init__(self, pipes: Pipes) -> None:
         super().__init__(pipes)
+        self._prompts = PromptWriter()
         self._waits = Waits()
         self._last_text = ""
         self._last_seq: int | None = None
@@ -82,7 +84,7 @@ class CommandEngine(Engine):
             self.pipes.write(json_lines.write_message("event", event))
 
     async def ask(self, prompt: play_pb2.Prompt) -> play_pb2.Answer:
-        message = json_lines.write_prompt(prompt)
+        message = f'{{"prompt":{self._prompts.write(prompt)}}}'
         earliest_place = self.pipes.bytes_from_engine()
         self.pipes.write(message)
         asked_at, was_busy = time.monotonic(), False

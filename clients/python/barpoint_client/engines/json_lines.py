@@ -10,7 +10,6 @@ from barpoint.v1 import event_pb2, play_pb2
 from barpoint_client.engines.pipes import EngineError
 from barpoint_referee import limits
 from barpoint_referee.text.json_form import to_line, with_unknown_fields
-from barpoint_referee.text.prompt_json import prompt_json
 
 _INDEX = re.compile("[0-9]{1,9}")
 _INDEXES = range(10**9)
@@ -18,10 +17,6 @@ _INDEXES = range(10**9)
 
 def write_message(key: str, message: play_pb2.Hello | event_pb2.Event) -> str:
     return to_line({key: with_unknown_fields(message)})
-
-
-def write_prompt(prompt: play_pb2.Prompt) -> str:
-    return f'{{"prompt":{prompt_json(prompt)}}}'
 
 
 def read_hello(line: str) -> play_pb2.Hello:

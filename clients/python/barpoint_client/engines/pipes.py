@@ -6,6 +6,7 @@ import math
 import os
 import sys
 import time
+from array import array
 from codecs import BOM_UTF8
 from collections import deque
 from collections.abc import Callable
@@ -40,10 +41,12 @@ else:
 
     def unread_bytes(pipe: IO[bytes]) -> int:
         """What waits in a pipe. Only Linux shows that at the end that is written to."""
+        count = array("i", [0])
         try:
-            return int.from_bytes(fcntl.ioctl(pipe, termios.FIONREAD, bytes(4)), sys.byteorder)
+            fcntl.ioctl(pipe.fileno(), termios.FIONREAD, count)
         except (OSError, ValueError):  # it is closed
             return 0
+        return count[0]
 
 
 class EngineError(InputError):
