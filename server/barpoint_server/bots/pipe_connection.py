@@ -42,8 +42,9 @@ class PipeConnection(Connection):
                 except EngineError as error:
                     say(self._log, str(error))
                     answer = play_pb2.Answer(failure=str(error))
-                is_bare = answer.HasField("index") and not answer.comment
-                answer = answer_with(answer.index if is_bare else answer, prompt)
+                if answer.comment or not answer.HasField("index"):
+                    answer = answer_with(answer, prompt)  # which cuts it to the limits
+                answer.match_id, answer.seq = prompt.match_id, prompt.seq
                 referee.answer(stream, answer, time.now(), time.lost, may_commit=True)
 
     def _tell(self, frame: Frame) -> None:

@@ -3,6 +3,7 @@
 import contextlib
 import sqlite3
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import sqlalchemy as sa
@@ -58,6 +59,7 @@ class Writer:
         self._failing = False
         self._numbers: dict[str, int] = {}  # of the running matches that are known to be ours
         self._connection: sa.Connection | None = None
+        self._sqlite: sqlite3.Connection | None = None  # its driver's, if that is SQLite
 
     def commit(self, updates: Sequence[LogUpdate]) -> set[str]:
         """Store all the updates, or raise StoreError. It is safe to try them again.
@@ -69,7 +71,8 @@ class Writer:
             self._guard.check()  # a retry must not write into a file that has taken our name
         self._failing = True
         try:
-            lost = set() if self._append(updates) else self._write_what_is_ours(updates)
+            appended = len(updates) == 1 and self._append(updates[0])
+            lost = set() if appended else self._write_what_is_ours(updates)
         finally:  # the last commit of a run is an empty one, so that always looks
             self._guard.check(_TRUST_FILE_SECONDS if updates and not self._served else 0)
         self._failing = False
@@ -83,21 +86,30 @@ class Writer:
                 self.lease.release()
         self._guard.close()
 
-    def _append(self, updates: Sequence[LogUpdate]) -> bool:
-        """Store one update from the middle of a match of ours in SQLite, if that is what they are.
+    def _append(self, update: LogUpdate) -> bool:
+        """Store events from the middle of a match of ours in SQLite, if that is what they are.
 
-        It is one statement, so it needs nothing of SQLAlchemy's. That saves 8% of a decision.
+        One statement is a transaction by itself, which saves a tenth of a decision on pipes.
         """
-        if len(updates) != 1 or not (self._connection and self._database.path) or self.lease.is_due:
+        driver, number = self._sqlite, self._numbers.get(update.match_id)
+        count = len(update.bodies)
+        if (
+            not (driver and number)
+            or update.result
+            or count > _ROWS_PER_STATEMENT
+            or self.lease.is_due
+        ):
             return False
-        if updates[0].result or updates[0].match_id not in self._numbers:
-            return False
+        values: list[int | bytes] = []
+        for seq, body in enumerate(update.bodies, update.first_seq):
+            values += number, seq, body
+        usual, driver.isolation_level = driver.isolation_level, None
         try:
-            self._insert_events(self._connection, updates, self._numbers)
-            self._connection.connection.commit()
-        except (sa.exc.DBAPIError, sqlite3.Error):  # the usual way tries again, and says why
-            self._disconnect()
+            driver.execute(_events_sql("INSERT", "?", count), values)
+        except sqlite3.Error:  # the usual way tries again, and says why
             return False
+        finally:
+            driver.isolation_level = usual
         return True
 
     def _write_what_is_ours(self, updates: Sequence[LogUpdate]) -> set[str]:
@@ -222,10 +234,12 @@ class Writer:
         self._connection = self._database.engine.connect()
         self._connection.detach()  # its settings are not for the pool
         self._database.backend.set_up_writer(self._connection)
+        driver = self._connection.connection.dbapi_connection
+        self._sqlite = driver if isinstance(driver, sqlite3.Connection) else None
         return self._connection
 
     def _disconnect(self) -> None:
-        connection, self._connection = self._connection, None
+        connection, self._connection, self._sqlite = self._connection, None, None
         if connection:
             with contextlib.suppress(sa.exc.DBAPIError):
                 connection.close()
@@ -265,6 +279,7 @@ def _stored_bodies(connection: sa.Connection, update: LogUpdate) -> list[bytes]:
     return list(connection.scalars(query))
 
 
+@lru_cache(16)
 def _events_sql(insert: str, placeholder: str, count: int) -> str:
     row = f"({placeholder}, {placeholder}, {placeholder})"
     return f'{insert} INTO events ("match", seq, body) VALUES {", ".join([row] * count)}'
