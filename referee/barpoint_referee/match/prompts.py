@@ -29,11 +29,10 @@ class Prompter:
         game = decision.game
         if (stakes_and_game := (game.stakes, match.game_number)) != self._encoder_is_for:
             self._encoder, self._encoder_is_for = self._new_encoder(game), stakes_and_game
-        time_left = clocks[seat].time_left(now)
         own = play_pb2.Prompt(
             seq=decision.seq,
             bot_seed=match.chance.bot_seed(seat, match.decisions_made[seat]),
-            time_left_ms=0 if time_left is None else max(1, time_left),
+            time_left_ms=time_left_ms(match, seat, now),
         )
         if match.terms.clock.bank_ms:
             own.you.bank_ms = clocks[seat].bank_ms
@@ -49,6 +48,12 @@ class Prompter:
         setting.you.name = match.lineup.bots[self._seat]
         setting.opponent.name = match.lineup.bots[1 - self._seat]
         return PromptEncoder(setting)
+
+
+def time_left_ms(match: Match, seat: int, now: int) -> int:
+    """As a prompt has it: 0 stands for no limit."""
+    time_left = match.clocks[seat].time_left(now)
+    return 0 if time_left is None else max(1, time_left)
 
 
 def match_prompt(match: Match, detail: Detail, now: int) -> play_pb2.Prompt:

@@ -1,82 +1,81 @@
-"""A prompt's JSON form, written quickly. A test holds it to `json_form`, character for character.
+"""A decision as a Prompt in JSON, with no message in between.
 
-Most of a prompt stays the same until the stakes change, so that part is written only once. That
-saves an eighth of a decision on pipes, and more where the prompt lists the outcomes.
+That saves a quarter of a decision on pipes, and more where the prompt lists outcomes. A test
+holds it to `json_form`, character for character.
 """
 
 from functools import lru_cache
-from json.encoder import encode_basestring_ascii
 
-from barpoint.v1.game_pb2 import Position, PromptKind, Side
-from barpoint.v1.play_pb2 import Prompt
-from barpoint_referee.text.json_form import to_dict, to_line, with_unknown_fields
+from barpoint.v1.game_pb2 import PromptKind
+from barpoint.v1.play_pb2 import DETAIL_NONE, DETAIL_OUTCOMES
+from barpoint_referee.match.machine import Match
+from barpoint_referee.match.prompts import Detail, match_prompt
+from barpoint_referee.rules.position import BAR, OFF, RESERVE, SCORED_LAST, Position, Side
+from barpoint_referee.text.json_form import to_dict, to_line
 
+_KINDS: dict[int, str] = {number: f'"{name}"' for name, number in PromptKind.items()}
+_BOOLEANS = ("false", "true")
+_COUNTS = [f"{count}," for count in range(256)]
 _OWN = (
     *("seq", "kind", "position", "dice", "dice_named", "actions", "outcomes"),
     *("time_left_ms", "bot_seed", "action_count"),
 )
-_WITH_BANKS = ("you", "opponent")
-_KINDS = {number: f'"{name}"' for name, number in PromptKind.items()}
-_BOOLEANS = ("false", "true")
 
 
-class PromptWriter:
+class JsonPrompter:
     """The prompts of one bot, which plays one match at a time."""
 
-    def __init__(self) -> None:
-        self._template = ""  # with %s for each field that changes, in the protocol's order
+    def __init__(self, detail: Detail) -> None:
+        self._detail = detail
+        self._template = ""
         self._template_is_for: object = None
-        self._has_banks = False
 
-    def write(self, prompt: Prompt) -> str:
-        if (stakes := (prompt.match_id, prompt.game_number, prompt.cube)) != self._template_is_for:
-            self._template_is_for, self._has_banks = stakes, prompt.clock.bank_ms > 0
-            self._template = _template(prompt, _OWN + _WITH_BANKS * self._has_banks)
-        values: tuple[object, ...] = (
-            prompt.seq,
-            _KINDS.get(kind := prompt.kind, kind),
-            _position(prompt.position),
-            _numbers(*prompt.dice[:]),
-            _BOOLEANS[prompt.dice_named],
-            f"[{','.join(map(encode_basestring_ascii, prompt.actions[:]))}]",
-            f"[{','.join(map(_position, prompt.outcomes[:]))}]",
-            prompt.time_left_ms,
-            prompt.bot_seed,
-            prompt.action_count,
+    def write(self, match: Match, time_left_ms: int) -> str:
+        """The prompt for a match's open decision."""
+        assert match.decision is not None
+        seq, seat, game, actions, *_ = match.decision
+        if (setting := (match, match.game_number, game.stakes)) != self._template_is_for:
+            self._template, self._template_is_for = _template(match), setting
+        texts = () if self._detail == DETAIL_NONE else actions.texts()
+        outcomes = actions.outcomes() if self._detail == DETAIL_OUTCOMES else ()
+        clocks = match.clocks
+        return self._template % (
+            seq,
+            _KINDS[game.phase],
+            _position(game.position),
+            f"[{game.dice[0]},{game.dice[1]}]" if game.dice else "[]",
+            _BOOLEANS[game.dice_named],
+            '["' + '","'.join(texts) + '"]' if texts else "[]",  # no notation needs an escape
+            f"[{','.join(map(_position, outcomes))}]",
+            time_left_ms,
+            match.chance.bot_seed(seat, match.decisions_made[seat]),
+            len(actions),
+            clocks[seat].bank_ms,
+            clocks[1 - seat].bank_ms,
         )
-        if self._has_banks:
-            values += to_line(to_dict(prompt.you)), to_line(to_dict(prompt.opponent))
-        return self._template % values
 
 
-def _template(prompt: Prompt, own: tuple[str, ...]) -> str:
-    fixed = with_unknown_fields(prompt)
-    texts = {
-        name: to_line(value).replace("%", "%%") for name, value in fixed.items() if name not in own
-    }
-    texts |= dict.fromkeys(own, "%s")
-    names = dict.fromkeys([*Prompt.DESCRIPTOR.fields_by_name, *texts])
-    return "{" + ",".join(f'"{name}":{texts[name]}' for name in names if name in texts) + "}"
-
-
-@lru_cache(64)
-def _numbers(*numbers: int) -> str:
-    return to_line(numbers)
+def _template(match: Match) -> str:
+    """With %s for each value that changes before the stakes do."""
+    fields = to_dict(match_prompt(match, DETAIL_NONE, 0))
+    fields.update(dict.fromkeys(_OWN))
+    for seat in ("you", "opponent"):
+        fields[seat]["bank_ms"] = None
+    # In a bot's name the quote would be escaped, so no name is taken for one of these.
+    text = to_line(fields).replace("%", "%%")
+    for name in (*_OWN, "bank_ms"):
+        text = text.replace(f'"{name}":null', f'"{name}":%s')
+    return text
 
 
 def _position(position: Position) -> str:
-    you, opponent = position.you.SerializeToString(), position.opponent.SerializeToString()
-    return f'{{"you":{_side(you)},"opponent":{_side(opponent)}}}'
+    return f'{{"you":{_side(position.you)},"opponent":{_side(position.opponent)}}}'
 
 
 @lru_cache(1024)
-def _side(encoded: bytes) -> str:
-    side = Side.FromString(encoded)
-    points = ",".join(map(_digits, side.points[:]))
+def _side(side: Side) -> str:
+    points = side[1:BAR].decode("latin-1").translate(_COUNTS)[:-1]
     return (
-        f'{{"points":[{points}],"reserve":{side.reserve},"bar":{side.bar},"off":{side.off},'
-        f'"scored_last":{_BOOLEANS[side.scored_last]}}}'
+        f'{{"points":[{points}],"reserve":{side[RESERVE]},"bar":{side[BAR]},"off":{side[OFF]},'
+        f'"scored_last":{_BOOLEANS[side[SCORED_LAST] > 0]}}}'
     )
-
-
-_digits = lru_cache(64)(str)

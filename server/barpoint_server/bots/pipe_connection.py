@@ -1,22 +1,63 @@
 """An engine's pipes as a connection to a referee in this process, with no process in between."""
 
-import asyncio
 import os
 
 from barpoint.v1 import event_pb2, game_pb2, play_pb2
 from barpoint_client.engines.engine import Engine, say
 from barpoint_client.engines.pipes import EngineError, Log
 from barpoint_client.program import answer_with
-from barpoint_client.specs import BotSpec
 from barpoint_referee.errors import InputError
+from barpoint_referee.match.prompts import time_left_ms
 from barpoint_referee.text.narration import printable
-from barpoint_server.bots.output import BotLog
-from barpoint_server.live.connection import Connection, next_frame, play
+from barpoint_referee.text.prompt_json import JsonPrompter
+from barpoint_server.live.connection import Connection, next_frame
+from barpoint_server.live.live_match import LiveMatch
 from barpoint_server.live.processes import StartedProcess
 from barpoint_server.live.referee import Referee
 from barpoint_server.live.seeks import Seeks
 from barpoint_server.live.stream import Frame, Stream
-from barpoint_server.support.tasks import first_of
+
+
+class _LiveQuestion:
+    """A match's open decision, as a Question."""
+
+    def __init__(self, stream: "_EngineStream", live: LiveMatch, seat: int, now: int) -> None:
+        match = live.match
+        assert match.decision is not None
+        self.match_id, self.seq = match.id, match.decision.seq
+        self.action_count = len(match.decision.actions)
+        self.time_left_ms = time_left_ms(match, seat, now)
+        self.has_bank = match.terms.clock.bank_ms > 0
+        self._stream, self._live, self._seat, self._now = stream, live, seat, now
+
+    def message(self) -> play_pb2.Prompt:
+        if not self._live.match.decision:  # it has ended while the engine thought
+            raise InputError("that prompt is no longer open")
+        encoded = self._live.prompt_for(self._seat, self._stream.detail, self._now)
+        return play_pb2.Prompt.FromString(encoded)
+
+    def json_line(self) -> str:
+        return f'{{"prompt":{self._stream.prompter.write(self._live.match, self.time_left_ms)}}}'
+
+
+class _EngineStream(Stream):
+    """Its frames hold no prompt, since the engine says in what form it wants one."""
+
+    def __init__(self, asked: play_pb2.Hello, process: StartedProcess) -> None:
+        hello = play_pb2.Hello(
+            instance=os.urandom(8).hex(),
+            version=asked.version,
+            variants=asked.variants,
+            detail=asked.detail,
+            events=asked.events,
+        )
+        super().__init__(process.bot, hello, process)
+        self.prompter = JsonPrompter(self.detail)
+        self.questions: list[_LiveQuestion] = []
+
+    def _add_prompt(self, frame: Frame, live: LiveMatch, seat: int, now: int) -> int:
+        self.questions.append(_LiveQuestion(self, live, seat, now))
+        return 0
 
 
 class PipeConnection(Connection):
@@ -25,26 +66,27 @@ class PipeConnection(Connection):
     That never gives up on one. It is for the referee to call time, and to retire the process.
     """
 
-    def __init__(self, engine: Engine, log: Log) -> None:
+    def __init__(self, engine: Engine, process: StartedProcess, log: Log) -> None:
+        """Raises InputError if the engine's hello is refused."""
+        self.stream = _EngineStream(engine.hello, process)
         self._engine = engine
         self._log = log
 
     async def carry(self, stream: Stream, referee: Referee, seeks: Seeks | None) -> None:
-        time = referee.time
+        time, questions = referee.time, self.stream.questions
         while await stream.has_output.wait():
-            if not (frame := next_frame(stream, referee, time.now())):
-                continue
-            if frame.events or frame.head:
+            if frame := next_frame(stream, referee, time.now()):
                 self._tell(frame)
-            for prompt in map(play_pb2.Prompt.FromString, frame.prompts):
+            while questions:
+                question = questions.pop()
                 try:
-                    answer = await self._engine.ask(prompt)
+                    answer = await self._engine.ask(question)
                 except EngineError as error:
                     say(self._log, str(error))
                     answer = play_pb2.Answer(failure=str(error))
                 if answer.comment or not answer.HasField("index"):
-                    answer = answer_with(answer, prompt)  # which cuts it to the limits
-                answer.match_id, answer.seq = prompt.match_id, prompt.seq
+                    answer = answer_with(answer, play_pb2.Prompt())  # which cuts it to the limits
+                answer.match_id, answer.seq = question.match_id, question.seq
                 referee.answer(stream, answer, time.now(), time.lost, may_commit=True)
 
     def _tell(self, frame: Frame) -> None:
@@ -54,59 +96,3 @@ class PipeConnection(Connection):
             if rejection.reason != game_pb2.REJECTION_REASON_STALE:
                 message = printable(rejection.message)
                 say(self._log, f"match {rejection.match_id}: rejected: {message}")
-
-
-class PipedProcess:
-    """One process of an engine, from its start to its end."""
-
-    def __init__(
-        self, spec: BotSpec, process: StartedProcess, referee: Referee, output: BotLog
-    ) -> None:
-        self._output = output
-        self._engine: Engine | None = None
-        self._playing: asyncio.Task[object] | None = None
-        self.ended = asyncio.create_task(self._run(spec, process, referee))
-
-    async def ask_to_exit(self) -> None:
-        if self._engine and self._playing:
-            self._playing.cancel()
-            await asyncio.wait([self._playing])  # so that nothing else reads its lines
-            await self._engine.finish()
-
-    def kill(self) -> None:
-        self.ended.cancel()
-        if self._playing:
-            self._playing.cancel()
-        if self._engine:
-            self._engine.kill()
-
-    async def _run(self, spec: BotSpec, process: StartedProcess, referee: Referee) -> str | None:
-        """Returns how it failed, in words that anyone may read, or None if it did not."""
-        log = self._output.write
-        try:
-            self._engine = engine = await spec.start_engine(spec.name, log, self._output.file)
-        except EngineError as error:
-            say(log, str(error))
-            return error.public
-        try:
-            stream = Stream(spec.name, _hello_for(engine), process)
-        except InputError as error:
-            say(log, str(error))
-            return f"its hello is refused: {error}"
-        self._playing = asyncio.create_task(play(PipeConnection(engine, log), stream, referee))
-        await first_of(asyncio.shield(self._playing), asyncio.shield(engine.ended_for))
-        if engine.ended_for.done():
-            say(log, engine.ended_for.result())
-            return engine.ended_for.result()
-        return None
-
-
-def _hello_for(engine: Engine) -> play_pb2.Hello:
-    asked = engine.hello
-    return play_pb2.Hello(
-        instance=os.urandom(8).hex(),
-        version=asked.version,
-        variants=asked.variants,
-        detail=asked.detail,
-        events=asked.events,
-    )

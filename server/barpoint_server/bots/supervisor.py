@@ -18,7 +18,7 @@ from barpoint_referee.tournament.plan import Plan
 from barpoint_server.bots.builds import entrant_of_folder
 from barpoint_server.bots.launcher import GrpcProcess, launch
 from barpoint_server.bots.output import BotError, BotLog
-from barpoint_server.bots.pipe_connection import PipedProcess
+from barpoint_server.bots.piped_process import PipedProcess
 from barpoint_server.bots.registry import LocalRegistry, ProcessRegistry
 from barpoint_server.bots.sandbox.bubblewrap import SandboxError
 from barpoint_server.live.processes import ProcessEvent

@@ -119,7 +119,6 @@ class LiveMatch:
 
     def prompt_for(self, seat: int, detail: play_pb2.Detail.ValueType, now: int) -> bytes:
         """That Prompt, to be sent."""
-        self.owes_answer[seat] = True
         return self._prompters[seat].encode(detail, now)
 
     def stalled_ms(self, lost_time: float) -> int:

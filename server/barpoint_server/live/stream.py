@@ -87,6 +87,7 @@ class Stream:
         self.capacity = hello.capacity or 1
         self.variants = variants_of(hello)
         self.all_events = hello.events
+        self.detail = hello.detail
         self.wants_warm_up = hello.warm_up
         if process and process.variant and process.variant not in self.variants:
             played = ", ".join(sorted(self.variants))
@@ -100,7 +101,6 @@ class Stream:
         self.joined_at = 0
         self.writing_since: int | None = None
 
-        self._detail = hello.detail
         self._welcome: play_pb2.Welcome | None = None
         self._warm_up: SendState | None = None
         self._unsent: dict[LiveMatch, SendState] = {}
@@ -174,8 +174,8 @@ class Stream:
                 self.remove_match(live)
             elif (seq := live.prompt_seq(state.seat)) and seq != state.prompted_seq:
                 state.prompted_seq = seq
-                frame.prompts.append(live.prompt_for(state.seat, self._detail, now))
-                size += len(frame.prompts[-1])
+                live.owes_answer[state.seat] = True
+                size += self._add_prompt(frame, live, state.seat, now)
                 self._useless -= _USELESS_PER_PROMPT
         if not self._unsent and not self._rejections:
             self.has_output.clear()
@@ -210,6 +210,11 @@ class Stream:
         self._welcome = None
         self._notices.clear()
         return head
+
+    def _add_prompt(self, frame: Frame, live: LiveMatch, seat: int, now: int) -> int:
+        """Returns its bytes."""
+        frame.prompts.append(live.prompt_for(seat, self.detail, now))
+        return len(frame.prompts[-1])
 
     def _add_events(self, frame: Frame, live: LiveMatch, state: SendState, space: int) -> int:
         """A bot that did not ask for all gets the first and the last. Returns their bytes."""

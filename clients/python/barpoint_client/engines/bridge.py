@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from barpoint.v1 import event_pb2, play_pb2
 from barpoint_client.engines.engine import Engine, say
+from barpoint_client.engines.json_lines import write_message
 from barpoint_client.engines.pipes import EngineError, Log, seconds_past_due
 from barpoint_client.program import Bot, Choice, NoAnswerError, Program
 
@@ -63,7 +64,9 @@ class Bridge(Program):
             raise NoAnswerError
         told, self._events_told = self._events_told, 0
         seconds = prompt.time_left_ms / 1000 + seconds_past_due(prompt, told)
-        asking = asyncio.wait_for(self.engine.ask(prompt), seconds if prompt.time_left_ms else None)
+        asking = asyncio.wait_for(
+            self.engine.ask(_Received(prompt)), seconds if prompt.time_left_ms else None
+        )
         try:
             answer = self._wait_for(asking)
         except EngineError as error:
@@ -96,6 +99,22 @@ async def _kill(engine: Engine | None) -> None:
 
 def _to_stderr(output: bytes) -> None:
     print(output.decode(errors="replace"), end="", file=sys.stderr, flush=True)
+
+
+class _Received:
+    """A prompt that came as a message, as a Question."""
+
+    def __init__(self, prompt: play_pb2.Prompt) -> None:
+        self.match_id, self.seq = prompt.match_id, prompt.seq
+        self.action_count = prompt.action_count
+        self.time_left_ms, self.has_bank = prompt.time_left_ms, prompt.clock.bank_ms > 0
+        self._prompt = prompt
+
+    def message(self) -> play_pb2.Prompt:
+        return self._prompt
+
+    def json_line(self) -> str:
+        return write_message("prompt", self._prompt)
 
 
 class _EngineBot:

@@ -10,12 +10,11 @@ import time
 from barpoint.v1 import event_pb2, play_pb2
 from barpoint_client.engines import json_lines
 from barpoint_client.engines.doubts import QUIET_SECONDS, Doubt, Waits, names_an_action
-from barpoint_client.engines.engine import Engine, say
+from barpoint_client.engines.engine import Engine, Question, say
 from barpoint_client.engines.pipes import EngineError, Line, Pipes
 from barpoint_client.processes import start_up_seconds
 from barpoint_referee.errors import quoted
 from barpoint_referee.rules.variants import VARIANTS
-from barpoint_referee.text.prompt_json import PromptWriter
 from barpoint_referee.version import __version__
 
 FLUSH_HINT = "an engine must end each line and flush its stdout, as python -u does"
@@ -43,7 +42,6 @@ class CommandEngine(Engine):
 
     def __init__(self, pipes: Pipes) -> None:
         super().__init__(pipes)
-        self._prompts = PromptWriter()
         self._waits = Waits()
         self._last_text = ""
         self._last_seq: int | None = None
@@ -83,8 +81,8 @@ class CommandEngine(Engine):
         if self.hello.events:
             self.pipes.write(json_lines.write_message("event", event))
 
-    async def ask(self, prompt: play_pb2.Prompt) -> play_pb2.Answer:
-        message = f'{{"prompt":{self._prompts.write(prompt)}}}'
+    async def ask(self, prompt: Question) -> play_pb2.Answer:
+        message = prompt.json_line()
         earliest_place = self.pipes.bytes_from_engine()
         self.pipes.write(message)
         asked_at, was_busy = time.monotonic(), False
@@ -98,8 +96,7 @@ class CommandEngine(Engine):
             when = f"before it had read the prompt, and after {quoted(self._last_text, 120)}"
             raise SurplusLineError(line, when)
         doubt = self._doubt_about(line, answer, named, prompt, was_busy)
-        banked = bool(doubt and prompt.clock.bank_ms)
-        seconds = self._waits.allow(doubt, asked_at, due_at, banked)
+        seconds = self._waits.allow(doubt, asked_at, due_at, prompt.has_bank)
         if seconds or self.pipes.has_line:
             when = f"for one prompt, after {quoted(self._last_text, 120)}"  # perhaps the stray one
             await self._expect_nothing_after(line, seconds, when)
@@ -116,7 +113,7 @@ class CommandEngine(Engine):
             self._say(str(SurplusLineError(line, f"{AFTER_THE_LAST}, {quoted(self._last_text)}")))
         return exited
 
-    async def _wait_for_line(self, due_at: float, prompt: play_pb2.Prompt) -> tuple[Line, bool]:
+    async def _wait_for_line(self, due_at: float, prompt: Question) -> tuple[Line, bool]:
         """The next line, and whether the prompt was still unread when last looked at."""
         pause, was_busy = _FIRST_POLL_SECONDS, False
         while (left := due_at - time.monotonic()) > 0:
@@ -134,7 +131,7 @@ class CommandEngine(Engine):
         line: Line,
         answer: play_pb2.Answer,
         named: dict[str, str],
-        prompt: play_pb2.Prompt,
+        prompt: Question,
         was_busy: bool,
     ) -> Doubt | None:
         """Why a line may not be the answer. Raises SurplusLineError if it says that it is not."""

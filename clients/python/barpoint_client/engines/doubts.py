@@ -5,6 +5,7 @@ import time
 from enum import Enum, auto
 
 from barpoint.v1 import play_pb2
+from barpoint_client.engines.engine import Question
 from barpoint_referee.errors import InputError
 from barpoint_referee.match.answers import RESIGN
 from barpoint_referee.state import State
@@ -52,14 +53,14 @@ class Waits:
         return self._last_wait
 
 
-def names_an_action(answer: play_pb2.Answer, prompt: play_pb2.Prompt) -> bool:
+def names_an_action(answer: play_pb2.Answer, prompt: Question) -> bool:
     """Whether it is legal, or at least starts like a move: to list the legal ones is slow."""
     if answer.HasField("index"):
         return answer.index < prompt.action_count
     if re.match(r"\w+ ?/", answer.action) or answer.action.lower() == RESIGN:
         return True
     try:
-        State.from_prompt(prompt).after(answer.action)
+        State.from_prompt(prompt.message()).after(answer.action)
     except InputError:
         return False
     return True

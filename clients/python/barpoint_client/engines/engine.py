@@ -4,13 +4,27 @@ import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Self
+from typing import Protocol, Self
 
 from barpoint.v1 import event_pb2, play_pb2
 from barpoint_client.engines.pipes import Log, Pipes
 from barpoint_client.processes import PIPE, Child, Command, File, engine_environment
 
 _EXIT_SECONDS = 1.5  # within the 3 s that a supervisor allows
+
+
+class Question(Protocol):
+    """A prompt, which is put into a form only when that is wanted."""
+
+    match_id: str
+    seq: int
+    action_count: int
+    time_left_ms: int
+    has_bank: bool
+
+    def message(self) -> play_pb2.Prompt: ...
+
+    def json_line(self) -> str: ...
 
 
 class Engine(ABC):
@@ -42,7 +56,7 @@ class Engine(ABC):
         """Give it at least the first and the last event of each match."""
 
     @abstractmethod
-    async def ask(self, prompt: play_pb2.Prompt) -> play_pb2.Answer:
+    async def ask(self, prompt: Question) -> play_pb2.Answer:
         """Its choice, however long that takes."""
 
     async def finish(self) -> bool:

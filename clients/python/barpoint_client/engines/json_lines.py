@@ -4,19 +4,22 @@ import json
 import re
 from typing import Any
 
-from google.protobuf import json_format
+from google.protobuf import json_format, unknown_fields
 
 from barpoint.v1 import event_pb2, play_pb2
 from barpoint_client.engines.pipes import EngineError
 from barpoint_referee import limits
-from barpoint_referee.text.json_form import to_line, with_unknown_fields
+from barpoint_referee.text.json_form import to_dict, to_line
 
 _INDEX = re.compile("[0-9]{1,9}")
 _INDEXES = range(10**9)
 
 
-def write_message(key: str, message: play_pb2.Hello | event_pb2.Event) -> str:
-    return to_line({key: with_unknown_fields(message)})
+def write_message(key: str, message: play_pb2.Hello | play_pb2.Prompt | event_pb2.Event) -> str:
+    fields = to_dict(message)
+    if unknown := len(unknown_fields.UnknownFieldSet(message)):
+        fields["unknown_fields"] = unknown  # a later referee's, whose names are not known here
+    return to_line({key: fields})
 
 
 def read_hello(line: str) -> play_pb2.Hello:

@@ -8,7 +8,7 @@ from base64 import b64decode, b64encode
 from google.protobuf.message import DecodeError
 
 from barpoint.v1 import event_pb2, play_pb2
-from barpoint_client.engines.engine import Engine
+from barpoint_client.engines.engine import Engine, Question
 from barpoint_client.engines.pipes import EngineError
 from barpoint_client.processes import start_up_seconds
 from barpoint_referee.match.results import kind_of_error
@@ -35,8 +35,8 @@ class PythonEngine(Engine):
     def tell(self, event: event_pb2.Event) -> None:
         self._write(play_pb2.PlayResponse(events=[event]))
 
-    async def ask(self, prompt: play_pb2.Prompt) -> play_pb2.Answer:
-        self._write(play_pb2.PlayResponse(prompts=[prompt]))
+    async def ask(self, prompt: Question) -> play_pb2.Answer:
+        self._write(play_pb2.PlayResponse(prompts=[prompt.message()]))
         line = await self.pipes.read()
         assert line is not None
         for answer in _frame_in(line.text).answers:

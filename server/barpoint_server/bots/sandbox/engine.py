@@ -5,7 +5,7 @@ import contextlib
 import time
 
 from barpoint.v1 import event_pb2, play_pb2
-from barpoint_client.engines.engine import Engine
+from barpoint_client.engines.engine import Engine, Question
 from barpoint_client.engines.pipes import EngineError, Log, Pipes
 from barpoint_client.processes import Command
 from barpoint_server.bots.sandbox.bubblewrap import Layout
@@ -69,7 +69,7 @@ class _SandboxedEngine(Engine):
             self._match.close()
         self._inner.tell(event)
 
-    async def ask(self, prompt: play_pb2.Prompt) -> play_pb2.Answer:
+    async def ask(self, prompt: Question) -> play_pb2.Answer:
         asked_at, self._idle_since = time.monotonic(), None
         self._sandbox.resume()
         try:
