@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import os
 import statistics
 import tempfile
 from functools import partial
@@ -9,8 +10,10 @@ from pathlib import Path
 
 from barpoint.v1.play_pb2 import DETAIL_NONE, DETAIL_OUTCOMES
 from barpoint_referee.rules.variants import VARIANTS
+from barpoint_referee.tournament.sandbox_limits import SandboxLimits
 from tests.benchmarks import decision, echo, flood, footprint, matches, rules
 from tests.support.commands import Shell
+from tests.support.folders import C_ENGINE
 
 
 def in_turns(repeats, *measures):
@@ -63,9 +66,30 @@ def scaling(shell, repeats):
         row(f"Microseconds a decision, {at_once:,} at once", [1e6 / run.rate for run in played])
 
 
+def engines(shell, repeats):
+    shell.write("engine.c", C_ENGINE)
+
+    def rate(count, *flags):
+        return lambda: matches.play(shell, "backgammon", count, 1, "engine.c", *flags).rate
+
+    def bare_echo():
+        return echo.rate(1)
+
+    for what, measure in (("one at a time", rate(400)), ("`--cores 2`", rate(1200, "--cores", 2))):
+        ours, baseline = in_turns(2 * repeats - 1, measure, bare_echo)
+        row(f"Decisions a second between C engines, {what}", ours, ("echo, 1 at once", baseline))
+    inside, outside = in_turns(2 * repeats - 1, rate(200, "--sandbox"), rate(200))
+    row("Decisions a second between C engines, in the sandbox", inside, ("outside it", outside))
+    shell.write("lone/bot.py", "def choose(prompt):\n    return 0\n")
+    for what, bot in (("a C engine", "engine.c"), ("a Python folder", "lone")):
+        starts = (
+            footprint.starter(shell.folder / bot, limits) for limits in (SandboxLimits(), None)
+        )
+        inside, outside = in_turns(3 * repeats, *starts)
+        row(f"Milliseconds to start {what} in the sandbox", inside, ("outside it", outside))
+
+
 def tools(shell, repeats):
-    engines = [matches.play(shell, "backgammon", 20, 1, matches.ENGINE) for _ in range(repeats)]
-    row("Decisions a second between two `cmd:` engines", [run.rate for run in engines])
     events = matches.play(shell, "backgammon", 256, 256).events
     for command in ("verify", "export"):
         seconds = [matches.seconds_of(shell, command) for _ in range(repeats)]
@@ -92,7 +116,17 @@ def floods(_, repeats):
 
 PARTS = {
     part.__name__: part
-    for part in (throughput, in_process, move_generator, scaling, tools, start_up, memory, floods)
+    for part in (
+        throughput,
+        engines,
+        in_process,
+        move_generator,
+        scaling,
+        tools,
+        start_up,
+        memory,
+        floods,
+    )
 }
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -101,5 +135,6 @@ parser.add_argument("--repeats", type=int, default=5)
 options = parser.parse_args()
 print("| Measure | Barpoint | Baseline | Ratio |\n|---|---|---|---|")
 with tempfile.TemporaryDirectory() as folder, contextlib.closing(Shell(Path(folder))) as scratch:
+    os.environ["BARPOINT_CACHE"] = f"{folder}/cache"
     for name in options.part or PARTS:
         PARTS[name](scratch, options.repeats)

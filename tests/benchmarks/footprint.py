@@ -14,6 +14,7 @@ import grpc
 from barpoint.v1 import play_pb2, play_pb2_grpc
 from barpoint_client.channel import Endpoint
 from barpoint_client.specs import read_spec
+from barpoint_server.bots.builds import prepare_alone
 from tests.benchmarks.matches import seconds_of
 from tests.support.commands import PATIENCE
 
@@ -51,6 +52,21 @@ def hello_seconds(shell):
     bot.close()
     server.stop(0).wait()
     return seconds
+
+
+def starter(bot, limits):
+    """A measure of the milliseconds from starting a bot on pipes until it is ready to play."""
+    spec = prepare_alone(read_spec(str(bot)), limits)
+
+    async def start():
+        began_at = time.monotonic()
+        engine = await spec.start_engine("mine", print)
+        seconds = time.monotonic() - began_at
+        engine.kill()
+        await engine.pipes.exited
+        return 1000 * seconds
+
+    return lambda: asyncio.run(start())
 
 
 def idle_kb(shell):

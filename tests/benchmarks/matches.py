@@ -1,19 +1,14 @@
 """The real `barpoint match`, with nothing switched off."""
 
 import contextlib
-import shlex
 import sqlite3
 import subprocess
-import sys
 import time
 from functools import cached_property
 
 from barpoint.v1.event_pb2 import Event
 from barpoint_referee.rules.variants import VARIANTS
 from tests.support.commands import BARPOINT, clean_environment
-
-# Not the shell's `read`, which takes a system call for each byte of a prompt.
-ENGINE = "cmd:" + shlex.join([sys.executable, "-uc", "for line in open(0): print(0)"])
 
 
 class Played:
@@ -37,12 +32,12 @@ class Played:
         return _99th_percentile(acted.thinking_ms for acted in self._actions)
 
 
-def play(shell, variant, matches, at_once, bot="random"):
+def play(shell, variant, matches, at_once, bot="random", *flags):
     for old in shell.folder.glob("barpoint.db*"):
         old.unlink()
     no_cube = ["--rule", "cube=off"] if "cube" in VARIANTS[variant].options else []
     sizes = ["--matches", matches, "--concurrency", at_once]
-    summary = shell.json("match", variant, bot, bot, *no_cube, *sizes)
+    summary = shell.json("match", variant, bot, bot, *no_cube, *sizes, *flags)
     assert summary["endings"] == {"normal": matches}
     return Played(summary, shell.folder / "barpoint.db")
 

@@ -3,6 +3,7 @@
 import argparse
 import dataclasses
 import multiprocessing
+import os
 import resource
 import signal
 import sys
@@ -11,7 +12,7 @@ import traceback
 from contextlib import closing
 from pathlib import Path
 
-from tests.soak import field, kills, load, overlaps, stored
+from tests.soak import field, hand_ins, hog, kills, load, overlaps, stored
 from tests.soak.report import Report, Sizes
 from tests.support.commands import Shell
 
@@ -23,6 +24,8 @@ PHASES = {
     "big-kills": kills.big_kills,
     "memory": load.memory,
     "stored": stored.queries,
+    "hog": hog.beside_a_hog,
+    "hand-ins": hand_ins.thirty_folders,
 }
 
 
@@ -69,6 +72,7 @@ def run_phase(name, sizes):
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(f"{name}: stopped"))
     signal.alarm(60 * sizes.minutes)
     with tempfile.TemporaryDirectory() as folder, closing(Shell(Path(folder))) as shell:
+        os.environ["BARPOINT_CACHE"] = f"{folder}/cache"
         try:
             PHASES[name](shell, sizes, report)
         except Exception:

@@ -20,6 +20,7 @@ class Sizes:
     matches: int = _size(50_000, "memory: matches played")
     reconnections: int = _size(10_000, "memory: connections cut and made again")
     stored: int = _size(100_000, "stored: matches in the larger database; the other has a tenth")
+    hog_matches: int = _size(200, "hog: matches in each of its runs")
     minutes: int = _size(30, "a phase that takes longer fails")
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from barpoint_referee.errors import InputError
+from barpoint_referee.match.results import kind_of_error
 from barpoint_referee.text.narration import printable
 
 LARGEST_BYTES = 64 * 1024 * 1024
@@ -58,6 +59,13 @@ def telling_line(lines: Sequence[str]) -> str:
     else:
         found = filter(_TELLING.search, lines)
     return next(found, lines[-1] if lines else "").strip()
+
+
+def kind_of_crash(lines: Sequence[str]) -> str:
+    """As much of a crashed bot's output as anyone may read, to follow other words."""
+    last = lines[-1].removeprefix("barpoint: ") if lines else ""
+    kind = kind_of_error(last) or kind_of_error(telling_line(lines))
+    return f": {kind}" if kind else ""
 
 
 def log_path(folder: Path, bot: str, process_number: int = 1) -> Path:

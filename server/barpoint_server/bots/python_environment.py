@@ -15,7 +15,7 @@ import zlib
 from pathlib import Path
 from typing import NamedTuple
 
-from packaging.requirements import InvalidRequirement, Requirement
+from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from barpoint_referee.errors import InputError, quoted
@@ -78,18 +78,20 @@ def check_requirements(text: str, python: PythonEnvironment) -> None:
     for number, line in enumerate(text.replace("\\\n", " ").splitlines(), start=1):
         wanted = re.sub(r"(^|\s)[#-].*", "", line).strip()  # without a comment or pip's options
         try:
-            if wanted:
-                _check_requirement(Requirement(wanted), _installed(python.program))
-        except InvalidRequirement:
+            needed = Requirement(wanted) if wanted else None
+            applies = needed and (not needed.marker or needed.marker.evaluate())
+        except (ValueError, KeyError, RecursionError):
             raise InputError(
                 f"requirements.txt, line {number}: cannot read {quoted(wanted)}: "
                 "write a package's name, as in numpy"
             ) from None
+        if needed and applies:
+            _check_requirement(needed, _installed(python.program))
 
 
 def _check_requirement(wanted: Requirement, installed: dict[str, str]) -> None:
     name = canonicalize_name(wanted.name)
-    if name in ("barpoint", "protobuf") or (wanted.marker and not wanted.marker.evaluate()):
+    if name in ("barpoint", "protobuf"):  # they are lent
         return
     if name not in installed:
         raise InputError(

@@ -17,7 +17,7 @@ from barpoint_referee.text.narration import printable
 from barpoint_referee.tournament.plan import Plan
 from barpoint_server.bots.builds import entrant_of_folder
 from barpoint_server.bots.launcher import GrpcProcess, launch
-from barpoint_server.bots.output import BotError, BotLog
+from barpoint_server.bots.output import BotError, BotLog, kind_of_crash
 from barpoint_server.bots.piped_process import PipedProcess
 from barpoint_server.bots.registry import LocalRegistry, ProcessRegistry
 from barpoint_server.bots.sandbox.bubblewrap import SandboxError
@@ -223,7 +223,9 @@ class Supervisor:
             self._crashes += 1
             self._report_crash(process)
             if self._crashes == CRASHES_IN_A_ROW:
-                self._fail(f"crashed {CRASHES_IN_A_ROW} times in a row", process.place.log)
+                bot_log = process.place.log
+                cause = f": {process.crash}" if process.crash else kind_of_crash(bot_log.tail())
+                self._fail(f"crashed {CRASHES_IN_A_ROW} times in a row{cause}", bot_log)
 
     def _report_crash(self, process: _Process) -> None:
         """The results would only count it. The first is enough to say where to look."""

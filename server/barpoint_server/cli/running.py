@@ -154,7 +154,7 @@ def _check_machine(
         return
     if plan.sandbox:
         check_sandbox(plan.sandbox, specs, location.db)
-    thinking, cpus = thinking_at_once(plan, specs, flags.cores or 1), usable_cpus()
+    thinking, cpus = thinking_at_once(plan, specs, flags.cores or 1), flags.cores or usable_cpus()
     if thinking > cpus:
         note(
             f"{thinking} bots can think at once, on {counted(cpus, 'core')}, "

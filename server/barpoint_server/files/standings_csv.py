@@ -9,7 +9,7 @@ _COLUMNS = (
     *("points", "elo", "elo_low", "elo_high"),
     *("points_per_game", "points_per_game_low", "points_per_game_high"),
     *("timeouts", "illegal_answers", "crashes", "no_shows"),
-    *("decisions", "thinking_ms", "withdrawn", "digest", "replaced"),
+    *("decisions", "thinking_ms", "withdrawn", "digest", "replaced", "failure"),
 )
 _FORMULA_STARTS = (*"=+-@\t\r\n", *"\uff1d\uff0b\uff0d\uff20")  # the last four are full-width
 
@@ -20,8 +20,8 @@ def write_standings(standings: dict[str, Any]) -> str:
     text.write(",".join(_COLUMNS) + "\n")
     writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
     for bot in sorted(standings["bots"], key=lambda bot: bot["rank"]):
-        # An older server's standings have no digest, and no replaced.
-        row = {**bot, "name": _as_text(bot["name"]), "digest": _as_text(bot.get("digest") or "")}
+        # An older server's standings have no digest, replaced or failure.
+        row = bot | {key: _as_text(bot.get(key) or "") for key in ("name", "digest", "failure")}
         row |= {flag: str(bot.get(flag, False)).lower() for flag in ("withdrawn", "replaced")}
         writer.writerow(row[column] for column in _COLUMNS)
     written = text.getvalue()

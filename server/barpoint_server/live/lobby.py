@@ -92,6 +92,12 @@ class Lobby:
             process.retire()
         return self.streams_for(bots, variant, secret) if unfit else (first, second)
 
+    def retire_unfit(self, bot: str, bots: Sequence[str], secret: bytes) -> None:
+        """Have a bot's idle sandboxes replaced, if a match waits that they may not play."""
+        for process in (stream.process for stream in self.streams(bot)):
+            if process and not (process.matches or process.may_play(bots, secret)):
+                process.retire()
+
     def add(self, stream: Stream) -> None:
         self._streams.setdefault(stream.bot, {})[_key(stream)] = stream
         self._names[folded(stream.bot)] = stream.bot

@@ -235,6 +235,9 @@ class Seats(Matchmaker):
                 streams = [to] if to else self._lobby.streams(bot)
                 if stream := next((each for each in streams if _can_go_on(seat, each)), None):
                     self._lend(seat, stream, catch_up_ms if stream.all_events else 0)
+                elif not (to or seat.process):
+                    match = seat.live.match
+                    self._lobby.retire_unfit(bot, match.lineup.bots, match.chance.secret)
 
     def process_ended(self, process: StartedProcess, crash: str | None) -> None:
         """A started bot's process is gone. If it crashed, it loses the matches that it held."""

@@ -20,6 +20,7 @@ from barpoint_server.support.tasks import all_of
 _LONGEST_SECONDS = 20  # for each bot
 _SECONDS_FOR_ALL = 30  # if each then has time to use up one move's
 _SAMPLE_MATCHES = 20  # for the length of a match, since one can be a tenth of the next
+_SANDBOXES_SECONDS = 0.4  # to start two
 _REFEREE_SECONDS = 0.001  # for each decision
 
 
@@ -54,6 +55,8 @@ async def dry_run(
     in_turn = matches / min(_matches_at_once(plan) * cores, plan.scheduled)
     longest = _longest_match_seconds(plan, decisions)
     refereeing = matches * decisions * _REFEREE_SECONDS / cores  # each has one referee
+    if plan.sandbox:  # a new one for each opponent, and for each match of a pair
+        refereeing += matches / (2 if plan.paired else plan.matches) * _SANDBOXES_SECONDS / cores
     forecast = Forecast(
         refereeing + in_turn * decisions * thinking / len(plan.bots),
         longest and refereeing + in_turn * longest,

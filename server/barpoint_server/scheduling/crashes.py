@@ -6,7 +6,7 @@ import structlog
 
 from barpoint.v1 import game_pb2
 from barpoint_referee.match.results import MatchResult
-from barpoint_server.bots.output import BotError, WorkerOutputs, telling_line
+from barpoint_server.bots.output import BotError, WorkerOutputs, kind_of_crash, telling_line
 from barpoint_server.bots.supervisor import CRASHES_IN_A_ROW
 
 log = structlog.get_logger()
@@ -36,4 +36,6 @@ class Crashes:
             self._reported.add(bot)
             said = telling_line(error.output)
             log.warning("a bot crashed", bot=bot, said=said, output=str(error.path))
-        return error if self._in_a_row[bot] == CRASHES_IN_A_ROW else None
+        if self._in_a_row[bot] != CRASHES_IN_A_ROW:
+            return None
+        return self._outputs.error_of(bot, error.what + kind_of_crash(error.output))

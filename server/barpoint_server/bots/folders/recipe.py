@@ -17,6 +17,7 @@ from barpoint_server.support.toml_file import LARGEST_BYTES, TomlFile
 _FILE = "bot.toml"
 _MAIN_FILES = ("main.py", "bot.py")
 _MOST_SOURCE_BYTES = 1024 * 1024  # of a file that is searched for its classes
+_LONGEST_COMMAND = 4096
 _BUILT_IN = {kind.value.partition("[")[0] for kind in Kind}
 _COMMAND = re.compile(r"(cmd|grpc)\s*:\s*(.*)", re.IGNORECASE | re.DOTALL)
 _BEFORE_A_PROGRAM = re.compile(r"[;&|(]+|exec|env|\w+=.*")
@@ -80,6 +81,8 @@ def _key(spelling: str, value: object) -> str:
         raise InputError(f'{key} must be one text in quotes: write {key} = "..."')
     if re.search(r"[^\S \t\n]", value):
         raise InputError(f"{key} holds a no-break space or the like: type a plain space")
+    if len(value) > _LONGEST_COMMAND:
+        raise InputError(f"{key} is over {_LONGEST_COMMAND:,} characters: put it in a script")
     return key
 
 

@@ -1,5 +1,6 @@
 """A bot's files, from a folder, an archive or a lone file, and the digest that names them."""
 
+import errno
 import hashlib
 import io
 import os
@@ -57,6 +58,8 @@ class Source:
         try:
             digest = self._digest(create)
         except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT):  # which is not the bot's fault
+                raise
             raise InputError(f"cannot copy the bot's files: {error.strerror}") from None
         if digest != self.digest:
             raise InputError(_CHANGED)

@@ -2,8 +2,10 @@
 
 import asyncio
 import contextlib
+import os
 import shutil
 import stat
+from collections.abc import Iterator
 from pathlib import Path
 
 from barpoint_client.engines.pipes import Log
@@ -18,6 +20,9 @@ from barpoint_server.bots.sandbox.runtimes import Runtimes
 
 # A compiler needs far more than the bot that it makes.
 _LEAST = SandboxLimits(memory=2 * 2**30, processes=512, disk=2**30)
+_MOST_ENTRIES = 100_000
+_LONGEST_PATH_BYTES = 1024
+_MODE = 0o755
 
 
 async def build_in_sandbox(
@@ -51,17 +56,32 @@ async def build_in_sandbox(
 
 def _copy_out(inside: Path, target: Path, most_bytes: int) -> None:
     """A link is copied as a link, and is only ever followed in a sandbox. No mode is copied."""
-    left, folders = most_bytes, [Path()]
-    for folder in folders:  # which grows meanwhile
-        for name in (folder / each.name for each in (inside / folder).iterdir()):
-            status = (inside / name).lstat()
-            if (left := left - status.st_size) < 0:  # a file with holes takes up less in there
-                raise InputError(f"its build made over {write_size(most_bytes)} of files")
-            if stat.S_ISLNK(status.st_mode):
-                (target / name).symlink_to((inside / name).readlink())
-            elif stat.S_ISDIR(status.st_mode):
-                (target / name).mkdir()
-                folders.append(name)
-            elif stat.S_ISREG(status.st_mode):
-                shutil.copyfile(inside / name, target / name)
-                (target / name).chmod(0o755)
+    left = most_bytes
+    for name, status in _made_in(inside):
+        if (left := left - status.st_size) < 0:  # a file with holes takes up less in there
+            raise InputError(f"its build made over {write_size(most_bytes)} of files")
+        if stat.S_ISLNK(status.st_mode):
+            (target / name).symlink_to((inside / name).readlink())
+        elif stat.S_ISDIR(status.st_mode):
+            (target / name).mkdir()
+        elif stat.S_ISREG(status.st_mode):
+            shutil.copyfile(inside / name, target / name)
+            (target / name).chmod(_MODE)
+
+
+def _made_in(inside: Path) -> Iterator[tuple[Path, os.stat_result]]:
+    """Each entry, after its folder, and made readable whatever the build left it as."""
+    names = [Path()]
+    for name in names:  # which grows meanwhile
+        if len(names) > _MOST_ENTRIES or len(os.fsencode(name)) > _LONGEST_PATH_BYTES:
+            raise InputError(
+                f"its build made over {_MOST_ENTRIES:,} files, "
+                f"or a path of over {_LONGEST_PATH_BYTES} bytes"
+            )
+        status = (inside / name).lstat() if name.parts else inside.stat()
+        if not stat.S_ISLNK(status.st_mode):
+            (inside / name).chmod(_MODE)
+        if stat.S_ISDIR(status.st_mode):
+            names += (name / each.name for each in (inside / name).iterdir())
+        if name.parts:
+            yield name, status

@@ -10,10 +10,10 @@ from barpoint_client.engines.pipes import EngineError, Log, Pipes
 from barpoint_client.processes import Command
 from barpoint_server.bots.sandbox.bubblewrap import Layout
 from barpoint_server.bots.sandbox.cores import CORES
-from barpoint_server.bots.sandbox.process import Sandbox
+from barpoint_server.bots.sandbox.process import WATCH_SECONDS, Sandbox
 from barpoint_server.support.tasks import first_of
 
-# A turn this short is not worth two signals, or a measurement. That saves a third of a decision.
+# A turn this short is not worth a measurement, nor the signals that stop and wake one thread.
 _SHORT_TURN_SECONDS = 0.002
 
 
@@ -78,9 +78,13 @@ class _SandboxedEngine(Engine):
             self._check(failed=True)
             raise
         self._idle_since = now = time.monotonic()
-        if not self._pausing:
+        if self._sandbox.processes > 1:
+            self._sandbox.pause()
+        elif not self._pausing:
             self._pause_if_idle()
-        if (failed := answer.HasField("failure")) or now > asked_at + _SHORT_TURN_SECONDS:
+        # Now, so that it is not on the opponent's clock.
+        check_at = min(asked_at + _SHORT_TURN_SECONDS, self._sandbox.checked_at + WATCH_SECONDS)
+        if (failed := answer.HasField("failure")) or now > check_at:
             self._check(failed=failed)
         return answer
 

@@ -9,10 +9,10 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 _INIT = "1"  # bubblewrap's own process
-_CPU_FIELDS, _THREADS_FIELD, _PAGES_FIELD = slice(11, 15), 17, 21  # of stat, after the name
+_THREADS_FIELD, _PAGES_FIELD = 17, 21  # of stat, after the name
 _OWN_MEMORY = re.compile(rb"^(?:Pss_Anon|Pss_Shmem|SwapPss): +(\d+) kB", re.MULTILINE)
 _BYTES_A_FILE = 1024  # that the kernel needs even for an empty one
-_EXACT_EVERY_SECONDS = 0.25
+_REST_FOR_WORK = 50  # so that no bot can keep the referee busy with counting
 
 
 class Usage(NamedTuple):
@@ -21,7 +21,6 @@ class Usage(NamedTuple):
     memory: int
     processes: int  # threads count
     disk: int
-    cpu_seconds: float
 
 
 class Meter:
@@ -41,7 +40,7 @@ class Meter:
             self.close = stack.pop_all().close
         self._memory_limit = memory_limit
         self._shared = 0  # of the resident bytes, when they were last told apart
-        self._exact_at = 0.0
+        self._exact_until = 0.0
 
     def pids(self) -> list[str]:
         """Of its processes, as they are numbered inside."""
@@ -49,21 +48,20 @@ class Meter:
 
     def read(self) -> Usage:
         pids = self.pids()
-        pages = threads = ticks = 0
+        pages = threads = 0
         for pid in pids:
             if fields := self._file(f"{pid}/stat").rpartition(b")")[2].split():
-                ticks += sum(map(int, fields[_CPU_FIELDS]))
                 threads += int(fields[_THREADS_FIELD]) - (pid == _INIT)
                 pages += int(fields[_PAGES_FIELD])
         memory = self._memory(pids, pages * mmap.PAGESIZE)
-        return Usage(memory, threads, self._disk(), ticks / os.sysconf("SC_CLK_TCK"))
+        return Usage(memory, threads, self._disk())
 
     def _memory(self, pids: list[str], resident: int) -> int:
         """The quick count has libraries in it, and what forks share. The exact one is slow."""
-        stale = time.monotonic() > self._exact_at + _EXACT_EVERY_SECONDS
-        if resident - (0 if stale else self._shared) > self._memory_limit:
+        began_at = time.monotonic()
+        if resident - (self._shared if began_at < self._exact_until else 0) > self._memory_limit:
             self._shared = resident - sum(map(self._own_memory, pids))
-            self._exact_at = time.monotonic()
+            self._exact_until = began_at + _REST_FOR_WORK * (time.monotonic() - began_at)
         return resident - self._shared
 
     def _own_memory(self, pid: str) -> int:
@@ -89,3 +87,23 @@ class Meter:
                 os.close(descriptor)
         except OSError:
             return b""
+
+
+class CpuTimes:
+    """What some processes have used, to the nanosecond. /proc counts only hundredths."""
+
+    def __init__(self, pids: Iterable[int]) -> None:
+        clocks = (~pid << 3 | 2 for pid in pids)  # as clock_getcpuclockid has them
+        self._seconds = {clock: _seconds_on(clock) for clock in clocks}
+
+    def used(self) -> float:
+        """The seconds since it was last asked."""
+        before, self._seconds = self._seconds, {c: _seconds_on(c) for c in self._seconds}
+        return sum(max(0, self._seconds[clock] - before[clock]) for clock in before)
+
+
+def _seconds_on(clock: int) -> float:
+    try:
+        return time.clock_gettime(clock)
+    except OSError:  # its process has ended
+        return 0

@@ -11,6 +11,7 @@ import os
 import platform
 import re
 import signal
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Self
@@ -20,14 +21,15 @@ from barpoint_client.processes import PIPE, Child, Command
 from barpoint_referee.tournament.sandbox_limits import write_size
 from barpoint_server.bots.output import TAIL_BYTES, last_lines
 from barpoint_server.bots.sandbox.bubblewrap import Layout, SandboxError
-from barpoint_server.bots.sandbox.meter import Meter
+from barpoint_server.bots.sandbox.meter import CpuTimes, Meter
 from barpoint_server.bots.sandbox.system_calls import seccomp_filter
 
-_WATCH_SECONDS = 0.025
+WATCH_SECONDS = 0.025
 _CHUNK_BYTES = 64 * 1024
 _OPEN_FILES = 1024
 _THREAD_BYTES = 16 * 2**20  # a stack is counted by the kernel, though little of it is used
-_OUT_OF_TURN_SECONDS = 0.05  # in a match: under the usual lag allowance, which its opponent has
+_OUT_OF_TURN_SECONDS = 0.02  # in a match: a system call that is under way has to end first
+_STOPPING_SECONDS = 0.002  # that many threads may need, only to stop
 # Say that the sandbox stands, and run nothing of the bot's before it is told to.
 _WAIT_THEN_RUN = ("/bin/sh", "-c", 'echo && read -r _ && exec "$@"', "sh")
 # How languages say that the kernel, or their own heap's limit, has refused them memory.
@@ -45,6 +47,8 @@ class Sandbox:
     def __init__(self, layout: Layout, command: Command, name: str, log: Log) -> None:
         """Use `open`."""
         self.passed: asyncio.Future[str] = asyncio.Future()  # the limit, once it is killed for one
+        self.processes = 0  # when it was last checked
+        self.checked_at = 0.0
         self._limits = layout.limits
         self._log = log
         self._loop = asyncio.get_running_loop()
@@ -54,7 +58,7 @@ class Sandbox:
         self._tail = b""
         self._output = 0
         self._paused = False
-        self._cpu_in_pause: float | None = None  # when it was last measured in this pause
+        self._stopped: CpuTimes | None = None  # once they are measured in this pause
         self._out_of_turn = 0.0
         with self._resources, contextlib.ExitStack() as theirs:
             self._info, info = _pipe(self._resources, theirs)
@@ -107,7 +111,7 @@ class Sandbox:
         for pid in self._members():
             self._set_kernel_limits(pid)
         os.write(self.child.process.stdin.fileno(), b"\n")
-        self._watching = self._loop.call_later(_WATCH_SECONDS, self._watch)
+        self._watching = self._loop.call_later(WATCH_SECONDS, self._watch)
 
     def kill(self) -> None:
         """End its processes. What they wrote can be read until it is closed."""
@@ -120,7 +124,7 @@ class Sandbox:
     async def emptied(self) -> None:
         """Wait until the last of its processes is gone."""
         while self.meter.pids():  # noqa: ASYNC110  # they are not our children
-            await asyncio.sleep(_WATCH_SECONDS / 10)
+            await asyncio.sleep(WATCH_SECONDS / 10)
 
     def close(self) -> None:
         """Safe to repeat."""
@@ -151,7 +155,7 @@ class Sandbox:
 
     def resume(self) -> None:
         if self._paused:
-            self._paused, self._cpu_in_pause = False, None
+            self._paused, self._stopped = False, None
             self._signal(signal.SIGCONT)
 
     # Its limits
@@ -173,21 +177,13 @@ class Sandbox:
         if not self._watching:
             return
         usage, limits = self.meter.read(), self._limits
-        if self._paused:
-            # A timer of its own can wake a stopped process, so what it uses is counted too.
-            before = usage.cpu_seconds if self._cpu_in_pause is None else self._cpu_in_pause
-            self._cpu_in_pause = usage.cpu_seconds
-            if usage.cpu_seconds > before:
-                self._out_of_turn += usage.cpu_seconds - before
-                self.pause()
+        self.processes, self.checked_at = usage.processes, time.monotonic()
         if usage.processes > limits.processes:
             self._fail("processes", str(limits.processes))
         elif usage.memory > limits.memory:
             self._fail("memory", write_size(limits.memory))
         elif usage.disk > limits.disk:
             self._fail("disk", write_size(limits.disk))
-        elif self._out_of_turn > _OUT_OF_TURN_SECONDS:
-            self._fail("CPU out of turn", f"{1000 * _OUT_OF_TURN_SECONDS:g} ms")
 
     def check_after_failure(self) -> None:
         """It may have failed because it was refused something."""
@@ -198,8 +194,22 @@ class Sandbox:
                 self._fail("memory", write_size(self._limits.memory))
 
     def _watch(self) -> None:
-        self._watching = self._loop.call_later(_WATCH_SECONDS, self._watch)
-        self.check()
+        self._watching = self._loop.call_later(WATCH_SECONDS, self._watch)
+        if self._paused:
+            self._check_still()
+        else:
+            self.check()
+
+    def _check_still(self) -> None:
+        """A timer of its own can wake a stopped process. This is quick: it may be another's turn."""
+        if self._stopped is None:
+            self._stopped = CpuTimes(self._members())
+        elif (used := self._stopped.used()) > _STOPPING_SECONDS:
+            self._stopped = CpuTimes(self._members())
+            self._out_of_turn += used
+            self.pause()
+            if self._out_of_turn > _OUT_OF_TURN_SECONDS:
+                self._fail("CPU out of turn", f"{1000 * _OUT_OF_TURN_SECONDS:g} ms")
 
     def _fail(self, limit: str, value: str) -> None:
         if not self.passed.done():

@@ -43,6 +43,7 @@ export function standingsTable(standings) {
           botName(bot.name),
         ),
         bot.replaced && html("small", {}, " (replaced)"),
+        bot.failure && html("small", { title: bot.failure }, " (failed)"),
         bot.withdrawn && html("small", {}, " (withdrawn)"),
       ),
       figure(html("strong", {}, score(bot.score))),
