@@ -3,11 +3,14 @@
 import contextlib
 import json
 import os
+import shutil
 import subprocess
 import tempfile
 import time
 from pathlib import Path
 from types import SimpleNamespace
+
+import pytest
 
 from tests.support import launcher
 from tests.support.launcher import BARPOINT, PYTHON
@@ -42,6 +45,15 @@ def running_with(word):
             if word.encode() in path.read_bytes().split(b"\0"):
                 found.append(path.parent.name)
     return found
+
+
+def as_a_user():
+    """What goes before a command, so that files' modes bind it even under root."""
+    if os.geteuid():
+        return []
+    if not shutil.which("setpriv"):
+        pytest.skip("setpriv is not installed, and root may use any file")
+    return ["setpriv", "--bounding-set=-dac_override,-dac_read_search"]
 
 
 def clean_environment(extra=None):

@@ -59,7 +59,7 @@ class Writer:
         self._failing = False
         self._numbers: dict[str, int] = {}  # of the running matches that are known to be ours
         self._connection: sa.Connection | None = None
-        self._sqlite: sqlite3.Connection | None = None  # its driver's, if that is SQLite
+        self._sqlite: sqlite3.Connection | None = None  # its driver's, for `_append`
 
     def commit(self, updates: Sequence[LogUpdate]) -> set[str]:
         """Store all the updates, or raise StoreError. It is safe to try them again.
@@ -235,7 +235,8 @@ class Writer:
         self._connection.detach()  # its settings are not for the pool
         self._database.backend.set_up_writer(self._connection)
         driver = self._connection.connection.dbapi_connection
-        self._sqlite = driver if isinstance(driver, sqlite3.Connection) else None
+        if isinstance(driver, sqlite3.Connection) and not self._served:  # a server awaits its disk
+            self._sqlite = driver
         return self._connection
 
     def _disconnect(self) -> None:

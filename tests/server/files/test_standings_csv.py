@@ -34,10 +34,10 @@ def test_a_figure_that_is_not_known_is_an_empty_cell():
     assert [row["points_per_game"] for row in rows_of(Paper("ab"))] == ["", ""]
 
 
-def test_the_last_columns_name_a_bots_code():
+def test_the_last_columns_name_a_bots_code_and_its_failure():
     paper = Paper([Entrant(name="a", spec="a.py", digest="ab12"), "b"])
-    assert [list(row.items())[-2:] for row in rows_of(paper)] == [
-        [("digest", digest), ("replaced", "false")] for digest in ("ab12", "")
+    assert [list(row.items())[-3:] for row in rows_of(paper)] == [
+        [("digest", digest), ("replaced", "false"), ("failure", "")] for digest in ("ab12", "")
     ]
 
 

@@ -23,7 +23,7 @@ def test_each_failed_bot_has_a_reason_and_its_output_is_for_the_host_alone(shell
     standings = cup.outcome(run)
 
     failures = cup.column(standings, "failure")
-    assert (failures["a"], failures["c"]) == (None, "c crashed 5 times in a row")
+    assert (failures["a"], failures["c"]) == (None, "c crashed 5 times in a row: KeyError")
     assert failures["b"].startswith("b did not start")
     assert (cup.column(standings, "wins")["a"], cup.column(standings, "wins")["b"]) == (36, 0)
     table = run.stderr.splitlines()[-3:]

@@ -14,6 +14,7 @@ from barpoint_server.store.reader import MatchReader, Selection
 from barpoint_server.verify.verdict import verify_stored
 from tests.support import cup
 from tests.support.commands import Shell, wait_until
+from tests.support.folders import needs_sandbox, write_folder
 from tests.support.launcher import PYTHON
 
 ON_LOOPBACK = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
@@ -30,6 +31,13 @@ def choose(prompt):
     return prompt.bot_seed % len(prompt.actions)
 """
 SEEDED_BOT = "def choose(prompt): return prompt.bot_seed % len(prompt.actions)"
+SEEDED_ENGINE = """
+import json, sys
+
+for line in sys.stdin:
+    prompt = json.loads(line).get("prompt")
+    print(int(prompt["bot_seed"]) % len(prompt["actions"]) if prompt else "ready", flush=True)
+"""
 
 
 class Cluster:
@@ -132,20 +140,29 @@ def test_a_knockout_is_stored_once_and_as_a_local_run_though_the_workers_die(clu
     assert "thinking" in (shell.folder / "barpoint-logs/c.log").read_text()
 
 
-def test_a_seed_gives_the_same_matches_live_on_cores_and_on_a_cluster(cluster, shell):
-    for name, code in (("ann", SEEDED_BOT), ("broken", "raise ValueError('no weights')")):
-        (shell.folder / name).mkdir()
-        shell.write(f"{name}/bot.py", code)
-    bots = {"a": "ann", "b": "random", "c": "broken"}
-    terms = {"matches": 4, "paired": True, "seed": "1", "trusted": True, "max_decisions": 20}
-    cup.write_cup(shell, bots, on_failure="forfeit", **terms)
-    places = {"live": (), "cores": ("--cores", "auto"), "far": ("--cluster", cluster.address)}
+@needs_sandbox
+def test_a_seed_gives_the_same_matches_wherever_they_are_played(cluster, shell):
+    """`ann` is on pipes only in a sandbox, and `bob` is on gRPC only on a server."""
+    files = {"ann/bot.py": SEEDED_BOT, "bob/main.py": SEEDED_ENGINE}
+    files["bob/bot.toml"] = 'run = "cmd:python3 main.py"'
+    write_folder(shell.folder, files | {"broken/bot.py": "raise ValueError('no weights')"})
+    terms = {"matches": 2, "paired": True, "seed": "1", "trusted": True, "max_decisions": 20}
+    bots = {"a": "ann", "b": "bob", "c": "broken", "d": "random"}
+    cup.write_cup(shell, bots, variant="backgammon", on_failure="forfeit", **terms)
+    places = {
+        "live": (),
+        "sandbox": ("--sandbox",),
+        "server": ("--server", shell.serve("--db", "server.db").address),
+        "cores": ("--cores", "auto"),
+        "cluster": ("--cluster", cluster.address),
+        "both": ("--cluster", cluster.address, "--sandbox"),
+    }
     for name, flags in places.items():
         run = shell.run("tournament", "run", "cup.toml", "--db", f"{name}.db", *flags)
         assert re.search(r"\nc +did not start.* ValueError: no weights .*/c.log\n", run.stderr)
     live, *others = (stored(shell.folder / f"{name}.db") for name in places)
-    assert len(live) == 12
-    assert others == [live, live]
+    assert sorted(bool(actions) for *_, actions in live) == [False] * 6 + [True] * 6
+    assert others == [live] * 5
 
 
 def test_a_named_run_moves_to_the_cluster_stops_on_ctrl_c_and_carries_on(cluster, shell):

@@ -3,7 +3,6 @@
 import contextlib
 import json
 import lzma
-import os
 import shutil
 import sqlite3
 from pathlib import Path
@@ -21,7 +20,7 @@ from barpoint_server.store.tokens import Tokens
 from barpoint_server.store.tournaments import Tournaments
 from barpoint_server.store.writer import Writer
 from barpoint_server.verify.verdict import verify_database, verify_logs
-from tests.support.commands import ROOT
+from tests.support.commands import ROOT, as_a_user
 from tests.support.keeps import assert_keeps
 from tests.support.launcher import PYTHON
 from tests.support.scribe import Scribe
@@ -131,9 +130,6 @@ main()
     ("number", "folder_mode"), [(schema.VERSION - 1, 0o700), (schema.VERSION, 0o500)]
 )
 def test_an_archived_file_is_read_and_never_changed(shell, unpack, number, folder_mode):
-    as_a_user = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
-    if as_a_user and not shutil.which("setpriv"):
-        pytest.skip("setpriv is not installed, and root may write any file")
     folder = shell.folder / "archive"
     folder.mkdir()
     path = Path(shutil.move(unpack(number, "database"), folder))
@@ -143,7 +139,7 @@ def test_an_archived_file_is_read_and_never_changed(shell, unpack, number, folde
     path.chmod(0o400)
     folder.chmod(folder_mode)
 
-    process = shell.start_program(*as_a_user, *PYTHON, "-c", READ_AND_THEN_RULE, path)
+    process = shell.start_program(*as_a_user(), *PYTHON, "-c", READ_AND_THEN_RULE, path)
 
     assert (process.wait(), "readonly database" in process.stderr) == (2, True), process.stderr
     assert_keeps(json.loads(process.stdout), recorded_standings(number))

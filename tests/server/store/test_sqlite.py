@@ -154,7 +154,7 @@ def test_any_writer_notices_by_its_last_commit_that_the_file_is_gone(tmp_path):
         assert MatchReader(database).find("m1") == "m1"
 
 
-def test_a_commit_of_many_matches_writes_far_fewer_pages_than_matches(path):
+def test_a_commit_of_many_matches_writes_under_a_kilobyte_for_each(path):
     scribes = [Scribe(f"m{number}", variant="backgammon") for number in range(200)]
     with (
         Database(str(path), create=True, durable=False) as database,
@@ -167,4 +167,5 @@ def test_a_commit_of_many_matches_writes_far_fewer_pages_than_matches(path):
         other.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         writer.commit([scribe.move() for scribe in scribes])
         _, pages, _ = other.execute("PRAGMA wal_checkpoint").fetchone()
-    assert 0 < pages < len(scribes) / 2
+        (page_bytes,) = other.execute("PRAGMA page_size").fetchone()
+    assert 0 < pages * page_bytes < 1024 * len(scribes)

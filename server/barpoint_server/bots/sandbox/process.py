@@ -201,7 +201,7 @@ class Sandbox:
             self.check()
 
     def _check_still(self) -> None:
-        """A timer of its own can wake a stopped process. This is quick: it may be another's turn."""
+        """A timer can wake a stopped process. This is quick, since it may be another's turn."""
         if self._stopped is None:
             self._stopped = CpuTimes(self._members())
         elif (used := self._stopped.used()) > _STOPPING_SECONDS:

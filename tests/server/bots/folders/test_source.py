@@ -16,6 +16,7 @@ import pytest
 from barpoint_referee.errors import InputError
 from barpoint_server.bots.folders import members
 from barpoint_server.bots.folders.source import MOST_BYTES, MOST_FILES, read_source
+from tests.support.commands import BARPOINT, as_a_user
 
 BOT = {"bot.py": b"print(1)\n", "data/caf\u00e9.txt": b"weights", "data/empty": b""}
 LITTER = ["__MACOSX/._bot.py", "data/.DS_Store", "._x", ".git/HEAD", "data/__pycache__/x.pyc"]
@@ -215,10 +216,11 @@ def test_what_cannot_be_read(bot):
     assert "'a' is encrypted" in refusal(patch_index(zipped(bot, [("a", b"")]), 8, "<H", 1))
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="root can read any file")
-def test_an_unreadable_file(bot):
-    (folder(bot, BOT.items()) / "bot.py").chmod(0)
-    assert "cannot read 'bot.py'" in refusal(bot)
+def test_an_unreadable_file(shell):
+    (folder(shell.folder / "bot", BOT.items()) / "bot.py").chmod(0)
+    process = shell.start_program(*as_a_user(), BARPOINT, "check", "bot")
+    assert process.wait() != 0
+    assert "cannot read 'bot.py'" in process.stderr + process.stdout
 
 
 @both_archives
