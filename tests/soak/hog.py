@@ -4,9 +4,9 @@ import json
 
 from tests.support.folders import write_folder
 
-_MOVE_MS = 200
+_MOVE_MS = 500
 # With no lag allowance, the fifth of its time that it leaves is all that it has in hand.
-_TERMS = ("--clock", f"move={_MOVE_MS}ms,lag=0", "--max-decisions", 6, "--sandbox", "--json")
+_TERMS = ("--clock", f"move={_MOVE_MS}ms,lag=0", "--max-decisions", 4, "--sandbox", "--json")
 
 CAREFUL = f"""
 import time

@@ -16,7 +16,10 @@ DEFAULT_DB = "barpoint.db"
 DEFAULT_LOG_DIR = Path("barpoint-logs")
 
 VARIANT_HELP = f"One of {', '.join(VARIANTS)}."
-_SPECS = "[NAME=]SPEC. The specs are random, greedy, search, gnubg[:PLIES], FILE.py, cmd:COMMAND"
+_SPECS = (
+    "[NAME=]SPEC. The specs are random, greedy, search, gnubg[:PLIES], FILE.py, "
+    "a folder, a .zip or .tar.gz of one, a source file, cmd:COMMAND"
+)
 MATCH_HELP = "A match's id, the start of it, or last."
 
 Db = Annotated[

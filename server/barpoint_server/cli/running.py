@@ -89,12 +89,13 @@ def try_and_forecast(
         size = {"rounds": plan.rounds, "matches": plan.scheduled, "remaining": remaining}
         faults = fault_documents(found.faults)
         print_json({"name": plan.name, **size, **found.forecast._asdict(), "faults": faults})
+    elif plan.forfeits or not found.faults:
+        tried = bool(started) and not found.faults
+        _print_forecast(plan, found.forecast, remaining, begun=bool(so_far), tried=tried)
     if found.faults:
         _show_faults(found.faults)
         advice = f". {SLOW_START_ADVICE}" if found.was_cold else ""
         raise InputError(f"{len(found.faults)} of {counted(len(started), 'bot')} failed{advice}")
-    if not json:
-        _print_forecast(plan, found.forecast, remaining, begun=bool(so_far), tried=bool(started))
 
 
 def _print_forecast(
