@@ -2,6 +2,7 @@
 
 import contextlib
 import shutil
+import subprocess
 import textwrap
 
 import pytest
@@ -28,7 +29,12 @@ def needs(program):
     return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")
 
 
-needs_sandbox = needs("bwrap")
+def _bubblewrap_works():
+    trial = "bwrap --unshare-all --unshare-user --disable-userns --ro-bind / / --proc /proc true"
+    return not subprocess.run(trial, shell=True, capture_output=True, check=False).returncode
+
+
+needs_sandbox = pytest.mark.skipif(not _bubblewrap_works(), reason="bwrap cannot run here")
 
 
 def write_folder(folder, files):

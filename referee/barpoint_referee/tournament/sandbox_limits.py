@@ -17,7 +17,7 @@ _MOST_PROCESSES = 4096
 
 
 class SandboxLimits(NamedTuple):
-    """The limits on each process of a bot, with its children. Sizes are in bytes."""
+    """The limits on all the processes in one sandbox together. Sizes are in bytes."""
 
     memory: int = 512 * _UNITS["M"]
     processes: int = 64  # threads count

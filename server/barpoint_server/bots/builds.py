@@ -27,15 +27,16 @@ from barpoint_server.bots.cache import cache_folder
 from barpoint_server.bots.folders.languages import missing_program
 from barpoint_server.bots.folders.recipe import Recipe, read_recipe
 from barpoint_server.bots.folders.source import Source, read_source
+from barpoint_server.bots.hosts_error import HostsError
 from barpoint_server.bots.output import BotError, BotLog
 from barpoint_server.bots.python_environment import (
     check_requirements,
     linked_sdk,
     python_environment,
 )
-from barpoint_server.bots.sandbox.bubblewrap import Layout, SandboxError
+from barpoint_server.bots.sandbox.bubblewrap import Layout
 from barpoint_server.bots.sandbox.build import build_in_sandbox
-from barpoint_server.bots.sandbox.checks import check_sandbox as check_sandbox
+from barpoint_server.bots.sandbox.checks import check_sandbox
 from barpoint_server.bots.sandbox.runtimes import find_runtimes
 from barpoint_server.support.process import usable_cpus
 from barpoint_server.support.tasks import all_of
@@ -47,10 +48,6 @@ _SLOW_BUILD_SECONDS = 6
 _LONGEST_BUILD_SECONDS = 600  # outside a sandbox
 _REQUIREMENTS = "requirements.txt"
 _REQUIREMENTS_BYTES = 128 * 1024
-
-
-class _HostsError(InputError):
-    """A fault that is not the bot's, so it must not cost the bot its matches."""
 
 
 def is_folder(spec: BotSpec, sandboxed: bool) -> bool:
@@ -91,7 +88,7 @@ async def prepare_all(
             with contextlib.closing(BotLog(log_dir, spec.name, 1)) as output:
                 try:
                     return await _Preparation(spec, sandbox, output).run(digests.get(spec.name))
-                except (_HostsError, SandboxError):
+                except HostsError:
                     raise
                 except InputError as error:
                     what = printable(f"{spec.name} did not build: {error}")
@@ -128,7 +125,7 @@ class _Preparation:
         spec = self._spec
         source = await asyncio.to_thread(read_source, spec.path)
         if source.digest != (planned_digest or source.digest):
-            raise _HostsError(f"the code of {spec.name} has changed since the run began")
+            raise HostsError(f"the code of {spec.name} has changed since the run began")
         if spec.kind is Kind.FILE:
             recipe = Recipe(shlex.quote(f"./{source.names[0]}"), "")
         else:
@@ -188,7 +185,7 @@ class _Preparation:
                     await self._build(source, recipe.build, folder)
                     done.touch()
         except OSError as error:
-            raise _HostsError(f"cannot prepare {self._spec.name}: {error}") from None
+            raise HostsError(f"cannot prepare {self._spec.name}: {error}") from None
         return folder
 
     async def _build(self, source: Source, command: str, folder: Path) -> None:
@@ -228,8 +225,8 @@ class _Preparation:
 def _lost_mode(source: Source, command: str) -> bool:
     """Whether a folder's program may not be executed, as it may in a copy."""
     assert source.folder is not None
-    programs = (source.folder / word for word in words_of(command) if word.startswith("./"))
-    return any(path.is_file() and not os.access(path, os.X_OK) for path in programs)
+    named = {word.removeprefix("./") for word in words_of(command) if word.startswith("./")}
+    return any(not os.access(source.folder / name, os.X_OK) for name in named & set(source.names))
 
 
 def _check_program(command: str, search_path: str | None) -> None:

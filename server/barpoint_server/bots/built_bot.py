@@ -1,4 +1,4 @@
-"""A bot whose folder is ready to run. As a program, this module is the bridge for one."""
+"""A bot whose folder is ready to run."""
 
 import base64
 import pickle
@@ -12,13 +12,12 @@ from barpoint_client.engines.command import CommandEngine
 from barpoint_client.engines.engine import Engine, start_engine
 from barpoint_client.engines.pipes import Log
 from barpoint_client.engines.python_engine import PythonEngine
-from barpoint_client.in_process import run_process
 from barpoint_client.processes import Command, File
 from barpoint_client.specs import BotSpec, Kind
 from barpoint_server.bots.sandbox.bubblewrap import Layout
 from barpoint_server.bots.sandbox.engine import start_in_sandbox
 
-_MODULE = "barpoint_server.bots.built_bot"
+_MODULE = "barpoint_server.bots.folder_bridge"
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,3 @@ class BuiltBot(BotSpec):
         if self.layout:
             return await start_in_sandbox(kind, self.layout, self.run, name, log)
         return await start_engine(kind, self.run, name, log, stderr, self.folder, self.variables)
-
-
-if __name__ == "__main__":
-    sys.exit(run_process(lambda: pickle.loads(base64.b64decode(sys.argv[1])), *sys.argv[2:]))

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from barpoint_referee.errors import InputError
+from barpoint_server.bots.hosts_error import HostsError
 
 
 def cache_folder() -> Path:
@@ -13,7 +13,7 @@ def cache_folder() -> Path:
     try:
         folder.mkdir(0o700, parents=True, exist_ok=True)
     except OSError as error:
-        raise InputError(
+        raise HostsError(
             f"cannot make the cache {folder}: {error.strerror}; name another in BARPOINT_CACHE"
         ) from None
     return folder

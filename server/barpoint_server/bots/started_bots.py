@@ -47,11 +47,17 @@ class StartedBots:
                 for supervisor in self._supervisors:  # all at once, since each may take seconds
                     supervisor.stop()
 
-    async def start(self, on_failure: Callable[[BotError], object] = _stop) -> None:
-        """Start them, and wait until each has said hello or has been given to `on_failure`."""
+    async def start(
+        self, on_failure: Callable[[BotError], object] = _stop, *, again: bool = False
+    ) -> None:
+        """Start them, and wait until each has said hello or has been given to `on_failure`.
+
+        If they are started `again` in one run, a failed start counts as one crash.
+        """
         room = asyncio.Semaphore(_STARTS_A_CPU * usable_cpus())
 
         async def start_one(supervisor: Supervisor) -> None:
+            supervisor.started_before = again
             async with room:
                 supervisor.make_room(matches_at_once(self._plan, supervisor.spec))
                 with contextlib.suppress(BotError):  # it is reported in the order of the plan

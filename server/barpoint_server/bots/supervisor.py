@@ -61,6 +61,7 @@ class Supervisor:
         self.spec = spec
         self.failure: BotError | None = None
         self.failed = asyncio.Event()
+        self.started_before = False  # under another supervisor of the same run
         self._registry = registry
         self._log_dir = log_dir
         self._variant = plan.terms.variant.name if plan else ""
@@ -150,6 +151,9 @@ class Supervisor:
             if error.errno == errno.EMFILE:
                 cause += ": raise the hard limit (ulimit -Hn), or lower the concurrency"
             self._fail(f"cannot be started: {cause}", place.log, its_fault=bool(error.filename))
+        except Exception as error:  # or the run would wait for this bot for ever
+            log.exception("a bot's supervisor failed", bot=self.spec.name)
+            self._fail(f"met a fault in Barpoint: {error!r}", place.log, its_fault=False)
 
     async def _check_code(self, place: _Place) -> None:
         """The next process would read the files again, and one result would be of two programs."""
@@ -191,7 +195,7 @@ class Supervisor:
                     )
         finally:
             self._registry.dismiss(token, process.crash)
-        if place.processes == 1 and not place.connected.is_set():
+        if place.processes == 1 and not (place.connected.is_set() or self.started_before):
             self._fail(f"did not start: {process.crash}", place.log)
         elif process.crash:
             self._note(process, ProcessEvent.CRASHED)

@@ -15,8 +15,8 @@ from barpoint_client.specs import BotSpec, Kind
 from barpoint_referee.errors import InputError
 from barpoint_referee.text.narration import counted
 from barpoint_referee.tournament.plan import Plan
-from barpoint_server.bots.builds import check_sandbox
 from barpoint_server.bots.output import BotError, check_log_dir
+from barpoint_server.bots.sandbox.checks import check_sandbox
 from barpoint_server.bots.started_bots import thinking_at_once
 from barpoint_server.cli.display.faults import fault_documents, fault_table
 from barpoint_server.cli.display.output import note, print_json

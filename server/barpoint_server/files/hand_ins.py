@@ -10,8 +10,9 @@ from barpoint_client.specs import BotSpec, read_spec, with_distinct_names
 from barpoint_referee import limits
 from barpoint_referee.errors import InputError, quoted
 from barpoint_referee.text.narration import printable
+from barpoint_server.bots.folders.members import is_litter
 
-_LITTER = ("__macosx", "__pycache__", "thumbs.db", "desktop.ini")
+_WINDOWS_LITTER = ("thumbs.db", "desktop.ini")
 
 
 def read_hand_ins(folder: str, notify: Callable[[str], None]) -> list[BotSpec]:
@@ -23,7 +24,8 @@ def read_hand_ins(folder: str, notify: Callable[[str], None]) -> list[BotSpec]:
         raise InputError(f"cannot list the bots in {quoted(folder, 200)}: {cause}") from None
     specs = []
     for path in sorted(paths, key=lambda path: (limits.folded(path.name), path.name)):
-        if not (path.name.startswith(".") or path.name.lower() in _LITTER):
+        name = path.name
+        if not (name.startswith(".") or is_litter(name) or name.lower() in _WINDOWS_LITTER):
             try:
                 specs.append(_bot_at(path))
             except InputError as error:

@@ -14,8 +14,9 @@ from barpoint_client.specs import BotSpec
 from barpoint_referee.errors import InputError, quoted
 from barpoint_referee.match.terms import lineup_from, terms_from
 from barpoint_referee.tournament.plan import Plan, read_plan
-from barpoint_server.bots.builds import check_sandbox, is_folder
+from barpoint_server.bots.builds import is_folder
 from barpoint_server.bots.output import BotError, NewOutput
+from barpoint_server.bots.sandbox.checks import check_sandbox
 from barpoint_server.bots.started_bots import StartedBots
 from barpoint_server.live.live_match import LiveMatch
 from barpoint_server.live.lobby import Matchmaker, Priority
@@ -99,7 +100,8 @@ class BatchPlayer:
     async def _start(
         self, batch: Batch, plan: Plan, specs: Sequence[BotSpec], faults: Faults
     ) -> _Running:
-        ready = await faults.prepare(specs, self._log_dir)
+        tried = plan.forfeits and bool(batch.orders)  # every bot is, before such a run begins
+        ready = await faults.prepare(specs, self._log_dir, batch.bots if tried else ())
         referee = scratch_referee(self._database)
         slow = referee.warm_ups.slow
         for bot in batch.slow.intersection(batch.bots):
@@ -107,7 +109,7 @@ class BatchPlayer:
         server = None if all(spec.is_engine for spec in ready) else server_for(referee, plan)
         running = refereeing(referee, server, plan, ready, self._log_dir)
         bots = await self._stack.enter_async_context(running)
-        await bots.start(faults.note)
+        await bots.start(faults.note, again=tried)
         return _Running(batch.bots, referee, bots)
 
 

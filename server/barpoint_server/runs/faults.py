@@ -36,9 +36,18 @@ class Faults:
         if self.by_bot and all(bot in self.by_bot or bot in left_out for bot in self._plan.bots):
             raise InputError("no bot can play: mend the faults above, and run this again")
 
-    async def prepare(self, specs: Sequence[BotSpec], log_dir: Path) -> list[BotSpec]:
-        """Unpack and build these bots. Returns those that are ready to start."""
+    async def prepare(
+        self, specs: Sequence[BotSpec], log_dir: Path, built_before: Collection[str] = ()
+    ) -> list[BotSpec]:
+        """Unpack and build these bots. Returns those that are ready to start.
+
+        If the same code was `built_before`, it is the machine that has changed, so nobody forfeits.
+        """
         ready, failures = await prepare_all(specs, self._plan.sandbox, self._plan.digests, log_dir)
-        for error in failures.values():
+        for bot, error in failures.items():
+            if bot in built_before:
+                raise BotError(
+                    f"{error.what}; the same code built before", error.output, error.path
+                )
             self.note(error)
         return [spec for spec in ready if spec.name not in failures]

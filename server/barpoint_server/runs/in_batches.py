@@ -56,7 +56,7 @@ class BatchRun(ScheduledRun):
         plan, left_out = self.plan, await self._left_out()
         specs = [spec for spec in self.specs if spec.name not in left_out]
         if workers.is_local:
-            specs = await self.faults.prepare(specs, self.log_dir)
+            specs = await self._prepare(specs)
         else:  # only here can it be said why a folder has no digest
             folders = (spec for spec in specs if is_folder(spec, plan.message.sandbox))
             unreadable = [spec for spec in folders if spec.name not in plan.digests]

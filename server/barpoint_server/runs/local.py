@@ -48,7 +48,7 @@ class LocalRun(ScheduledRun):
     async def play(self, stop: asyncio.Event) -> None:
         left_out = await self._left_out()
         wanted = [spec for spec in self.specs if spec.name not in left_out]
-        specs = await unless_stopped(self.faults.prepare(wanted, self.log_dir), stop)
+        specs = await unless_stopped(self._prepare(wanted), stop)
         if specs is None:
             return
         referee = Referee(self.database, served=False)

@@ -58,9 +58,11 @@ class ServerRun(Run):
             registry = RemoteRegistry(self._admin, channel)
             try:
                 existed = await self._create(channel, validate_only=True)
-                left_out = await self._left_out(channel) if existed else set()
+                so_far = await self._fetch_standings(channel) if existed else {"bots": []}
+                left_out = left_out_of(so_far)
                 wanted = [spec for spec in self.specs if spec.name not in left_out]
-                specs = await unless_stopped(self.faults.prepare(wanted, self.log_dir), stop)
+                preparing = self.faults.prepare(wanted, self.log_dir, self._played_as_is(so_far))
+                specs = await unless_stopped(preparing, stop)
                 if specs is None:
                     return
                 bots = StartedBots(self.plan, specs, registry, self.log_dir)
@@ -70,6 +72,10 @@ class ServerRun(Run):
                 raise self._admin.explain(error) from None
             finally:
                 await registry.close()
+
+    def _played_as_is(self, standings: Standings) -> set[str]:
+        played = {(bot["name"], bot["digest"]) for bot in standings["bots"] if bot["decisions"]}
+        return {bot for bot, _ in self.plan.digests.items() & played}
 
     async def _play_to_the_end(
         self, channel: grpc.aio.Channel, bots: StartedBots, left_out: set[str]

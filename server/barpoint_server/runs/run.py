@@ -96,6 +96,10 @@ class ScheduledRun(Run):
     async def _left_out(self) -> set[str]:
         return await asyncio.to_thread(Tournaments(self.database).left_out, self.plan.name)
 
+    async def _prepare(self, specs: Sequence[BotSpec]) -> list[BotSpec]:
+        unchanged = await asyncio.to_thread(Tournaments(self.database).unchanged_bots, self.plan)
+        return await self.faults.prepare(specs, self.log_dir, unchanged)
+
     @contextlib.asynccontextmanager
     async def _scheduling(self, scheduler: Scheduler[Any]) -> AsyncIterator[None]:
         """Run it for the length of a block, once it knows of all the bots that did not start."""

@@ -23,6 +23,7 @@ class Crashes:
     def count(self, result: MatchResult) -> BotError | None:
         """The error for a bot that has now crashed too often."""
         if result.ending == game_pb2.ENDING_CRASHED and result.winner is not None:
+            del self._in_a_row[result.seats[result.winner].bot]
             return self._add(result.seats[1 - result.winner].bot)
         if result.ending != game_pb2.ENDING_NO_SHOW:
             for seat in result.seats:

@@ -26,7 +26,7 @@ from barpoint_server.scheduling.batch import (
 from barpoint_server.scheduling.batch_sizes import BatchSizes
 from barpoint_server.scheduling.crashes import Crashes
 from barpoint_server.scheduling.due import Place, TieKey
-from barpoint_server.scheduling.scheduler import Scheduler
+from barpoint_server.scheduling.scheduler import FORFEITS_AT_ONCE, Scheduler
 from barpoint_server.store.committer import Committer
 from barpoint_server.store.tournaments import StoredTournament
 from barpoint_server.store.writer import LogUpdate
@@ -34,7 +34,6 @@ from barpoint_server.support.tasks import background
 
 _BATCHES_A_WORKER = 3  # with those that wait to be stored
 _LOCAL_SECONDS_AT_MOST = 3  # so that slow bots' first results are not held back
-_FORFEITS_AT_ONCE = 500
 _EVENTS_A_COMMIT = 20_000
 _LAST_COMMITS_SECONDS = 3
 _MOVED = "the run moved to a cluster"
@@ -133,11 +132,11 @@ class BatchScheduler(Scheduler[_SentBatch]):
                 self._send(key, self._sizes.of(key[1], self._unsent / workers))
 
     def _forfeit_due_matches(self) -> None:
-        most = len(self._running) + _FORFEITS_AT_ONCE
+        most = len(self._running) + FORFEITS_AT_ONCE
         for bot in self._ledger.failed:
             for key in list(self._due.of(bot)):
                 if len(self._running) < most:
-                    self._send(key, _FORFEITS_AT_ONCE)
+                    self._send(key, FORFEITS_AT_ONCE)
 
     def _next_tie(self) -> TieKey | None:
         """The first that no worker is playing, so that fewer bots start, or else the first."""
@@ -233,6 +232,8 @@ class BatchScheduler(Scheduler[_SentBatch]):
         self._cancel_unwanted()
         for error in failures if self._is_wanted(sent) else ():
             if self._on_failure(error):
+                working = [spec for spec in self._empty.specs if spec.name != error.to_mend]
+                self._empty = replace(self._empty, specs=working)  # even if it is replaced
                 await self.forfeit(error.to_mend, error.what)
 
     def _until_verdict(self, updates: list[LogUpdate]) -> Iterator[LogUpdate]:

@@ -11,10 +11,8 @@ from barpoint_server.live.referee import Referee
 from barpoint_server.live.stream import CloseReason
 from barpoint_server.scheduling.due import ReadyTies, TieKey
 from barpoint_server.scheduling.no_shows import NoShowTimers
-from barpoint_server.scheduling.scheduler import Scheduler
+from barpoint_server.scheduling.scheduler import FORFEITS_AT_ONCE, Scheduler
 from barpoint_server.store.tournaments import StoredTournament
-
-_FORFEITS_AT_ONCE = 500
 
 
 class LocalScheduler(Scheduler[LiveMatch], Matchmaker, Observer):
@@ -175,7 +173,7 @@ class LocalScheduler(Scheduler[LiveMatch], Matchmaker, Observer):
         # One may have come in this very turn of the event loop.
         self.offer(self._timers.overdue(self._ledger.no_show_ms))
         overdue = self._timers.overdue(self._ledger.no_show_ms) | self._ledger.failed.keys()
-        for key, absent in itertools.islice(self._no_shows(overdue), _FORFEITS_AT_ONCE):
+        for key, absent in itertools.islice(self._no_shows(overdue), FORFEITS_AT_ONCE):
             live = self._create(key)
             live.match.no_show(absent, self._ledger.failure_among(live.match.lineup.bots))
             live.queue_events()

@@ -27,6 +27,7 @@ from barpoint_server.support.tasks import first_of
 
 log = structlog.get_logger()
 
+FORFEITS_AT_ONCE = 500
 _UPDATE_SECONDS = 0.2
 _FAILURES_BEFORE_LOGGING = 25  # the committer reports a short outage
 _RESULTS_BETWEEN_SUBTOTALS = 500

@@ -126,6 +126,14 @@ class Tournaments:
             return ledger.withdrawn | ledger.failed.keys()
         return set()
 
+    def unchanged_bots(self, plan: Plan) -> set[str]:
+        """Those that have the code that they had, if the tournament is stored and expects that."""
+        with contextlib.suppress(NotFoundError), self._database.reading() as connection:
+            ledger = _rulings_alone(connection, plan.name)
+            same = plan.digests.items() & ledger.digests.items()
+            return {bot for bot, _ in same if bot not in ledger.replaceable}
+        return set()
+
     def version(self, name: str) -> tuple[int, ...]:
         """Quick to read, and changes whenever the standings could. Its rulings come first."""
         limits.check_label(name, "the name")

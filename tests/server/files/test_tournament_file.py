@@ -263,7 +263,7 @@ def test_a_remote_bot_is_in_no_sandbox_so_pairs_need_trust(read):
 
 def test_each_entry_of_a_folder_of_hand_ins_is_a_bot(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for folder in ("bob", "Zoë  B ", "x" * 50, "x" * 51, ".git", "__MACOSX"):
+    for folder in ("bob", "Zoë  B ", "x" * 50, "x" * 51, ".git", "__MACOSX", "barpoint-logs"):
         (tmp_path / "in" / folder).mkdir(parents=True)
     for file in ("Ann.py", "ann.c", "cy.tar.gz", "bob notes.txt", "marks.csv", "Thumbs.db"):
         (tmp_path / "in" / file).touch()

@@ -74,6 +74,13 @@ def test_a_bot_that_a_worker_cannot_start_is_refused(shell):
     assert "remote is remote: leave out --cores" in refusal.stderr
 
 
+def test_more_thinkers_than_cores_are_warned_of(shell):
+    shell.write("bot.py", "def choose(prompt):\n    return 0\n")
+    run = *MATCH, "--matches", 2, "--cores", 1, "--concurrency"
+    assert "2 bots can think at once, on 1 core" in shell.run(*run, 2).stderr
+    assert shell.run(*run, 1).stderr == ""
+
+
 def test_cores_are_counted():
     assert (read_cores(None), read_cores("1"), read_cores("Auto")) == (None, 1, usable_cpus())
     for text in ("0", "-1", "1.5", "", "all", str(usable_cpus() + 1)):

@@ -1,13 +1,23 @@
 """With on_failure = "forfeit", a bot that cannot play loses its matches and the rest play on."""
 
+import json
+import os
+
 import pytest
 
 from barpoint_server.bots.output import telling_line
 from tests.support import cup
+from tests.support.folders import FIRST_ACTION, python_bot, write_folder
 
 RUN = ("tournament", "run", "cup.toml")
 BROKEN = "raise ValueError('no weights')\n"
 CRASHER = "def choose(prompt):\n    raise KeyError('no idea')\n"
+
+
+def flags_for(shell, where):
+    if where == "server":
+        return "--server", shell.serve().address
+    return ("--cores", 1) if where == "cores" else ()
 
 
 @pytest.mark.parametrize("where", ["here", "server", "cores"])
@@ -16,10 +26,7 @@ def test_each_failed_bot_has_a_reason_and_its_output_is_for_the_host_alone(shell
     shell.write("crasher.py", CRASHER)
     bots = {"a": "random", "b": "broken.py", "c": "crasher.py", "d": "broken.py"}
     cup.write_cup(shell, bots, matches=12, on_failure="forfeit")
-    flags = ("--cores", 1) if where == "cores" else ()
-    if where == "server":
-        flags = "--server", shell.serve().address
-    run = shell.start(*RUN, *flags, "--json")
+    run = shell.start(*RUN, *flags_for(shell, where), "--json")
     standings = cup.outcome(run)
 
     failures = cup.column(standings, "failure")
@@ -72,3 +79,48 @@ def test_the_line_that_says_most_is_picked(output):
     lines = output.splitlines()
     (wanted,) = (line[1:] for line in lines if line.startswith(">"))
     assert telling_line([line.removeprefix(">") for line in lines]) == wanted
+
+
+@pytest.mark.parametrize("flags", [(), ("--cores", 1)])
+def test_a_bot_that_fails_only_now_and_then_plays_on(shell, flags):
+    """Each crashes in seat 0, so never twice in a row. The fourth start of all fails."""
+    loading = """
+        with open("starts", "a") as starts:
+            starts.write("x")
+            assert starts.tell() != 4
+    """
+    shell.write("bot.py", python_bot("assert prompt.seat", loading))
+    bots = dict.fromkeys("abc", "bot.py")
+    cup.write_cup(shell, bots, variant="grasshopper", matches=12, on_failure="forfeit")
+    standings = shell.json(*RUN, *flags)
+    assert standings["endings"] == {"crashed": 36}
+    assert cup.column(standings, "wins") == {"a": 12, "b": 12, "c": 12}
+
+
+def test_nobody_forfeits_for_a_cache_that_cannot_be_made(shell):
+    shell.write("a.js", "")
+    cup.write_cup(shell, {"a": "a.js", "b": "random"}, on_failure="forfeit")
+    refusal = shell.run(*RUN, env={"BARPOINT_CACHE": "cup.toml/cache"}, status=2)
+    assert "cannot make the cache" in refusal.stderr
+    assert cup.sql(shell, "SELECT name FROM tournaments") == []
+
+
+@pytest.mark.parametrize("where", ["here", "server", "cores"])
+def test_nobody_forfeits_for_a_program_that_has_gone_since_it_played(shell, where):
+    write_folder(shell.folder, {"a/bot.toml": 'run = "cmd:engine"'})
+    engine = write_folder(shell.folder / "bin", {"engine": f"#!/bin/sh\n{FIRST_ACTION}"}) / "engine"
+    engine.chmod(0o755)
+    cup.write_cup(shell, {"a": "a", "b": "random"}, on_failure="forfeit", max_decisions=4)
+    flags = flags_for(shell, where)
+    shell.run(*RUN, *flags, env={"PATH": f"{engine.parent}:{os.environ['PATH']}"})
+    assert "the same code built before" in shell.run(*RUN, *flags, status=2).stderr
+    assert shell.json("tournament", "standings", "Cup")["rulings"] == []
+
+
+@pytest.mark.parametrize(
+    "run", [f"cmd:./{'x' * 300}", """cmd:echo '{"detail": 1e999}'; cat >/dev/null"""]
+)
+def test_an_odd_bot_fails_alone(shell, run):
+    write_folder(shell.folder, {"a/bot.toml": f"run = {json.dumps(run)}"})
+    cup.write_cup(shell, {"a": "a", "b": "random"}, on_failure="forfeit")
+    assert cup.column(shell.json(*RUN), "failure")["a"].startswith("a did not start")

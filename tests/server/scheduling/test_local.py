@@ -94,7 +94,7 @@ def test_an_absent_bot_gets_its_whole_wait_again_after_a_rematch_or_a_pause(refe
 
 def test_subtotals_are_saved_while_a_long_tournament_runs(referee, monkeypatch):
     monkeypatch.setattr("barpoint_server.scheduling.scheduler._RESULTS_BETWEEN_SUBTOTALS", 1)
-    monkeypatch.setattr("barpoint_server.scheduling.local._FORFEITS_AT_ONCE", 16)
+    monkeypatch.setattr("barpoint_server.scheduling.local.FORFEITS_AT_ONCE", 16)
     referee.connect("ann")
     entrants = [{"name": "ann"}, {"name": "ghost"}, {"name": "started", "spec": "cmd:never"}]
     referee.hand_over(entrants, matches=24, no_show="1s")

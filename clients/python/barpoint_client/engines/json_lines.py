@@ -13,6 +13,7 @@ from barpoint_referee.text.json_form import to_dict, to_line
 
 _INDEX = re.compile("[0-9]{1,9}")
 _INDEXES = range(10**9)
+_UNREADABLE = (json_format.ParseError, TypeError, ValueError, OverflowError, SystemError)
 
 
 def write_message(key: str, message: play_pb2.Hello | play_pb2.Prompt | event_pb2.Event) -> str:
@@ -34,7 +35,7 @@ def read_hello(line: str) -> play_pb2.Hello:
         wanted["detail"] = "DETAIL_" + detail.strip().upper().removeprefix("DETAIL_")
     try:
         return json_format.ParseDict(wanted, play_pb2.Hello())
-    except (json_format.ParseError, TypeError, ValueError, SystemError) as error:
+    except _UNREADABLE as error:
         fault = "the engine's reply to the hello is not a Hello"
         raise EngineError(f"{fault}: {error}", public=fault) from None
 
@@ -60,7 +61,7 @@ def _choice_in(fields: dict[str, Any], line: str) -> play_pb2.Answer:
         del known["action"]  # it gave both, to be helpful
     try:
         return json_format.ParseDict(known, play_pb2.Answer())
-    except (json_format.ParseError, TypeError, ValueError, OverflowError, SystemError):
+    except _UNREADABLE:
         return play_pb2.Answer(action=line)
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from barpoint_client.processes import PYTHONS_OUTPUT
-from barpoint_referee.errors import InputError
 from barpoint_referee.tournament.sandbox_limits import SandboxLimits
+from barpoint_server.bots.hosts_error import HostsError
 from barpoint_server.bots.python_environment import sdk_packages
 from barpoint_server.bots.sandbox.runtimes import Runtimes
 from barpoint_server.bots.sandbox.system_calls import MACHINES
@@ -36,8 +36,8 @@ _USUAL_CURE = (
 )
 
 
-class SandboxError(InputError):
-    """The sandbox cannot run here. That is never a bot's fault."""
+class SandboxError(HostsError):
+    """The sandbox cannot run here."""
 
     def __init__(self, cause: str, cure: str = "") -> None:
         cure = cure or next((c for words, c in _CURES.items() if words in cause), _USUAL_CURE)

@@ -20,6 +20,7 @@ from barpoint_server.bots.sandbox.runtimes import Runtimes
 
 # A compiler needs far more than the bot that it makes.
 _LEAST = SandboxLimits(memory=2 * 2**30, processes=512, disk=2**30)
+_RAISED = ("memory", "processes", "disk", "output")
 _MOST_ENTRIES = 100_000
 _LONGEST_PATH_BYTES = 1024
 _MODE = 0o755
@@ -29,7 +30,7 @@ async def build_in_sandbox(
     command: str, source: Source, target: Path, runtimes: Runtimes, limits: SandboxLimits, log: Log
 ) -> str:
     """Put the built folder in `target`. Returns what the build did wrong, if anything."""
-    raised = {key: max(getattr(limits, key), getattr(_LEAST, key)) for key in _LEAST._fields[:4]}
+    raised = {key: max(getattr(limits, key), getattr(_LEAST, key)) for key in _RAISED}
     layout = Layout(runtimes, limits._replace(**raised), None)
     sandbox = await Sandbox.open(layout, f"exec </dev/null >&2; {command}", "", log)
     with contextlib.closing(sandbox), contextlib.ExitStack() as stack:

@@ -15,6 +15,8 @@ from barpoint_server.support.tasks import first_of
 
 # A turn this short is not worth a measurement, nor the signals that stop and wake one thread.
 _SHORT_TURN_SECONDS = 0.002
+# A match that waits for a bot must not hold the core that this bot needs, to start.
+_IDLE_CORE_SECONDS = 1
 
 
 async def start_in_sandbox(
@@ -41,7 +43,8 @@ class _SandboxedEngine(Engine):
         self._inner = inner
         self._sandbox = sandbox
         self._core = core
-        self._match = contextlib.ExitStack()  # holds its match's core
+        self._claim = contextlib.ExitStack()  # on its match's core
+        self._leaving_core: asyncio.TimerHandle | None = None  # while it has that claim
         self._loop = asyncio.get_running_loop()
         self._pausing: asyncio.TimerHandle | None = None
         self._idle_since: float | None = None
@@ -61,17 +64,18 @@ class _SandboxedEngine(Engine):
 
     def tell(self, event: event_pb2.Event) -> None:
         if event.HasField("match_started"):
-            self._match.close()
-            self._core = self._match.enter_context(CORES.for_match(event.match_id, self._core))
-            self._sandbox.move_to(self._core)
+            self._idle_since = time.monotonic()
+            self._take_core(event.match_id)
             self._sandbox.begin_match()
         elif event.HasField("match_ended"):
-            self._match.close()
+            self._leave_core()
         self._inner.tell(event)
 
     async def ask(self, prompt: Question) -> play_pb2.Answer:
         asked_at, self._idle_since = time.monotonic(), None
-        self._sandbox.resume()
+        if not self._leaving_core:
+            self._take_core(prompt.match_id)
+        self._sandbox.begin_turn()
         try:
             answer = await self._inner.ask(prompt)
         except EngineError:
@@ -97,7 +101,26 @@ class _SandboxedEngine(Engine):
         self._idle_since = None
         self._sandbox.close()
         self._inner.kill()
-        self._match.close()
+        self._leave_core()
+
+    def _take_core(self, match_id: str) -> None:
+        self._leave_core()
+        self._core = self._claim.enter_context(CORES.for_match(match_id, self._core))
+        self._sandbox.move_to(self._core)
+        self._leaving_core = self._loop.call_later(_IDLE_CORE_SECONDS, self._leave_core_if_idle)
+
+    def _leave_core_if_idle(self) -> None:
+        """An opponent in a sandbox keeps the core for both, while it thinks."""
+        if self._idle_since and time.monotonic() - self._idle_since > _IDLE_CORE_SECONDS:
+            self._leave_core()
+        else:
+            self._leaving_core = self._loop.call_later(_IDLE_CORE_SECONDS, self._leave_core_if_idle)
+
+    def _leave_core(self) -> None:
+        if self._leaving_core:
+            self._leaving_core.cancel()
+            self._leaving_core = None
+        self._claim.close()
 
     def _pause_if_idle(self) -> None:
         self._pausing = None

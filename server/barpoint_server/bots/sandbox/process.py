@@ -59,6 +59,7 @@ class Sandbox:
         self._output = 0
         self._paused = False
         self._stopped: CpuTimes | None = None  # once they are measured in this pause
+        self._excused = 0.0  # of the CPU that it may yet use in this pause
         self._out_of_turn = 0.0
         with self._resources, contextlib.ExitStack() as theirs:
             self._info, info = _pipe(self._resources, theirs)
@@ -155,6 +156,7 @@ class Sandbox:
 
     def resume(self) -> None:
         if self._paused:
+            self._count_out_of_turn()
             self._paused, self._stopped = False, None
             self._signal(signal.SIGCONT)
 
@@ -162,6 +164,10 @@ class Sandbox:
 
     def begin_match(self) -> None:
         self._output, self._out_of_turn = 0, 0.0
+
+    def begin_turn(self) -> None:
+        self._tail = b""  # what it said earlier explains no failure now
+        self.resume()
 
     def log(self, output: bytes) -> None:
         """Take what it wrote for its author."""
@@ -203,13 +209,19 @@ class Sandbox:
     def _check_still(self) -> None:
         """A timer can wake a stopped process. This is quick, since it may be another's turn."""
         if self._stopped is None:
+            self._stopped, self._excused = CpuTimes(self._members()), _STOPPING_SECONDS
+        elif self._count_out_of_turn():
             self._stopped = CpuTimes(self._members())
-        elif (used := self._stopped.used()) > _STOPPING_SECONDS:
-            self._stopped = CpuTimes(self._members())
-            self._out_of_turn += used
             self.pause()
-            if self._out_of_turn > _OUT_OF_TURN_SECONDS:
-                self._fail("CPU out of turn", f"{1000 * _OUT_OF_TURN_SECONDS:g} ms")
+
+    def _count_out_of_turn(self) -> bool:
+        """Returns whether it has run since it was last measured in this pause."""
+        used = self._stopped.used() if self._stopped else 0
+        self._out_of_turn += max(0, used - self._excused)
+        self._excused = max(0, self._excused - used)
+        if self._out_of_turn > _OUT_OF_TURN_SECONDS:
+            self._fail("CPU out of turn", f"{1000 * _OUT_OF_TURN_SECONDS:g} ms")
+        return used > 0
 
     def _fail(self, limit: str, value: str) -> None:
         if not self.passed.done():

@@ -59,6 +59,11 @@ def test_a_hog_fails_and_the_limit_is_named(tmp_path, hog):
     assert answer.failure == f"it passed the limit on {limit}"
 
 
+def test_what_a_bot_said_earlier_is_not_taken_for_a_limit(tmp_path):
+    answer = answer_in_sandbox(tmp_path, "raise KeyError", "print('I may run out of memory')")
+    assert answer.failure.startswith("KeyError")
+
+
 def test_a_bot_within_its_limits_plays_though_its_forks_share_memory(tmp_path):
     thinking = """
         kept = b"x" * 40 * 2**20

@@ -116,3 +116,16 @@ def test_matches_spread_over_the_cores_and_a_start_gives_way(monkeypatch):
             assert await waiting == 1001
 
     asyncio.run(share())
+
+
+def test_resumed_matches_leave_a_core_for_the_sandboxes_that_they_wait_for(shell):
+    shell.write("bot.py", python_bot("time.sleep(600 * (int(os.environ['GOMEMLIMIT']) < 2**29))"))
+    bots = dict.fromkeys("abcd", "bot.py")
+    run = "tournament", "run", "cup.toml", "--sandbox"
+    cup.write_cup(shell, bots, max_decisions=4, concurrency=6)
+    runner = shell.start(*run)  # with the usual memory, they all think until it is killed
+    wait_until(lambda: len(cup.sql(shell, "SELECT id FROM matches")) == 6, "every match")
+    cup.kill(shell, runner)
+
+    cup.write_cup(shell, bots, max_decisions=4, concurrency=1)
+    assert shell.json(*run, "--memory", "1G")["endings"] == {"max_decisions": 6}

@@ -12,8 +12,9 @@ import pytest
 from barpoint_client.specs import read_bot
 from barpoint_referee.errors import InputError
 from barpoint_referee.tournament.sandbox_limits import SandboxLimits
-from barpoint_server.bots.builds import check_sandbox, prepare_alone
+from barpoint_server.bots.builds import prepare_alone
 from barpoint_server.bots.sandbox import bubblewrap
+from barpoint_server.bots.sandbox.checks import check_sandbox
 from tests.support.folders import (
     FIRST_ACTION,
     answer_in_sandbox,
