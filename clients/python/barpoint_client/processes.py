@@ -23,6 +23,7 @@ _DEFAULT_START_UP = "30s"
 CAN_PASS_SOCKETS = _HAS_GROUPS = os.name == "posix"
 _WATCHER = ("/bin/sh", "-c", "trap '' HUP INT TERM; read line; kill -s KILL 0")
 _HOSTS_SECRETS = ("BARPOINT_DB", "BARPOINT_ADMIN_TOKEN", "PGPASSWORD")
+_FROM_A_SHELL = {134: "Aborted", 136: "Arithmetic fault", 139: "Segmentation fault"}
 PYTHONS_OUTPUT = {
     "PYTHONUNBUFFERED": "1",  # or what a bot printed is lost when it is killed
     "PYTHONIOENCODING": "utf-8:backslashreplace",  # or Windows writes files in its code page
@@ -137,6 +138,8 @@ def _start_watcher() -> subprocess.Popen[bytes]:
 
 def describe_exit(status: int) -> str:
     """An exit status in words."""
+    if status in _FROM_A_SHELL:
+        return f"exited with status {status} ({_FROM_A_SHELL[status]})"
     if status >= 0:
         return f"exited with status {status}"
     return f"was ended by signal {-status} ({signal.strsignal(-status)})"

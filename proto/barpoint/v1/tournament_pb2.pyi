@@ -409,6 +409,11 @@ class RematchRuling(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     MATCH_IDS_FIELD_NUMBER: _builtins.int
+    BOT_FIELD_NUMBER: _builtins.int
+    bot: _builtins.str
+    """In their place: all of this bot's that are open to a rematch. The stored
+    ruling lists them in `match_ids`.
+    """
     @_builtins.property
     def match_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The matches."""
@@ -417,10 +422,11 @@ class RematchRuling(_message.Message):
         self,
         *,
         match_ids: _abc.Iterable[_builtins.str] | None = ...,
+        bot: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["match_ids", b"match_ids"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "match_ids", b"match_ids"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

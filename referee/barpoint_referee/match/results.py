@@ -10,7 +10,8 @@ from barpoint_referee.match.machine import Match
 _CRASHED = " crashed"
 _KIND = re.compile(
     r"[A-Z]\w{0,60}(?=:)|[\w.]{0,100}(?:Error|Exception)(?=:|$)"
-    r"|(?:its process|the engine) (?:exited with status \d+|was ended by signal \d+ \([\w ]+\))"
+    r"|(?:its process|the engine) (?:exited with status|was ended by signal) \d+"
+    r"(?: \([\w ]{1,40}\))?"
     r"|it passed the limit on [\w ]{1,30} \([\w .]{1,20}\)",
     re.ASCII,
 )

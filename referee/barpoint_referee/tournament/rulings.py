@@ -159,18 +159,35 @@ class _Rematch(_Kind[tournament_pb2.RematchRuling]):
     names_a_match = True
 
     def check(self, amended: AmendedPlan, results: Sequence[MatchResult]) -> None:
-        if not self.fields.match_ids:
-            raise InputError("name a match to play again")
+        if bool(self.fields.match_ids) == bool(self.fields.bot):
+            raise InputError("name a match to play again, or else a bot")
         found = [_find_match(given, amended, results) for given in self.fields.match_ids]
         for result in found:
             if gone := amended.withdrawn.intersection(seat.bot for seat in result.seats):
                 raise InputError(f"{quoted(min(gone))} is withdrawn, so it cannot play again")
+        found = found or self._matches_of_bot(amended, results)
         self.fields.match_ids[:] = dict.fromkeys(result.match_id for result in found)
+
+    def _matches_of_bot(
+        self, amended: AmendedPlan, results: Sequence[MatchResult]
+    ) -> list[MatchResult]:
+        bot = self.fields.bot = _find_bot(self.fields.bot, amended.plan)
+        found = []
+        for result in results:
+            bots = {seat.bot for seat in result.seats}
+            stands = result.match_id not in amended.set_aside and not bots & amended.withdrawn
+            if bot in bots and stands and not _is_closed(result, amended):
+                found.append(result)
+        if not found:
+            raise InputError(f"{quoted(bot)} has no match that can be played again")
+        return found
 
     def apply(self, amended: AmendedPlan) -> None:
         amended.set_aside.update(self.fields.match_ids)
 
     def describe(self) -> str:
+        if bot := self.fields.bot:
+            return f"rematch of {bot}'s matches ({len(self.fields.match_ids)})"
         return f"rematch of {', '.join(self.fields.match_ids)}"
 
 
@@ -274,6 +291,10 @@ def _find_bot(name: str, plan: Plan) -> str:
     raise InputError(f"{quoted(name)} is not in this tournament")
 
 
+def _is_closed(result: MatchResult, amended: AmendedPlan) -> bool:
+    return amended.plan.format is Format.KNOCKOUT and result.round < len(amended.rounds)
+
+
 def _find_match(given: str, amended: AmendedPlan, results: Sequence[MatchResult]) -> MatchResult:
     """The match whose id starts so, if it is still open to a ruling."""
     start = given.strip().lower()
@@ -287,7 +308,7 @@ def _find_match(given: str, amended: AmendedPlan, results: Sequence[MatchResult]
         raise InputError(f"match {result.match_id} has already been set aside for a rematch")
     if void := amended.voided.intersection(seat.bot for seat in result.seats):
         raise InputError(f"the results of {quoted(min(void))} are void, this match among them")
-    if amended.plan.format is Format.KNOCKOUT and result.round < len(amended.rounds):
+    if _is_closed(result, amended):
         raise InputError(
             f"round {result.round + 1} is already paired, so round {result.round} stands: "
             "pause a knockout to keep a round open"

@@ -196,15 +196,17 @@ class _Preparation:
         warning = asyncio.get_running_loop().call_later(
             _SLOW_BUILD_SECONDS, lambda: log.warning("still building a bot", bot=self._spec.name)
         )
+        # A copy's times mean nothing, so make must not take an old program for a new one.
+        script = f"export MAKEFLAGS=B\n{command}" if os.name == "posix" else command
         try:
             if limits := self._sandbox:
                 runtimes = find_runtimes(python_environment(limits.python), for_a_build=True)
                 _check_program(command, runtimes.search_path)
                 write = self._output.write
-                fault = await build_in_sandbox(command, source, folder, runtimes, limits, write)
+                fault = await build_in_sandbox(script, source, folder, runtimes, limits, write)
             else:
                 _check_program(command, None)
-                fault = await self._build_here(command, folder)
+                fault = await self._build_here(script, folder)
         finally:
             warning.cancel()
         if fault:

@@ -6,6 +6,7 @@ import zlib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from barpoint_client.engines.command import SURPLUS, SURPLUS_HINT
 from barpoint_referee.errors import InputError
 from barpoint_referee.match.results import kind_of_error
 from barpoint_referee.text.narration import printable
@@ -14,7 +15,7 @@ LARGEST_BYTES = 64 * 1024 * 1024
 _KEPT_BYTES = 1024 * 1024
 TAIL_BYTES = 4096
 _TAIL_LINES = 20
-_ERROR = re.compile(rb"\berror\b", re.IGNORECASE)
+_ERROR = re.compile(rb"\berror\b|undefined ref", re.IGNORECASE)
 _BYTES_A_BATCH = 1024 * 1024  # for each process
 _STEM_CHARACTERS = 48  # of up to 4 bytes, and a file's name has at most 255
 _EXCEPTION = re.compile(r"[\w.]+(Error|Exception|Exit|Interrupt)\b")
@@ -64,6 +65,8 @@ def telling_line(lines: Sequence[str]) -> str:
 def kind_of_crash(lines: Sequence[str]) -> str:
     """As much of a crashed bot's output as anyone may read, to follow other words."""
     last = lines[-1].removeprefix("barpoint: ") if lines else ""
+    if last.endswith(SURPLUS_HINT):
+        return f": {SURPLUS}"
     kind = kind_of_error(last) or kind_of_error(telling_line(lines))
     return f": {kind}" if kind else ""
 
@@ -71,6 +74,16 @@ def kind_of_crash(lines: Sequence[str]) -> str:
 def log_path(folder: Path, bot: str, process_number: int = 1) -> Path:
     number = "" if process_number == 1 else f".{process_number}"
     return folder / f"{file_stem(bot)}{number}.log"
+
+
+def note_in_log(error: BotError, folder: Path) -> None:
+    """End a failed bot's file with the cause, so that the host can pass the file on."""
+    if not error.output:
+        error.path = log_path(folder, error.to_mend)
+    with contextlib.suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+        with error.path.open("a", encoding="utf-8") as file:
+            file.write(f"barpoint: {error.what}\n")
 
 
 class BotLog:

@@ -6,8 +6,9 @@ This loads a whole referee, so a command imports it only once its arguments are 
 import asyncio
 import contextlib
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
+from pathlib import Path
 
 from barpoint.v1 import tournament_pb2
 from barpoint_client.channel import DEFAULT_SERVER, RefereeError
@@ -15,10 +16,10 @@ from barpoint_client.specs import BotSpec, Kind
 from barpoint_referee.errors import InputError
 from barpoint_referee.text.narration import counted
 from barpoint_referee.tournament.plan import Plan
-from barpoint_server.bots.output import BotError, check_log_dir
+from barpoint_server.bots.output import BotError, check_log_dir, note_in_log
 from barpoint_server.bots.sandbox.checks import check_sandbox
 from barpoint_server.bots.started_bots import thinking_at_once
-from barpoint_server.cli.display.faults import fault_documents, fault_table
+from barpoint_server.cli.display.faults import advice_on_failed_bots, fault_documents, fault_table
 from barpoint_server.cli.display.output import note, print_json
 from barpoint_server.cli.display.progress import show_progress
 from barpoint_server.cli.display.standings import duration, report
@@ -51,7 +52,7 @@ def play_and_report(
         with run.opened():
             signal, progress = asyncio.run(_play(run))
     except InputError as error:
-        _show_faults(run.faults.by_bot.values())
+        _show_faults(run.faults.by_bot.values(), flags.log_dir)
         if isinstance(error, BotError):
             _allow_other_code(run.plan, error.to_mend, location)
         raise
@@ -59,7 +60,8 @@ def play_and_report(
         print_json({**progress.standings, "seconds": round(progress.seconds, 3)})
     elif progress:
         print(*report(progress.standings), sep="\n", flush=True)
-    _show_faults(run.faults.by_bot.values())
+    _show_faults(run.faults.by_bot.values(), flags.log_dir)
+    _advise(progress and progress.standings)
     if not signal:
         return 0
     for line in run.how_to_go_on(progress):
@@ -85,6 +87,8 @@ def try_and_forecast(
     started = [spec for spec in specs if spec.name in names]
     remaining = so_far["remaining"] if so_far else plan.scheduled
     found = asyncio.run(dry_run(plan, started, remaining, flags.cores or 1, flags.log_dir))
+    _show_faults(found.faults, flags.log_dir)
+    _advise(so_far)
     if json:
         size = {"rounds": plan.rounds, "matches": plan.scheduled, "remaining": remaining}
         faults = fault_documents(found.faults)
@@ -93,7 +97,6 @@ def try_and_forecast(
         tried = bool(started) and not found.faults
         _print_forecast(plan, found.forecast, remaining, begun=bool(so_far), tried=tried)
     if found.faults:
-        _show_faults(found.faults)
         advice = f". {SLOW_START_ADVICE}" if found.was_cold else ""
         raise InputError(f"{len(found.faults)} of {counted(len(started), 'bot')} failed{advice}")
 
@@ -163,8 +166,15 @@ def _check_machine(
         )
 
 
-def _show_faults(errors: Iterable[BotError]) -> None:
+def _show_faults(errors: Collection[BotError], log_dir: Path) -> None:
+    for error in errors:
+        note_in_log(error, log_dir)
     if lines := fault_table(errors):
+        note("\n".join(["", *lines]))
+
+
+def _advise(standings: Standings | None) -> None:
+    if lines := standings and advice_on_failed_bots(standings):
         note("\n".join(["", *lines]))
 
 

@@ -110,6 +110,18 @@ def test_a_knockout_winner_that_withdraws_gives_way_until_the_next_round_is_pair
     assert (paper.due(), paper.column("rank")) == ([], [4, 3, 2, 1])
 
 
+def test_a_rematch_of_a_bot_takes_those_of_its_matches_that_stand():
+    paper = Paper("abcd", matches=2).finish()
+    paper.rule(withdraw={"bot": "d"})
+    for _ in range(2):
+        paper.rule(rematch={"bot": "A"})
+        assert paper.standings["rulings"][-1]["text"] == "rematch of a's matches (4)"
+        assert sorted("".join(each.bots) for each in paper.due()) == ["ab", "ac", "ba", "ca"]
+        with pytest.raises(InputError, match="no match that can be played again"):
+            paper.rule(rematch={"bot": "a"})
+        paper.finish()
+
+
 def test_a_rematch_reopens_the_same_slot():
     paper = Paper("ab", matches=2)
     first = paper.due()[0]

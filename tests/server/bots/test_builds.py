@@ -98,6 +98,14 @@ def test_a_build_runs_once_for_each_digest_and_leaves_the_folder_alone(here):
     assert (here / "builds").read_text() == "built\n" * 2
 
 
+@needs("make")
+def test_make_takes_no_leftover_program_for_a_new_one(here):
+    files = {"bot.toml": 'build = "make"\nrun = "cmd:sh z"', "a": FIRST_ACTION, "z": "exit 1"}
+    write_folder(here / "bot", files | {"Makefile": "z: a\n\tcp a z\n"})
+    with asking("bot") as ask:
+        assert ask().WhichOneof("choice") == "index"
+
+
 def test_a_failed_build_shows_its_first_error_and_is_tried_again(here):
     build = f"test -e {here}/mended || (seq 50; echo a.c: error: oops; seq 50; exit 3)"
     write_folder(here / "mine", {"bot.toml": f"build = '{build}'", "bot.py": ""})

@@ -6,8 +6,10 @@ import pytest
 
 from barpoint_referee.errors import InputError
 from barpoint_referee.tournament.sandbox_limits import SandboxLimits
+from barpoint_server.files.hand_ins import read_hand_ins
 from barpoint_server.files.tournament_file import read_tournament_file
 from barpoint_server.support.toml_file import LARGEST_BYTES
+from tests.support.folders import write_folder
 
 GRASSHOPPER = 'variant = "grasshopper"\n'
 BACKGAMMON = 'variant = "backgammon"\n'
@@ -275,6 +277,13 @@ def test_each_entry_of_a_folder_of_hand_ins_is_a_bot(tmp_path, monkeypatch):
         "Skipping in/bob notes.txt",
         "Skipping in/marks.csv",
     ]
+
+
+def test_an_archive_is_found_in_the_folder_that_a_courses_site_puts_around_it(tmp_path):
+    files = ["Ann Lee_12_assignsubmission_file/bot.zip", "bob/bot.py", "bob/weights.zip"]
+    write_folder(tmp_path, dict.fromkeys([*files, files[0].replace("bot.zip", "report.pdf")], ""))
+    found = [(spec.name, spec.path) for spec in read_hand_ins(str(tmp_path), print)]
+    assert found == [("Ann Lee", tmp_path / files[0]), ("bob", tmp_path / "bob")]
 
 
 def test_a_folder_of_hand_ins_that_is_not_there_is_named(read):

@@ -33,7 +33,9 @@ def test_each_failed_bot_has_a_reason_and_its_output_is_for_the_host_alone(shell
     assert (failures["a"], failures["c"]) == (None, "c crashed 5 times in a row: KeyError")
     assert failures["b"].startswith("b did not start")
     assert (cup.column(standings, "wins")["a"], cup.column(standings, "wins")["b"]) == (36, 0)
-    table = run.stderr.splitlines()[-3:]
+    table = run.stderr.partition("\nBot ")[2].splitlines()[1:]
+    assert "Some bots met c before the failure" in run.stderr
+    assert (shell.folder / "barpoint-logs/c.log").read_text().endswith(f"{failures['c']}\n")
     assert "ValueError: no weights" in table[0]
     assert "KeyError: 'no idea'" in table[1]
     assert table[1].endswith("barpoint-logs/c.log")
@@ -45,14 +47,35 @@ def test_each_failed_bot_has_a_reason_and_its_output_is_for_the_host_alone(shell
     shell.run("verify")
 
 
-def test_a_failed_bot_is_not_started_when_the_run_is_carried_on(shell):
+def test_a_failed_bot_is_not_started_again_until_the_advice_is_followed(shell):
     shell.write("broken.py", "open('starts', 'a').write('x')\n" + BROKEN)
     cup.write_cup(shell, {"a": "random", "b": "broken.py"}, on_failure="forfeit")
     shell.run(*RUN)
-    shown = shell.run(*RUN).stdout
+    again = shell.run(*RUN)
+    shown = again.stdout
     assert (shell.folder / "starts").read_text() == "x"
     assert "b (failed)" in shown
     assert shown.count("b did not start") == 1
+
+    shell.write("broken.py", python_bot("pass"))
+    for command in again.stderr.splitlines()[-1].replace("BOT", "b").split("&&"):
+        shell.run(*command.split()[1:])
+    assert shell.json(*RUN)["endings"] == {"normal": 1}
+    shell.run("verify")
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        ("printf '0\\n0\\n'", "the engine wrote a line too many"),
+        ("exit 139", "the engine exited with status 139 (Segmentation fault)"),
+    ],
+)
+def test_the_standings_say_how_an_engine_crashed(shell, fault, cause):
+    engine = f"cmd:read hello; echo ready; while read prompt; do {fault}; done"
+    cup.write_cup(shell, {"a": engine, "b": "random"}, matches=6, on_failure="forfeit")
+    failure = cup.column(shell.json(*RUN, "--cores", 1), "failure")["a"]
+    assert failure == f"a crashed 5 times in a row: {cause}"
 
 
 def test_if_every_bot_fails_all_are_reported_and_nothing_is_stored(shell):

@@ -22,6 +22,7 @@ SURPLUS_HINT = (
     "stdout takes one line for the hello and one for each prompt, "
     "so write anything else to stderr, or start it with #"
 )
+SURPLUS = "the engine wrote a line too many"
 AFTER_THE_LAST = "after its last answer"
 _HINT_SECONDS = 3.0
 _FIRST_POLL_SECONDS = 0.005  # an engine that waits for a prompt has read it by then
@@ -33,7 +34,7 @@ class SurplusLineError(EngineError):
     def __init__(self, line: Line, when: str) -> None:
         super().__init__(
             f"the engine wrote {quoted(line.text, 120)} {when}: {SURPLUS_HINT}",
-            public="the engine wrote a line too many",
+            public=SURPLUS,
         )
 
 

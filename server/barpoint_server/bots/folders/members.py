@@ -17,7 +17,9 @@ _MOST_MEMBERS = 3 * MOST_FILES  # with folders and litter
 _MOST_DEPTH = 32
 _LONGEST_PATH, _LONGEST_PART = 512, 255
 _LITTER = re.compile(
-    r"__MACOSX|\.DS_Store|\._.*|__pycache__|\.git|\.venv|barpoint\.db.*|barpoint-logs", re.DOTALL
+    r"__MACOSX|\.DS_Store|\._.*|__pycache__|\.git|\.?venv|barpoint\.db.*|barpoint-logs"
+    r"|\.bin",  # npm's links
+    re.DOTALL,
 )
 _LEAVES_THE_FOLDER = re.compile(r"^/|(^|/)(\.\.(/|\Z)|[A-Za-z]:)")
 _ODD_CHARACTER = re.compile(r"[\0\\\ud800-\udfff]")  # a surrogate is a byte that was not UTF-8

@@ -211,6 +211,10 @@ def _python_spec(name: str, arguments: list[str]) -> str:
 
 def _lines_for(name: str, source: Source) -> str:
     run, build = _recipe_for(name, source)
+    folder, suffix = posixpath.dirname(name), posixpath.splitext(name)[1]
+    beside = [each for each in source.names if posixpath.dirname(each) == folder]
+    if suffix != ".rs" and sum(each.endswith(suffix) for each in beside) > 1:  # rustc finds its own
+        build = build.replace(f"./{name}", posixpath.join(".", folder, f"*{suffix}"))
     return f"{_line(run)} and {_line(build, 'build')}" if build else _line(run)
 
 

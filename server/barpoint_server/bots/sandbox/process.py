@@ -173,6 +173,8 @@ class Sandbox:
         """Take what it wrote for its author."""
         self._output += len(output)
         if self._output > self._limits.output:
+            if not self.passed.done():
+                self._log(b"\n")  # it may be cut off in the middle of a line
             self._fail("output", write_size(self._limits.output))
         else:
             self._tail = (self._tail + output)[-TAIL_BYTES:]

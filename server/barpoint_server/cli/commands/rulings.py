@@ -99,9 +99,12 @@ def _withdraw(
 
 
 @_ruling("rematch")
-def _rematch(matches: Annotated[list[str], Argument(metavar="MATCH", help=_MATCH_HELP)]) -> Ruling:
+def _rematch(
+    matches: Annotated[list[str] | None, Argument(metavar="MATCH", help=_MATCH_HELP)] = None,
+    bot: Annotated[str, Option(metavar="NAME", help="All of this bot's matches.")] = "",
+) -> Ruling:
     """Set matches aside, and have them played again."""
-    return Ruling(rematch=RematchRuling(match_ids=matches))
+    return Ruling(rematch=RematchRuling(match_ids=matches, bot=bot))
 
 
 @_ruling("award")

@@ -134,3 +134,7 @@ def test_a_script_with_crlf(refusal, line, name):
 @pytest.mark.parametrize("run", ["bot.py", "cmd:python3 bot.py", "cmd:./unix.sh"])
 def test_crlf_that_does_no_harm(recipe, run):
     assert recipe({"bot.toml": f'run = "{run}"', **SCRIPTS}).run == run
+
+
+def test_the_advice_for_several_sources_builds_them_all(refusal):
+    assert "-o barpoint-build ./s/*.cpp" in refusal({"s/main.cpp": "", "s/eval.cpp": "", "x": ""})

@@ -20,6 +20,7 @@ from tests.support.commands import BARPOINT, as_a_user
 
 BOT = {"bot.py": b"print(1)\n", "data/caf\u00e9.txt": b"weights", "data/empty": b""}
 LITTER = ["__MACOSX/._bot.py", "data/.DS_Store", "._x", ".git/HEAD", "data/__pycache__/x.pyc"]
+LITTER += ["venv/bin/python", "node_modules/.bin/acorn"]
 LITTER += [".venv/bin/python", "barpoint.db-wal", "barpoint-logs/a.log"]
 
 
