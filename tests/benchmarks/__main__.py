@@ -13,7 +13,7 @@ from barpoint_referee.rules.variants import VARIANTS
 from barpoint_referee.tournament.sandbox_limits import SandboxLimits
 from tests.benchmarks import decision, echo, flood, footprint, matches, rules
 from tests.support.commands import Shell
-from tests.support.folders import C_ENGINE
+from tests.support.folders import C_ENGINE, write_folder
 
 
 def in_turns(repeats, *measures):
@@ -80,7 +80,7 @@ def engines(shell, repeats):
         row(f"Decisions a second between C engines, {what}", ours, ("echo, 1 at once", baseline))
     inside, outside = in_turns(2 * repeats - 1, rate(200, "--sandbox"), rate(200))
     row("Decisions a second between C engines, in the sandbox", inside, ("outside it", outside))
-    shell.write("lone/bot.py", "def choose(prompt):\n    return 0\n")
+    write_folder(shell.folder / "lone", {"bot.py": "def choose(prompt):\n    return 0\n"})
     for what, bot in (("a C engine", "engine.c"), ("a Python folder", "lone")):
         starts = (
             footprint.starter(shell.folder / bot, limits) for limits in (SandboxLimits(), None)
