@@ -46,7 +46,7 @@ int main(int count, char **arguments) {
         sched_setaffinity(0, sizeof every, &every);
         if (count > 1) {
             struct sigevent wake = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGCONT};
-            struct itimerspec often = {{0, 3000000}, {0, 3000000}};
+            struct itimerspec often = {{0, 150000000}, {0, 150000000}}; /* past its turn */
             timer_t timer;
             signal(SIGCONT, woken);
             timer_create(CLOCK_MONOTONIC, &wake, &timer);
@@ -56,9 +56,10 @@ int main(int count, char **arguments) {
     }
     for (int lines = 0; getline(&line, &size, stdin) > 0; lines++) {
         fwrite(kept, 1, 1 << 16, stderr);
+        if (lines == 1) close(go[1]);
+        if (lines) usleep(50000); /* so that its children are at work when it answers */
         puts("0");
         fflush(stdout);
-        if (lines == 1) close(go[1]);
     }
 }
 """
@@ -67,18 +68,18 @@ int main(int count, char **arguments) {
 def beside_a_hog(shell, sizes, report):
     write_folder(shell.folder, {"careful.py": CAREFUL, "hog.c": HOG})
     for flags in ([], ["--cores", "auto"]):
-        _play(shell, report, "hog.c", "--matches", sizes.hog_matches, *flags)
-    _play(shell, report, "hog.c --wakes-itself", "--matches", 10)
+        _play(shell, report, "hog.c", "max_decisions", "--matches", sizes.hog_matches, *flags)
+    _play(shell, report, "hog.c --wakes-itself", "crashed", "--matches", 4)
 
 
-def _play(shell, report, hog, *flags):
+def _play(shell, report, hog, ending, *flags):
     runner = shell.start("match", "backgammon", "careful.py", hog, *_TERMS, *flags, real_start=True)
     assert runner.popen.wait() == 0, runner.stderr
     played = json.loads(runner.stdout)
     careful, _ = played["bots"]
-    mean = careful["thinking_ms"] / careful["decisions"]
+    mean = careful["thinking_ms"] / max(1, careful["decisions"])
     report.claim(
-        not careful["forfeit_losses"],
+        not careful["forfeit_losses"] and set(played["endings"]) == {ending},
         f"beside `{hog}`, with {' '.join(map(str, flags))}: {careful['forfeit_losses']} forfeits "
         f"in {careful['decisions']} decisions, of {mean:.0f} ms "
         f"on average; the endings were {played['endings']}",
