@@ -54,7 +54,9 @@ def _required(function):
 
 def command_facts(name, command):
     yield name
-    yield f"{name} needs {sum(each.required for each in command.params)} arguments"
+    # To need fewer breaks no program.
+    for count in range(sum(each.required for each in command.params), len(command.params) + 1):
+        yield f"{name} needs at most {count} arguments"
     arguments = [each for each in command.params if each.param_type_name == "argument"]
     yield from (f"{name} takes argument {place}" for place in range(len(arguments)))
     for option in (each for each in command.params if each not in arguments):
