@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from barpoint.v1 import event_pb2
+from barpoint_referee.contest.state import ContestState
 from barpoint_referee.errors import InputError, quoted
 from barpoint_referee.match.replay import LogError
 from barpoint_referee.match.terms import terms_from
@@ -25,25 +26,12 @@ class ContestCheck:
 
     def check(self, log: Sequence[event_pb2.Event]) -> None:
         """Raise LogError unless a match of the ladder, or a challenge's, is as it claims."""
-        started, match_id = log[0].match_started, log[0].match_id
+        started = log[0].match_started
         if not started.HasField("contest"):
             return
-        seats = list(zip(started.bots, started.contest.versions, strict=True))
-        if self._state and not self._state.numbered.keys() >= set(seats):
+        if self._state and not self._state.numbered.keys() >= set(_versions_in(started)):
             self._state = self._store.state()  # they may be newer than this check
-        for bot, number in seats:
-            if not (self._state and (bot, number) in self._state.numbered):
-                raise LogError(match_id, 1, f"no version {number} of {quoted(bot)} is stored")
-        assert self._state is not None
-        logged, planned = terms_from(started), self._state.plan.terms
-        if (fixed_terms(logged), logged.clock) != (fixed_terms(planned), planned.clock):
-            raise LogError(match_id, 1, "its terms are not the contest's")
-        for event in log:
-            if event.presence.change == event_pb2.PRESENCE_CHANGE_CAME:
-                version = self._state.numbered[seats[event.presence.seat]]
-                if event.presence.digest != version.digest:
-                    fault = f"its code is not version {version.number} of {quoted(version.bot)}"
-                    raise LogError(match_id, event.seq, fault)
+        check_contest_match(log, self._state)
 
     def missing(self) -> Iterator[str]:
         """Each team's version whose code is gone or changed, in words."""
@@ -60,3 +48,27 @@ class ContestCheck:
                 return read_source(path).digest == digest
             except InputError:
                 return False
+
+
+def check_contest_match(log: Sequence[event_pb2.Event], state: ContestState | None) -> None:
+    """Raise LogError unless a log that replays has the contest's terms, and its versions' code."""
+    started, match_id = log[0].match_started, log[0].match_id
+    seats = _versions_in(started)
+    for bot, number in seats:
+        if not (state and (bot, number) in state.numbered):
+            raise LogError(match_id, 1, f"no version {number} of {quoted(bot)} is stored")
+    assert state is not None
+    logged, planned = terms_from(started), state.plan.terms
+    if (fixed_terms(logged), logged.clock) != (fixed_terms(planned), planned.clock):
+        raise LogError(match_id, 1, "its terms are not the contest's")
+    for event in log:
+        if event.presence.change == event_pb2.PRESENCE_CHANGE_CAME:
+            version = state.numbered[seats[event.presence.seat]]
+            if event.presence.digest != version.digest:
+                fault = f"its code is not version {version.number} of {quoted(version.bot)}"
+                raise LogError(match_id, event.seq, fault)
+
+
+def _versions_in(started: event_pb2.MatchStarted) -> list[tuple[str, int]]:
+    """Each seat's bot and number. No version has the number 0, which stands for none."""
+    return list(zip(started.bots, [*started.contest.versions, 0, 0], strict=False))

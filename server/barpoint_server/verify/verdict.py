@@ -30,7 +30,7 @@ class Verdict:
     unfinished: int = 0
     rematches: int = 0
     faults: list[LogError] = field(default_factory=list)  # at most one for each match
-    # Only a whole database has the rest.
+    # Only a whole database, or a published site, has the rest.
     missing: list[str] = field(default_factory=list)  # what has been deleted, in words
     miscounted: list[str] = field(default_factory=list)  # tournaments whose subtotals are wrong
     unplayed: dict[str, int] = field(default_factory=dict)  # matches yet to start, by tournament
@@ -40,6 +40,19 @@ class Verdict:
         return not (self.faults or self.missing or self.miscounted)
 
 
+@dataclass
+class SiteVerdict(Verdict):
+    """What `verify` found in a published site."""
+
+    altered: list[str] = field(default_factory=list)  # the files that are wrong, in words
+    published_by: str = ""  # the version of Barpoint
+    fingerprint: str = ""
+
+    @property
+    def ok(self) -> bool:
+        return super().ok and not self.altered
+
+
 def verify_logs(logs: Iterable[list[event_pb2.Event]]) -> Verdict:
     verdict = Verdict()
     with closing(SeenMatches()) as seen:
@@ -47,7 +60,7 @@ def verify_logs(logs: Iterable[list[event_pb2.Event]]) -> Verdict:
             verdict.matches += 1
             verdict.events += len(log)
             try:
-                match = _replay(log)
+                match = checked_replay(log)
                 verdict.rematches += seen.add(log)
                 verdict.unfinished += match.ended is None
             except LogError as fault:
@@ -96,7 +109,7 @@ def verify_stored(
     return verdict
 
 
-def _replay(log: Sequence[event_pb2.Event], secret: bytes | None = None) -> Match:
+def checked_replay(log: Sequence[event_pb2.Event], secret: bytes | None = None) -> Match:
     match = replay(log, secret)
     check_timestamps(log, match)
     return match
@@ -131,7 +144,7 @@ def _check_stored(match_id: str, stored: StoredMatch) -> None:
     if not stored.events:
         raise LogError(match_id, 1, "it is missing: the log is empty")
     try:
-        match = _replay(stored.events, stored.secret)
+        match = checked_replay(stored.events, stored.secret)
     except LogError as fault:  # under the row's id, whatever the log calls itself
         raise LogError(match_id, fault.seq, fault.fault) from None
     result = result_of(match)

@@ -1,24 +1,31 @@
 """`barpoint verify`."""
 
+import contextlib
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Exit
 
 from barpoint_referee.errors import InputError, quoted
 from barpoint_referee.text.narration import counted, printable
+from barpoint_referee.version import __version__
 from barpoint_server.cli import options
 from barpoint_server.cli.display.output import print_json
 from barpoint_server.cli.host.location import Location, locate_logs, names_a_file
 from barpoint_server.files.jsonl import read_logs
+from barpoint_server.publish.manifest import MANIFEST
 from barpoint_server.store.database import names_a_database
-from barpoint_server.verify.verdict import Verdict, verify_logs
+from barpoint_server.verify.verdict import SiteVerdict, Verdict, verify_logs
 
 
 def command(
     file: Annotated[
         str | None,
-        Argument(metavar="FILE", help="An exported file, - for stdin, or one match's id."),
+        Argument(
+            metavar="FILE",
+            help="An exported file, - for stdin, a published folder, or one match's id.",
+        ),
     ] = None,
     db: options.DbOrServer = None,
     server: options.Server = None,
@@ -26,16 +33,7 @@ def command(
     ca: options.Ca = None,
     json: options.Json = False,
 ) -> None:
-    location = locate_logs(db, server, token, ca)
-    if file and names_a_database(file):
-        location, file = Location(file), None
-    if file and names_a_file(file):
-        verdict, only_logs = verify_logs(read_logs(file)), True
-        if not verdict.matches:
-            raise InputError(f"{file} holds no events")
-    else:
-        with location.open() as host:
-            verdict, only_logs = host.verify(file), bool(location.server)
+    verdict, only_logs = _verify(file, locate_logs(db, server, token, ca))
     if json:
         faults = [{"match_id": f.match_id, "seq": f.seq, "fault": f.fault} for f in verdict.faults]
         print_json({"ok": verdict.ok, **vars(verdict), "faults": faults})
@@ -45,17 +43,46 @@ def command(
     raise Exit(0 if verdict.ok else 1)
 
 
+def _verify(file: str | None, location: Location) -> tuple[Verdict, bool]:
+    """With whether there were only logs to go by."""
+    if file and Path(file).is_dir() and not _names_a_match(file, location):
+        from barpoint_server.publish.site_check import verify_site  # slow to import
+
+        return verify_site(Path(file)), False
+    if file and names_a_database(file):
+        location, file = Location(file), None
+    if file and names_a_file(file):
+        verdict = verify_logs(read_logs(file))
+        if not verdict.matches:
+            raise InputError(f"{file} holds no events")
+        return verdict, True
+    with location.open() as host:
+        return host.verify(file), bool(location.server)
+
+
+def _names_a_match(folder: str, location: Location) -> bool:
+    """A folder that is no site may happen to be named `last`, or after a match."""
+    if names_a_file(folder) or Path(folder, MANIFEST).exists():
+        return False
+    with contextlib.suppress(InputError), location.open() as host:
+        return bool(host.find(folder))
+    return False
+
+
 def _failure(verdict: Verdict) -> Iterator[str]:
     yield from map(str, verdict.faults)
     if verdict.faults:
         yield f"{len(verdict.faults):,} of {counted(verdict.matches, 'match', 'matches')} failed."
+    place = "site" if isinstance(verdict, SiteVerdict) else "database"
     for what in verdict.missing:
-        yield f"Missing from the database: {what}."
+        yield f"Missing from the {place}: {what}."
     for name in verdict.miscounted:
         yield (
             f"The subtotals of {quoted(name)} do not agree with a recount: delete its row "
             "from the table subtotals, and check its standings."
         )
+    if isinstance(verdict, SiteVerdict):
+        yield from (f"{what}." for what in verdict.altered)
 
 
 def _success(verdict: Verdict, only_logs: bool) -> Iterator[str]:
@@ -69,3 +96,8 @@ def _success(verdict: Verdict, only_logs: bool) -> Iterator[str]:
         yield f"Rematches: {verdict.rematches:,}. Check that the standings list a ruling for each."
     for name, count in verdict.unplayed.items():
         yield f"{quoted(name)} is unfinished, with {counted(count, 'match', 'matches')} to start."
+    if isinstance(verdict, SiteVerdict):
+        if verdict.published_by != __version__:
+            yield f"Barpoint {verdict.published_by} published it, so its wording is unchecked."
+        yield f"Fingerprint: {verdict.fingerprint}"
+        yield "Check that this is the one that the host announced."

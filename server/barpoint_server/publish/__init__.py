@@ -1,0 +1,1 @@
+"""`barpoint publish`: a static site of a tournament or a contest, and the check of one."""
