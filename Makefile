@@ -24,15 +24,28 @@ SAMPLES := $(call with,go,go) $(call with,npm,typescript) $(call with,cargo,rust
 # The bots that `barpoint new` writes. Their tests compile them with warnings as errors.
 STARTERS := server/barpoint_server/files/starters
 
-# The web page and the JavaScript starter borrow the TypeScript sample's Prettier.
+PAGE := server/barpoint_server/web/static
+
+# The web page and the JavaScript starter borrow the TypeScript sample's Prettier. It must leave the
+# page's templates alone, since a line break in one is not a space.
 prettier = $(call with,npm,$(MAKE) --silent -C clients/typescript node_modules/.installed && \
 	clients/typescript/node_modules/.bin/prettier --print-width 100 --log-level warn $(1) \
-	server/barpoint_server/web/static $(STARTERS)/javascript/bot.mjs)
+	--embedded-language-formatting off $(PAGE) '!$(PAGE)/vendor' eslint.config.mjs \
+	$(STARTERS)/javascript/bot.mjs)
+
+# $(call libraries,DIR) packs the page's libraries into DIR, each as its .d.ts file lists it.
+libraries = for name in preact fflate; do node_modules/.bin/esbuild --bundle --minify --format=esm \
+	--log-level=warning < $(PAGE)/vendor/$$name.d.ts > $(1)/$$name.js || exit; done; \
+	for name in preact htm fflate; do printf '\n%s %s\n\n' $$name \
+	"$$(node -p "require('./package.json').devDependencies.$$name")"; \
+	cat node_modules/$$name/LICENSE; done > $(1)/LICENSES.txt
+AXE := $(call with,npm,build/axe/node_modules/axe-core)
+PAGE_TOOLS := $(call with,npm,node_modules/.installed)
 
 # The commit of each release. `make test-releases` holds today's code to what each of them did.
 RELEASES := 6f65ae1
 
-.PHONY: demo install samples test test-releases bench soak lint format generate
+.PHONY: demo install samples test test-releases bench soak screenshots lint format generate
 
 demo: .venv/installed
 	@$(BIN)/barpoint demo
@@ -42,7 +55,7 @@ install: .venv/installed
 samples:
 	@for language in $(SAMPLES); do $(MAKE) --silent -C clients/$$language build || exit; done
 
-test: .venv/installed-dev samples
+test: .venv/installed-dev samples $(AXE)
 	$(PYTEST) --dist worksteal
 
 test-releases: .venv/installed-dev $(RELEASES:%=build/releases/%/installed)
@@ -70,7 +83,14 @@ build/open-spiel: | $(BIN)/python
 soak: .venv/installed-dev
 	$(BIN)/python -m tests.soak $(SOAK)
 
-lint: .venv/installed-dev
+# Every view of the page, into build/screenshots, with what the accessibility checker finds.
+screenshots: .venv/installed-dev $(AXE)
+	$(BIN)/python -m tests.screenshots $(SCREENSHOTS)
+
+build/axe/node_modules/axe-core:
+	npm install --prefix build/axe --no-audit --no-fund --no-package-lock axe-core@4.14.1
+
+lint: .venv/installed-dev $(PAGE_TOOLS)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
@@ -88,6 +108,13 @@ lint: .venv/installed-dev
 	$(call with,gofmt,! gofmt -d $(STARTERS)/go 2>&1 | grep .)
 	$(call with,rustfmt,rustfmt --edition 2021 --check $(STARTERS)/rust/bot.rs)
 	$(call prettier,--check)
+ifdef PAGE_TOOLS
+	node_modules/.bin/eslint --max-warnings 0 $(PAGE)
+	node_modules/.bin/tsc
+	@$(call libraries,build/generated)
+	@diff -rq -x '*.d.ts' -x barpoint build/generated $(PAGE)/vendor \
+		|| { echo "The page's libraries are out of date: run make generate"; exit 1; }
+endif
 
 format: .venv/installed-dev
 	$(BIN)/ruff check --fix-only --quiet
@@ -97,10 +124,15 @@ format: .venv/installed-dev
 	$(call with,rustfmt,rustfmt --edition 2021 $(STARTERS)/rust/bot.rs)
 	$(call prettier,--write)
 
-generate: .venv/installed-dev
+generate: .venv/installed-dev $(PAGE_TOOLS)
 	$(BIN)/buf breaking proto --against $(BASELINE)
 	$(BUF_IMAGE) $(BASELINE)
 	$(call protoc,proto)
+	$(if $(PAGE_TOOLS),$(call libraries,$(PAGE)/vendor))
+
+node_modules/.installed: package.json
+	npm install --no-audit --no-fund --ignore-scripts
+	@touch $@
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Barpoint needs Python 3.11 or later: try make PYTHON=python3.11")'

@@ -18,13 +18,14 @@ from barpoint_server.live.referee import Referee
 from barpoint_server.live.seeks import Seeks
 from barpoint_server.rpc.server import Server
 from barpoint_server.scheduling.claimer import Claimer
+from barpoint_server.scheduling.guests import GuestMatches
 from barpoint_server.scheduling.served import ServedTournaments
 from barpoint_server.store.contest import ContestStore
 from barpoint_server.store.database import Database
 from barpoint_server.store.tokens import admin_token_for
 from barpoint_server.support.listening import ListenConfig
 from barpoint_server.support.tasks import Interruption, background
-from barpoint_server.web.process import PageSocket, keep_page_running, web_config
+from barpoint_server.web.process import PageSocket, RefereeLink, keep_page_running, web_config
 
 if TYPE_CHECKING:  # it is slow to import
     from barpoint_server.contest.served import ServedContest
@@ -50,6 +51,7 @@ async def serve(
     contest = make_contest and make_contest(referee)
     tournaments = ServedTournaments(referee, contest.started_bots if contest else dict)
     token = admin_token_for(database.location)
+    guests = GuestMatches(referee, clock, contest.opponents if contest else None)
     server = Server(
         referee,
         listening,
@@ -59,12 +61,20 @@ async def serve(
         clock=clock,
         tournaments=tournaments,
         contest=contest,
+        guests=guests,
     )
+    link = RefereeLink(
+        server.endpoint.server,
+        server.access.page_key,
+        str(server.address),
+        runs_a_contest=bool(contest),
+    )
+    web = web_config(database.location, listening, page, token, link)
     registry = LocalRegistry(referee, server.endpoint)
     async with (
         metrics.following(referee) if metrics else contextlib.nullcontext(),
         referee.running(),
-        background(keep_page_running(web_config(database.location, listening, page, token), page)),
+        background(keep_page_running(web, page)),
         opponents.running(registry),
         tournaments.running(),
     ):
@@ -78,6 +88,7 @@ async def serve(
             server.running(),
             background(claimer.run()),
             contest.running(registry) if contest else contextlib.nullcontext(),
+            guests.running(registry),
         ):
             log.info(
                 "listening",

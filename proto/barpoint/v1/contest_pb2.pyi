@@ -291,6 +291,8 @@ class GetContestResponse(_message.Message):
     WARNINGS_FIELD_NUMBER: _builtins.int
     RULINGS_FIELD_NUMBER: _builtins.int
     TEAMS_WITHOUT_VERSION_FIELD_NUMBER: _builtins.int
+    OPEN_CHALLENGES_FIELD_NUMBER: _builtins.int
+    WITHDRAWN_FIELD_NUMBER: _builtins.int
     status: _builtins.str
     """"open"; "final" once every deadline has passed; or "finished"."""
     team: _builtins.str
@@ -321,6 +323,14 @@ class GetContestResponse(_message.Message):
     def teams_without_version(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """For the host alone: the teams that have no working version."""
 
+    @_builtins.property
+    def open_challenges(self) -> _containers.RepeatedCompositeFieldContainer[Global___OpenChallenge]:
+        """The challenges that have not ended: the team's own, or all for the host."""
+
+    @_builtins.property
+    def withdrawn(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The teams that the host has taken out."""
+
     def __init__(
         self,
         *,
@@ -333,14 +343,50 @@ class GetContestResponse(_message.Message):
         warnings: _abc.Iterable[_builtins.str] | None = ...,
         rulings: _abc.Iterable[Global___ContestRuling] | None = ...,
         teams_without_version: _abc.Iterable[_builtins.str] | None = ...,
+        open_challenges: _abc.Iterable[Global___OpenChallenge] | None = ...,
+        withdrawn: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["deadline", b"deadline", "machine", b"machine", "plan", b"plan"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["deadline", b"deadline", "final", b"final", "machine", b"machine", "plan", b"plan", "rulings", b"rulings", "status", b"status", "team", b"team", "teams_without_version", b"teams_without_version", "warnings", b"warnings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["deadline", b"deadline", "final", b"final", "machine", b"machine", "open_challenges", b"open_challenges", "plan", b"plan", "rulings", b"rulings", "status", b"status", "team", b"team", "teams_without_version", b"teams_without_version", "warnings", b"warnings", "withdrawn", b"withdrawn"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetContestResponse: _TypeAlias = GetContestResponse  # noqa: Y015
+
+@_typing.final
+class OpenChallenge(_message.Message):
+    """A challenge that waits, or is being played."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NUMBER_FIELD_NUMBER: _builtins.int
+    TEAM_FIELD_NUMBER: _builtins.int
+    OPPONENT_FIELD_NUMBER: _builtins.int
+    MATCHES_FIELD_NUMBER: _builtins.int
+    number: _builtins.int
+    """For GetChallenge."""
+    team: _builtins.str
+    """The team that challenged."""
+    opponent: _builtins.str
+    """The rival or the baseline."""
+    matches: _builtins.int
+    """How many matches it has in all."""
+    def __init__(
+        self,
+        *,
+        number: _builtins.int = ...,
+        team: _builtins.str = ...,
+        opponent: _builtins.str = ...,
+        matches: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["matches", b"matches", "number", b"number", "opponent", b"opponent", "team", b"team"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___OpenChallenge: _TypeAlias = OpenChallenge  # noqa: Y015
 
 @_typing.final
 class Machine(_message.Message):
@@ -454,6 +500,52 @@ class GetLadderResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetLadderResponse: _TypeAlias = GetLadderResponse  # noqa: Y015
+
+@_typing.final
+class GetTeamRequest(_message.Message):
+    """Whose record to give."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TEAM_FIELD_NUMBER: _builtins.int
+    team: _builtins.str
+    """A team or a baseline."""
+    def __init__(
+        self,
+        *,
+        team: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["team", b"team"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetTeamRequest: _TypeAlias = GetTeamRequest  # noqa: Y015
+
+@_typing.final
+class GetTeamResponse(_message.Message):
+    """A record on the ladder."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    JSON_FIELD_NUMBER: _builtins.int
+    json: _builtins.str
+    """A document with its versions' ratings, its rating over time, and its results
+    by opponent.
+    """
+    def __init__(
+        self,
+        *,
+        json: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["json", b"json"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetTeamResponse: _TypeAlias = GetTeamResponse  # noqa: Y015
 
 @_typing.final
 class JoinRequest(_message.Message):
@@ -822,6 +914,7 @@ class BotOutput(_message.Message):
     MATCH_ID_FIELD_NUMBER: _builtins.int
     OUTCOME_FIELD_NUMBER: _builtins.int
     TEXT_FIELD_NUMBER: _builtins.int
+    DECISIONS_FIELD_NUMBER: _builtins.int
     version: _builtins.int
     """The version's number."""
     match_id: _builtins.str
@@ -830,6 +923,10 @@ class BotOutput(_message.Message):
     """How that ended, in words."""
     text: _builtins.str
     """The output, or the end of it."""
+    @_builtins.property
+    def decisions(self) -> _containers.RepeatedCompositeFieldContainer[Global___DecisionOutput]:
+        """Of a match: the same text, in parts by the decision during which each came."""
+
     def __init__(
         self,
         *,
@@ -837,14 +934,41 @@ class BotOutput(_message.Message):
         match_id: _builtins.str = ...,
         outcome: _builtins.str = ...,
         text: _builtins.str = ...,
+        decisions: _abc.Iterable[Global___DecisionOutput] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["match_id", b"match_id", "outcome", b"outcome", "text", b"text", "version", b"version"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["decisions", b"decisions", "match_id", b"match_id", "outcome", b"outcome", "text", b"text", "version", b"version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___BotOutput: _TypeAlias = BotOutput  # noqa: Y015
+
+@_typing.final
+class DecisionOutput(_message.Message):
+    """What a bot printed from one prompt until its next."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEQ_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    seq: _builtins.int
+    """The prompt's seq; 0 for what came before any prompt that is known."""
+    text: _builtins.str
+    """The output."""
+    def __init__(
+        self,
+        *,
+        seq: _builtins.int = ...,
+        text: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["seq", b"seq", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DecisionOutput: _TypeAlias = DecisionOutput  # noqa: Y015
 
 @_typing.final
 class CreateChallengeRequest(_message.Message):

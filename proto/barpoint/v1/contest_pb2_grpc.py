@@ -47,6 +47,11 @@ class ContestServiceStub:
                 request_serializer=barpoint_dot_v1_dot_contest__pb2.GetLadderRequest.SerializeToString,
                 response_deserializer=barpoint_dot_v1_dot_contest__pb2.GetLadderResponse.FromString,
                 _registered_method=True)
+        self.GetTeam = channel.unary_unary(
+                '/barpoint.v1.ContestService/GetTeam',
+                request_serializer=barpoint_dot_v1_dot_contest__pb2.GetTeamRequest.SerializeToString,
+                response_deserializer=barpoint_dot_v1_dot_contest__pb2.GetTeamResponse.FromString,
+                _registered_method=True)
         self.Join = channel.unary_unary(
                 '/barpoint.v1.ContestService/Join',
                 request_serializer=barpoint_dot_v1_dot_contest__pb2.JoinRequest.SerializeToString,
@@ -114,6 +119,13 @@ class ContestServiceServicer:
 
     def GetLadder(self, request, context):
         """Gives the ladder, which may be a moment old. For any watcher.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetTeam(self, request, context):
+        """Gives a team's or a baseline's public record. For any watcher.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -202,6 +214,11 @@ def add_ContestServiceServicer_to_server(servicer, server):
                     servicer.GetLadder,
                     request_deserializer=barpoint_dot_v1_dot_contest__pb2.GetLadderRequest.FromString,
                     response_serializer=barpoint_dot_v1_dot_contest__pb2.GetLadderResponse.SerializeToString,
+            ),
+            'GetTeam': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetTeam,
+                    request_deserializer=barpoint_dot_v1_dot_contest__pb2.GetTeamRequest.FromString,
+                    response_serializer=barpoint_dot_v1_dot_contest__pb2.GetTeamResponse.SerializeToString,
             ),
             'Join': grpc.unary_unary_rpc_method_handler(
                     servicer.Join,
@@ -311,6 +328,33 @@ class ContestService:
             '/barpoint.v1.ContestService/GetLadder',
             barpoint_dot_v1_dot_contest__pb2.GetLadderRequest.SerializeToString,
             barpoint_dot_v1_dot_contest__pb2.GetLadderResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetTeam(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/barpoint.v1.ContestService/GetTeam',
+            barpoint_dot_v1_dot_contest__pb2.GetTeamRequest.SerializeToString,
+            barpoint_dot_v1_dot_contest__pb2.GetTeamResponse.FromString,
             options,
             channel_credentials,
             insecure,

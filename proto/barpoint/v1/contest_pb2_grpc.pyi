@@ -40,6 +40,8 @@ class ContestServiceStub:
     """Describes the contest, and the machine that runs its bots. For any watcher."""
     GetLadder: _grpc.UnaryUnaryMultiCallable[_contest_pb2.GetLadderRequest, _contest_pb2.GetLadderResponse]
     """Gives the ladder, which may be a moment old. For any watcher."""
+    GetTeam: _grpc.UnaryUnaryMultiCallable[_contest_pb2.GetTeamRequest, _contest_pb2.GetTeamResponse]
+    """Gives a team's or a baseline's public record. For any watcher."""
     Join: _grpc.UnaryUnaryMultiCallable[_contest_pb2.JoinRequest, _contest_pb2.JoinResponse]
     """Signs a team up, if the contest allows that. It needs no token."""
     Submit: _grpc.StreamUnaryMultiCallable[_contest_pb2.SubmitRequest, _contest_pb2.SubmitResponse]
@@ -75,6 +77,8 @@ class ContestServiceAsyncStub(ContestServiceStub):
     """Describes the contest, and the machine that runs its bots. For any watcher."""
     GetLadder: _aio.UnaryUnaryMultiCallable[_contest_pb2.GetLadderRequest, _contest_pb2.GetLadderResponse]  # type: ignore[assignment]
     """Gives the ladder, which may be a moment old. For any watcher."""
+    GetTeam: _aio.UnaryUnaryMultiCallable[_contest_pb2.GetTeamRequest, _contest_pb2.GetTeamResponse]  # type: ignore[assignment]
+    """Gives a team's or a baseline's public record. For any watcher."""
     Join: _aio.UnaryUnaryMultiCallable[_contest_pb2.JoinRequest, _contest_pb2.JoinResponse]  # type: ignore[assignment]
     """Signs a team up, if the contest allows that. It needs no token."""
     Submit: _aio.StreamUnaryMultiCallable[_contest_pb2.SubmitRequest, _contest_pb2.SubmitResponse]  # type: ignore[assignment]
@@ -119,6 +123,14 @@ class ContestServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_contest_pb2.GetLadderResponse, _abc.Awaitable[_contest_pb2.GetLadderResponse]]:
         """Gives the ladder, which may be a moment old. For any watcher."""
+
+    @_abc_1.abstractmethod
+    def GetTeam(
+        self,
+        request: _contest_pb2.GetTeamRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_contest_pb2.GetTeamResponse, _abc.Awaitable[_contest_pb2.GetTeamResponse]]:
+        """Gives a team's or a baseline's public record. For any watcher."""
 
     @_abc_1.abstractmethod
     def Join(

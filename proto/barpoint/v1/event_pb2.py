@@ -26,7 +26,7 @@ from barpoint.v1 import game_pb2 as barpoint_dot_v1_dot_game__pb2
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x62\x61rpoint/v1/event.proto\x12\x0b\x62\x61rpoint.v1\x1a\x16\x62\x61rpoint/v1/game.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe1\x03\n\x05\x45vent\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x0b\n\x03seq\x18\x02 \x01(\r\x12&\n\x02\x61t\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x32\n\rmatch_started\x18\x04 \x01(\x0b\x32\x19.barpoint.v1.MatchStartedH\x00\x12\x30\n\x0cgame_started\x18\x05 \x01(\x0b\x32\x18.barpoint.v1.GameStartedH\x00\x12%\n\x06rolled\x18\x06 \x01(\x0b\x32\x13.barpoint.v1.RolledH\x00\x12#\n\x05\x61\x63ted\x18\x07 \x01(\x0b\x32\x12.barpoint.v1.ActedH\x00\x12%\n\x06passed\x18\x08 \x01(\x0b\x32\x13.barpoint.v1.PassedH\x00\x12\'\n\x07refused\x18\t \x01(\x0b\x32\x14.barpoint.v1.RefusedH\x00\x12)\n\x08presence\x18\n \x01(\x0b\x32\x15.barpoint.v1.PresenceH\x00\x12,\n\ngame_ended\x18\x0b \x01(\x0b\x32\x16.barpoint.v1.GameEndedH\x00\x12.\n\x0bmatch_ended\x18\x0c \x01(\x0b\x32\x17.barpoint.v1.MatchEndedH\x00\x42\x06\n\x04kind\"\xe2\x03\n\x0cMatchStarted\x12\x0f\n\x07variant\x18\x01 \x01(\t\x12\x33\n\x05rules\x18\x02 \x03(\x0b\x32$.barpoint.v1.MatchStarted.RulesEntry\x12\x16\n\x0erules_revision\x18\x03 \x01(\r\x12\x0c\n\x04\x62ots\x18\x04 \x03(\t\x12\x0e\n\x06points\x18\x05 \x01(\r\x12!\n\x05\x63lock\x18\x06 \x01(\x0b\x32\x12.barpoint.v1.Clock\x12\x15\n\rillegal_limit\x18\x07 \x01(\r\x12\x17\n\x0f\x64ice_commitment\x18\x08 \x01(\t\x12\x12\n\ntournament\x18\t \x01(\t\x12\r\n\x05round\x18\n \x01(\r\x12\x0c\n\x04slot\x18\x0b \x01(\r\x12\x0c\n\x04pair\x18\x0c \x01(\r\x12\x16\n\x0erandom_opening\x18\r \x01(\r\x12\x10\n\x08seek_ids\x18\x0e \x03(\t\x12\x1a\n\rmax_decisions\x18\x0f \x01(\rH\x00\x88\x01\x01\x12\x12\n\nrematch_of\x18\x10 \x01(\t\x12*\n\x07\x63ontest\x18\x11 \x01(\x0b\x32\x19.barpoint.v1.ContestPlace\x1a,\n\nRulesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\x10\n\x0e_max_decisions\"3\n\x0c\x43ontestPlace\x12\x10\n\x08versions\x18\x01 \x03(\r\x12\x11\n\tchallenge\x18\x02 \x01(\r\"\xc2\x01\n\x0bGameStarted\x12\x0e\n\x06number\x18\x01 \x01(\r\x12\x12\n\nfirst_seat\x18\x02 \x01(\r\x12/\n\ropening_rolls\x18\x03 \x03(\x0b\x32\x18.barpoint.v1.OpeningRoll\x12\'\n\x08position\x18\x04 \x01(\x0b\x32\x15.barpoint.v1.Position\x12\'\n\x08\x63rawford\x18\x05 \x01(\x0e\x32\x15.barpoint.v1.Crawford\x12\x0c\n\x04\x63ube\x18\x06 \x01(\r\"\x1b\n\x0bOpeningRoll\x12\x0c\n\x04\x64ice\x18\x01 \x03(\r\"5\n\x06Rolled\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0c\n\x04\x64ice\x18\x02 \x03(\r\x12\x0f\n\x07opening\x18\x03 \x01(\x08\"\xe5\x01\n\x05\x41\x63ted\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12%\n\x04kind\x18\x02 \x01(\x0e\x32\x17.barpoint.v1.PromptKind\x12\x0e\n\x06\x61\x63tion\x18\x03 \x01(\t\x12\'\n\x08position\x18\x04 \x01(\x0b\x32\x15.barpoint.v1.Position\x12\x12\n\ncharged_ms\x18\x05 \x01(\r\x12\x12\n\nby_referee\x18\x06 \x01(\x08\x12\x0f\n\x07\x63omment\x18\x07 \x01(\t\x12\x0c\n\x04\x63ube\x18\x08 \x01(\r\x12\x13\n\x0bthinking_ms\x18\t \x01(\r\x12\x12\n\nstalled_ms\x18\n \x01(\r\"\x16\n\x06Passed\x12\x0c\n\x04seat\x18\x01 \x01(\r\"z\n\x07Refused\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0e\n\x06\x61\x63tion\x18\x02 \x01(\t\x12,\n\x06reason\x18\x03 \x01(\x0e\x32\x1c.barpoint.v1.RejectionReason\x12\x12\n\ncharged_ms\x18\x04 \x01(\r\x12\x0f\n\x07message\x18\x05 \x01(\t\"\x8e\x01\n\x08Presence\x12+\n\x06\x63hange\x18\x01 \x01(\x0e\x32\x1b.barpoint.v1.PresenceChange\x12\x0c\n\x04seat\x18\x02 \x01(\r\x12\x10\n\x08instance\x18\x03 \x01(\t\x12\x0f\n\x07version\x18\x04 \x01(\t\x12\x14\n\x0c\x61way_left_ms\x18\x05 \x01(\r\x12\x0e\n\x06\x64igest\x18\x06 \x01(\t\"\x8e\x01\n\tGameEnded\x12#\n\x06result\x18\x01 \x01(\x0e\x32\x13.barpoint.v1.Result\x12\x0e\n\x06points\x18\x02 \x01(\r\x12#\n\x06\x65nding\x18\x03 \x01(\x0e\x32\x13.barpoint.v1.Ending\x12\x13\n\x0bthinking_ms\x18\x04 \x01(\r\x12\x12\n\nstalled_ms\x18\x05 \x01(\r\"\x9f\x01\n\nMatchEnded\x12#\n\x06result\x18\x01 \x01(\x0e\x32\x13.barpoint.v1.Result\x12\r\n\x05score\x18\x02 \x03(\r\x12#\n\x06\x65nding\x18\x03 \x01(\x0e\x32\x13.barpoint.v1.Ending\x12\x0e\n\x06\x64\x65tail\x18\x04 \x01(\t\x12\x13\n\x0b\x64ice_secret\x18\x05 \x01(\t\x12\x13\n\x0bseed_secret\x18\x06 \x01(\t*\x84\x01\n\x0ePresenceChange\x12\x1f\n\x1bPRESENCE_CHANGE_UNSPECIFIED\x10\x00\x12\x18\n\x14PRESENCE_CHANGE_CAME\x10\x01\x12\x18\n\x14PRESENCE_CHANGE_WENT\x10\x02\x12\x1d\n\x19PRESENCE_CHANGE_RESTARTED\x10\x03\x42\x34\n\x0b\x62\x61rpoint.v1P\x01Z#barpoint/gen/barpoint/v1;barpointv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x62\x61rpoint/v1/event.proto\x12\x0b\x62\x61rpoint.v1\x1a\x16\x62\x61rpoint/v1/game.proto\x1a\x1fgoogle/protobuf/timestamp.proto\"\xe1\x03\n\x05\x45vent\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x0b\n\x03seq\x18\x02 \x01(\r\x12&\n\x02\x61t\x18\x03 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x32\n\rmatch_started\x18\x04 \x01(\x0b\x32\x19.barpoint.v1.MatchStartedH\x00\x12\x30\n\x0cgame_started\x18\x05 \x01(\x0b\x32\x18.barpoint.v1.GameStartedH\x00\x12%\n\x06rolled\x18\x06 \x01(\x0b\x32\x13.barpoint.v1.RolledH\x00\x12#\n\x05\x61\x63ted\x18\x07 \x01(\x0b\x32\x12.barpoint.v1.ActedH\x00\x12%\n\x06passed\x18\x08 \x01(\x0b\x32\x13.barpoint.v1.PassedH\x00\x12\'\n\x07refused\x18\t \x01(\x0b\x32\x14.barpoint.v1.RefusedH\x00\x12)\n\x08presence\x18\n \x01(\x0b\x32\x15.barpoint.v1.PresenceH\x00\x12,\n\ngame_ended\x18\x0b \x01(\x0b\x32\x16.barpoint.v1.GameEndedH\x00\x12.\n\x0bmatch_ended\x18\x0c \x01(\x0b\x32\x17.barpoint.v1.MatchEndedH\x00\x42\x06\n\x04kind\"\x9a\x04\n\x0cMatchStarted\x12\x0f\n\x07variant\x18\x01 \x01(\t\x12\x33\n\x05rules\x18\x02 \x03(\x0b\x32$.barpoint.v1.MatchStarted.RulesEntry\x12\x16\n\x0erules_revision\x18\x03 \x01(\r\x12\x0c\n\x04\x62ots\x18\x04 \x03(\t\x12\x0e\n\x06points\x18\x05 \x01(\r\x12!\n\x05\x63lock\x18\x06 \x01(\x0b\x32\x12.barpoint.v1.Clock\x12\x15\n\rillegal_limit\x18\x07 \x01(\r\x12\x17\n\x0f\x64ice_commitment\x18\x08 \x01(\t\x12\x12\n\ntournament\x18\t \x01(\t\x12\r\n\x05round\x18\n \x01(\r\x12\x0c\n\x04slot\x18\x0b \x01(\r\x12\x0c\n\x04pair\x18\x0c \x01(\r\x12\x16\n\x0erandom_opening\x18\r \x01(\r\x12\x10\n\x08seek_ids\x18\x0e \x03(\t\x12\x1a\n\rmax_decisions\x18\x0f \x01(\rH\x00\x88\x01\x01\x12\x12\n\nrematch_of\x18\x10 \x01(\t\x12*\n\x07\x63ontest\x18\x11 \x01(\x0b\x32\x19.barpoint.v1.ContestPlace\x12\'\n\x0bseat_clocks\x18\x12 \x03(\x0b\x32\x12.barpoint.v1.Clock\x12\r\n\x05guest\x18\x13 \x01(\x08\x1a,\n\nRulesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\x10\n\x0e_max_decisions\"3\n\x0c\x43ontestPlace\x12\x10\n\x08versions\x18\x01 \x03(\r\x12\x11\n\tchallenge\x18\x02 \x01(\r\"\xc2\x01\n\x0bGameStarted\x12\x0e\n\x06number\x18\x01 \x01(\r\x12\x12\n\nfirst_seat\x18\x02 \x01(\r\x12/\n\ropening_rolls\x18\x03 \x03(\x0b\x32\x18.barpoint.v1.OpeningRoll\x12\'\n\x08position\x18\x04 \x01(\x0b\x32\x15.barpoint.v1.Position\x12\'\n\x08\x63rawford\x18\x05 \x01(\x0e\x32\x15.barpoint.v1.Crawford\x12\x0c\n\x04\x63ube\x18\x06 \x01(\r\"\x1b\n\x0bOpeningRoll\x12\x0c\n\x04\x64ice\x18\x01 \x03(\r\"5\n\x06Rolled\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0c\n\x04\x64ice\x18\x02 \x03(\r\x12\x0f\n\x07opening\x18\x03 \x01(\x08\"\xe5\x01\n\x05\x41\x63ted\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12%\n\x04kind\x18\x02 \x01(\x0e\x32\x17.barpoint.v1.PromptKind\x12\x0e\n\x06\x61\x63tion\x18\x03 \x01(\t\x12\'\n\x08position\x18\x04 \x01(\x0b\x32\x15.barpoint.v1.Position\x12\x12\n\ncharged_ms\x18\x05 \x01(\r\x12\x12\n\nby_referee\x18\x06 \x01(\x08\x12\x0f\n\x07\x63omment\x18\x07 \x01(\t\x12\x0c\n\x04\x63ube\x18\x08 \x01(\r\x12\x13\n\x0bthinking_ms\x18\t \x01(\r\x12\x12\n\nstalled_ms\x18\n \x01(\r\"\x16\n\x06Passed\x12\x0c\n\x04seat\x18\x01 \x01(\r\"z\n\x07Refused\x12\x0c\n\x04seat\x18\x01 \x01(\r\x12\x0e\n\x06\x61\x63tion\x18\x02 \x01(\t\x12,\n\x06reason\x18\x03 \x01(\x0e\x32\x1c.barpoint.v1.RejectionReason\x12\x12\n\ncharged_ms\x18\x04 \x01(\r\x12\x0f\n\x07message\x18\x05 \x01(\t\"\x8e\x01\n\x08Presence\x12+\n\x06\x63hange\x18\x01 \x01(\x0e\x32\x1b.barpoint.v1.PresenceChange\x12\x0c\n\x04seat\x18\x02 \x01(\r\x12\x10\n\x08instance\x18\x03 \x01(\t\x12\x0f\n\x07version\x18\x04 \x01(\t\x12\x14\n\x0c\x61way_left_ms\x18\x05 \x01(\r\x12\x0e\n\x06\x64igest\x18\x06 \x01(\t\"\x8e\x01\n\tGameEnded\x12#\n\x06result\x18\x01 \x01(\x0e\x32\x13.barpoint.v1.Result\x12\x0e\n\x06points\x18\x02 \x01(\r\x12#\n\x06\x65nding\x18\x03 \x01(\x0e\x32\x13.barpoint.v1.Ending\x12\x13\n\x0bthinking_ms\x18\x04 \x01(\r\x12\x12\n\nstalled_ms\x18\x05 \x01(\r\"\x9f\x01\n\nMatchEnded\x12#\n\x06result\x18\x01 \x01(\x0e\x32\x13.barpoint.v1.Result\x12\r\n\x05score\x18\x02 \x03(\r\x12#\n\x06\x65nding\x18\x03 \x01(\x0e\x32\x13.barpoint.v1.Ending\x12\x0e\n\x06\x64\x65tail\x18\x04 \x01(\t\x12\x13\n\x0b\x64ice_secret\x18\x05 \x01(\t\x12\x13\n\x0bseed_secret\x18\x06 \x01(\t*\x84\x01\n\x0ePresenceChange\x12\x1f\n\x1bPRESENCE_CHANGE_UNSPECIFIED\x10\x00\x12\x18\n\x14PRESENCE_CHANGE_CAME\x10\x01\x12\x18\n\x14PRESENCE_CHANGE_WENT\x10\x02\x12\x1d\n\x19PRESENCE_CHANGE_RESTARTED\x10\x03\x42\x34\n\x0b\x62\x61rpoint.v1P\x01Z#barpoint/gen/barpoint/v1;barpointv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,32 +36,32 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._serialized_options = b'\n\013barpoint.v1P\001Z#barpoint/gen/barpoint/v1;barpointv1'
   _globals['_MATCHSTARTED_RULESENTRY']._loaded_options = None
   _globals['_MATCHSTARTED_RULESENTRY']._serialized_options = b'8\001'
-  _globals['_PRESENCECHANGE']._serialized_start=2233
-  _globals['_PRESENCECHANGE']._serialized_end=2365
+  _globals['_PRESENCECHANGE']._serialized_start=2289
+  _globals['_PRESENCECHANGE']._serialized_end=2421
   _globals['_EVENT']._serialized_start=98
   _globals['_EVENT']._serialized_end=579
   _globals['_MATCHSTARTED']._serialized_start=582
-  _globals['_MATCHSTARTED']._serialized_end=1064
-  _globals['_MATCHSTARTED_RULESENTRY']._serialized_start=1002
-  _globals['_MATCHSTARTED_RULESENTRY']._serialized_end=1046
-  _globals['_CONTESTPLACE']._serialized_start=1066
-  _globals['_CONTESTPLACE']._serialized_end=1117
-  _globals['_GAMESTARTED']._serialized_start=1120
-  _globals['_GAMESTARTED']._serialized_end=1314
-  _globals['_OPENINGROLL']._serialized_start=1316
-  _globals['_OPENINGROLL']._serialized_end=1343
-  _globals['_ROLLED']._serialized_start=1345
-  _globals['_ROLLED']._serialized_end=1398
-  _globals['_ACTED']._serialized_start=1401
-  _globals['_ACTED']._serialized_end=1630
-  _globals['_PASSED']._serialized_start=1632
-  _globals['_PASSED']._serialized_end=1654
-  _globals['_REFUSED']._serialized_start=1656
-  _globals['_REFUSED']._serialized_end=1778
-  _globals['_PRESENCE']._serialized_start=1781
-  _globals['_PRESENCE']._serialized_end=1923
-  _globals['_GAMEENDED']._serialized_start=1926
-  _globals['_GAMEENDED']._serialized_end=2068
-  _globals['_MATCHENDED']._serialized_start=2071
-  _globals['_MATCHENDED']._serialized_end=2230
+  _globals['_MATCHSTARTED']._serialized_end=1120
+  _globals['_MATCHSTARTED_RULESENTRY']._serialized_start=1058
+  _globals['_MATCHSTARTED_RULESENTRY']._serialized_end=1102
+  _globals['_CONTESTPLACE']._serialized_start=1122
+  _globals['_CONTESTPLACE']._serialized_end=1173
+  _globals['_GAMESTARTED']._serialized_start=1176
+  _globals['_GAMESTARTED']._serialized_end=1370
+  _globals['_OPENINGROLL']._serialized_start=1372
+  _globals['_OPENINGROLL']._serialized_end=1399
+  _globals['_ROLLED']._serialized_start=1401
+  _globals['_ROLLED']._serialized_end=1454
+  _globals['_ACTED']._serialized_start=1457
+  _globals['_ACTED']._serialized_end=1686
+  _globals['_PASSED']._serialized_start=1688
+  _globals['_PASSED']._serialized_end=1710
+  _globals['_REFUSED']._serialized_start=1712
+  _globals['_REFUSED']._serialized_end=1834
+  _globals['_PRESENCE']._serialized_start=1837
+  _globals['_PRESENCE']._serialized_end=1979
+  _globals['_GAMEENDED']._serialized_start=1982
+  _globals['_GAMEENDED']._serialized_end=2124
+  _globals['_MATCHENDED']._serialized_start=2127
+  _globals['_MATCHENDED']._serialized_end=2286
 # @@protoc_insertion_point(module_scope)

@@ -188,6 +188,8 @@ class MatchStarted(_message.Message):
     MAX_DECISIONS_FIELD_NUMBER: _builtins.int
     REMATCH_OF_FIELD_NUMBER: _builtins.int
     CONTEST_FIELD_NUMBER: _builtins.int
+    SEAT_CLOCKS_FIELD_NUMBER: _builtins.int
+    GUEST_FIELD_NUMBER: _builtins.int
     variant: _builtins.str
     """The variant, such as "grasshopper"."""
     rules_revision: _builtins.int
@@ -216,6 +218,8 @@ class MatchStarted(_message.Message):
     """
     rematch_of: _builtins.str
     """The match that this one replaces in its slot, after a rematch was ruled."""
+    guest: _builtins.bool
+    """Seat 0 is a person, who plays as a guest. The match counts for nothing."""
     @_builtins.property
     def rules(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """Every rule option of the variant, defaults included."""
@@ -238,6 +242,10 @@ class MatchStarted(_message.Message):
     def contest(self) -> Global___ContestPlace:
         """Set for a match of a contest's ladder, and for a challenge."""
 
+    @_builtins.property
+    def seat_clocks(self) -> _containers.RepeatedCompositeFieldContainer[_game_pb2.Clock]:
+        """Seat 0's clock, then seat 1's, if they differ. They take the place of `clock`."""
+
     def __init__(
         self,
         *,
@@ -258,10 +266,12 @@ class MatchStarted(_message.Message):
         max_decisions: _builtins.int | None = ...,
         rematch_of: _builtins.str = ...,
         contest: Global___ContestPlace | None = ...,
+        seat_clocks: _abc.Iterable[_game_pb2.Clock] | None = ...,
+        guest: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_max_decisions", b"_max_decisions", "clock", b"clock", "contest", b"contest", "max_decisions", b"max_decisions"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_decisions", b"_max_decisions", "bots", b"bots", "clock", b"clock", "contest", b"contest", "dice_commitment", b"dice_commitment", "illegal_limit", b"illegal_limit", "max_decisions", b"max_decisions", "pair", b"pair", "points", b"points", "random_opening", b"random_opening", "rematch_of", b"rematch_of", "round", b"round", "rules", b"rules", "rules_revision", b"rules_revision", "seek_ids", b"seek_ids", "slot", b"slot", "tournament", b"tournament", "variant", b"variant"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_decisions", b"_max_decisions", "bots", b"bots", "clock", b"clock", "contest", b"contest", "dice_commitment", b"dice_commitment", "guest", b"guest", "illegal_limit", b"illegal_limit", "max_decisions", b"max_decisions", "pair", b"pair", "points", b"points", "random_opening", b"random_opening", "rematch_of", b"rematch_of", "round", b"round", "rules", b"rules", "rules_revision", b"rules_revision", "seat_clocks", b"seat_clocks", "seek_ids", b"seek_ids", "slot", b"slot", "tournament", b"tournament", "variant", b"variant"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__max_decisions: _TypeAlias = _typing.Literal["max_decisions"]  # noqa: Y015
     _WhichOneofArgType__max_decisions: _TypeAlias = _typing.Literal["_max_decisions", b"_max_decisions"]  # noqa: Y015

@@ -422,7 +422,7 @@ class Prompt(_message.Message):
 
     @_builtins.property
     def clock(self) -> _game_pb2.Clock:
-        """The clock of the match."""
+        """Your clock in this match."""
 
     @_builtins.property
     def you(self) -> Global___SeatState:

@@ -70,7 +70,7 @@ class Match:
         self._events = EventWriter(match_id)
         self._score = (0, 0)
         self._game_number = 0
-        self._clocks = [SeatClock.full(terms.clock)] * 2
+        self._clocks = [SeatClock.full(terms.clock_of(seat)) for seat in (0, 1)]
         self._decisions_made = [0, 0]
         self._thinking_ms = [0, 0]
         self._refusals = [0, 0]

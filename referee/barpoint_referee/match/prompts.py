@@ -34,7 +34,7 @@ class Prompter:
             bot_seed=match.chance.bot_seed(seat, match.decisions_made[seat]),
             time_left_ms=time_left_ms(match, seat, now),
         )
-        if match.terms.clock.bank_ms:
+        if clocks[seat].clock.bank_ms:
             own.you.bank_ms = clocks[seat].bank_ms
             own.opponent.bank_ms = clocks[1 - seat].bank_ms
         return _encode(self._encoder, own, game, decision.actions, detail)
@@ -44,7 +44,7 @@ class Prompter:
         setting = _setting(match.terms.variant, game)
         setting.match_id = match.id
         setting.game_number = match.game_number
-        setting.clock.CopyFrom(wire.clock_message(match.terms.clock))
+        setting.clock.CopyFrom(wire.clock_message(match.terms.clock_of(self._seat)))
         setting.you.name = match.lineup.bots[self._seat]
         setting.opponent.name = match.lineup.bots[1 - self._seat]
         return PromptEncoder(setting)

@@ -208,7 +208,7 @@ def _restore_thinking(match: Match, seat: int, charged_ms: int, thinking_ms: int
     decision = match.decision
     if decision is None or decision.seat != seat:
         raise _MismatchError(f"it was not the turn of seat {seat}")
-    clock, lag_ms = match.clocks[seat], match.terms.clock.lag_ms
+    clock, lag_ms = match.clocks[seat], match.terms.clock_of(seat).lag_ms
     total = decision.charged_ms + charged_ms
     if clock.allowed_ms is not None and total > clock.allowed_ms:
         raise _MismatchError(f"{total} ms is more than the seat had on its clock")
@@ -220,7 +220,7 @@ def _apply_time_out(match: Match, ended: event_pb2.GameEnded) -> None:
     allowed = match.clocks[match.decision.seat].allowed_ms if match.decision else None
     if match.decision is None or allowed is None:
         raise _MismatchError("nothing here gives the ending timeout")
-    in_time = allowed + match.terms.clock.lag_ms
+    in_time = allowed + match.terms.clock_of(match.decision.seat).lag_ms
     if 0 < ended.thinking_ms <= in_time:
         raise _MismatchError(f"it is a time-out after {ended.thinking_ms} ms of {in_time} ms")
     match.restore_time_out(ended.thinking_ms or in_time + 1, ended.stalled_ms)

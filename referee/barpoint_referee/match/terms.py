@@ -21,12 +21,18 @@ class Terms:
     illegal_limit: int = limits.DEFAULT_ILLEGAL_LIMIT
     random_opening: int = 0
     max_decisions: int = limits.DEFAULT_MAX_DECISIONS  # in one game; 0 for no limit
+    seat_clocks: tuple[Clock, ...] = ()  # one for each seat, in place of `clock`
 
     def __post_init__(self) -> None:
         limits.check_range(self.points, "points", 0, limits.MATCH_POINTS)
         limits.check_range(self.illegal_limit, "the illegal limit", 1, limits.ILLEGAL_ANSWERS)
         limits.check_range(self.random_opening, "the random opening", 0, limits.RANDOM_OPENING)
         limits.check_range(self.max_decisions, "max_decisions", 0, limits.MAX_DECISIONS)
+        if len(self.seat_clocks) not in (0, 2):
+            raise InputError(f"a match has two seats' clocks, not {len(self.seat_clocks)}")
+
+    def clock_of(self, seat: int) -> Clock:
+        return self.seat_clocks[seat] if self.seat_clocks else self.clock
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,7 @@ class Lineup:
     rematch_of: str = ""
     versions: tuple[int, ...] = ()  # of each bot, on a contest's ladder or in a challenge
     challenge: int = 0
+    guest: bool = False  # seat 0 is a person
 
     def __post_init__(self) -> None:
         for name in self.bots:
@@ -73,6 +80,8 @@ def announcement(terms: Terms, lineup: Lineup, commitment: str) -> event_pb2.Mat
         max_decisions=terms.max_decisions,
         rematch_of=lineup.rematch_of,
         contest=place if lineup.versions else None,
+        seat_clocks=map(wire.clock_message, terms.seat_clocks),
+        guest=lineup.guest,
     )
 
 
@@ -85,6 +94,7 @@ def terms_from(started: event_pb2.MatchStarted) -> Terms:
         started.illegal_limit,
         started.random_opening,
         started.max_decisions,
+        tuple(map(wire.clock_from, started.seat_clocks)),
     )
 
 
@@ -102,4 +112,5 @@ def lineup_from(started: event_pb2.MatchStarted) -> Lineup:
         started.rematch_of,
         tuple(started.contest.versions),
         started.contest.challenge,
+        started.guest,
     )

@@ -23,6 +23,22 @@ class DiceVariant(Variant):
     def is_over(self, position: Position) -> bool:
         return self.checkers in (position.you.off, position.opponent.off)
 
+    def guide(self) -> list[str]:
+        exact = " A checker leaves only with the exact die." * self.exact_bear_off
+        return [
+            f"Each side races {self.checkers} checkers from its point 24 towards its point 1, in "
+            "opposite directions. Each die moves one checker, a double is played four times, and "
+            "as much of a roll must be played as can be.",
+            "No checker may land where the opponent has two or more. Landing on a lone one hits "
+            "it: it goes to the bar, and must enter again before its side moves any other.",
+            "Once all its checkers are on its points 1 to 6, a side bears them off, and the first "
+            f"to bear off all wins.{exact}",
+        ]
+
+    def remark_on_action(self, text: str, after: Position) -> str:
+        hits = text.count("*")
+        return f"hits {'a checker' if hits == 1 else f'{hits} checkers'} to the bar" if hits else ""
+
     def check(self, position: Position) -> None:
         you, opponent = position
         for point in POINTS:

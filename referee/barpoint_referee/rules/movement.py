@@ -118,7 +118,9 @@ Play = tuple[int, tuple[Step, ...]]
 """A board, and the steps that reach it."""
 
 
-def playable_stages(position: Position, dice: Dice, exact_bear_off: bool) -> list[list[Branch]]:
+def playable_stages(
+    position: Position, dice: Dice, exact_bear_off: bool, most_dice: int = 4
+) -> list[list[Branch]]:
     """The ways to use part or all of a roll. The rules demand the last that is not empty."""
     you, opponent = position
     board = int.from_bytes(you, "little")
@@ -132,7 +134,7 @@ def playable_stages(position: Position, dice: Dice, exact_bear_off: bool) -> lis
     high_only: list[Branch] = [(high_sources, high, board, held, ())] if high_sources else []
     if low_pips == high_pips:
         stages = [high_only]
-        while stages[-1] and len(stages) < 4:
+        while stages[-1] and len(stages) < most_dice:
             stages.append(_extended(stages[-1], high, _ANYWHERE))
         return stages
     low = _Die(low_pips, closed, lone, exact_bear_off)
@@ -143,6 +145,16 @@ def playable_stages(position: Position, dice: Dice, exact_bear_off: bool) -> lis
     # Two steps that could each go first reach one board in either order, so one order is enough.
     both = _extended(high_only, low, _ANYWHERE) + _extended(low_only, high, ~high_sources)
     return [low_only, high_only, _without_repeats(both)]
+
+
+def single_steps(position: Position, pips: int, exact_bear_off: bool) -> list[tuple[int, Position]]:
+    """Each place from which one die can be played on its own, with the position after that."""
+    branches = playable_stages(position, (pips, pips), exact_bear_off, most_dice=1)[0]
+    return [
+        (source, position_after(die.steps[source].taken(board, die.lone), position.opponent))
+        for sources, die, board, _, _ in branches
+        for source in _places_in(sources)
+    ]
 
 
 def play_of(branch: Branch, number: int) -> Play:

@@ -1,13 +1,15 @@
 """The legal plays of one roll, and which of them a text means."""
 
 from bisect import bisect_right
+from collections.abc import Sequence
 
 from barpoint_referee.errors import AmbiguousActionError, IllegalActionError
 from barpoint_referee.rules import movement
 from barpoint_referee.rules.game import Dice
 from barpoint_referee.rules.notation import write_dice
+from barpoint_referee.rules.partial_play import build_play
 from barpoint_referee.rules.position import OFF, Position
-from barpoint_referee.rules.variant import Actions
+from barpoint_referee.rules.variant import Actions, PartialAction
 from barpoint_referee.rules.written_play import WrittenPlay, read_play
 
 
@@ -66,6 +68,9 @@ class Plays(Actions):
             first, second = (self.text(index) for _, index in fitting[:2])
             raise AmbiguousActionError(f"{' '.join(text.split())} could be {first} or {second}")
         return fitting[0][1]
+
+    def build(self, picks: Sequence[int]) -> PartialAction:
+        return build_play(self._position, self._dice, self._exact_bear_off, self.outcomes(), picks)
 
     def _play(self, index: int) -> movement.Play:
         number = bisect_right(self._starts, index) - 1

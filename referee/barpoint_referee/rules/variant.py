@@ -1,7 +1,7 @@
 """What a variant must provide."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from enum import Enum
 from functools import cached_property
 from typing import ClassVar, NamedTuple
@@ -17,6 +17,24 @@ class Course(Enum):
 
     SHARED = "shared"  # both from point 1 to 24, through four quarters
     OPPOSED = "opposed"  # each from its own 24 to its own 1
+
+
+class CheckerMove(NamedTuple):
+    """One checker's move, between places in its own seat's numbering."""
+
+    source: int
+    target: int
+    text: str
+    die: int = 0
+
+
+class PartialAction(NamedTuple):
+    """An action that a person is building, one checker at a time."""
+
+    position: Position
+    made: list[CheckerMove]
+    choices: list[CheckerMove]  # for the next move: each leads on to a legal action
+    action: int | None  # its index, once it is whole
 
 
 class Actions(ABC):
@@ -36,6 +54,10 @@ class Actions(ABC):
     @abstractmethod
     def find(self, text: str) -> int:
         """The index of the action that a text means. Raises an ActionError if there is none."""
+
+    @abstractmethod
+    def build(self, picks: Sequence[int]) -> PartialAction:
+        """How an action stands once these `choices` were picked in turn. Raises an ActionError."""
 
     def texts(self) -> list[str]:
         """Every action's text."""
@@ -67,6 +89,17 @@ class Words(Actions):
         if word not in self._words:
             raise IllegalActionError(f"{quoted(text)} is not one of {', '.join(self._words)}")
         return self._words.index(word)
+
+    def build(self, picks: Sequence[int]) -> PartialAction:
+        for pick in picks:
+            check_pick(pick, ())
+        return PartialAction(self._position, [], [], None)
+
+
+def check_pick(pick: int, choices: Sequence[CheckerMove]) -> int:
+    if not 0 <= pick < len(choices):
+        raise IllegalActionError(f"there is no move {pick} among {len(choices)}")
+    return pick
 
 
 class Option(NamedTuple):
@@ -143,6 +176,18 @@ class Variant(ABC):
     @abstractmethod
     def estimate(self, position: Position) -> float:
         """A quick guess, from -1 to 1, of the chances of `you`, with the opponent to go next."""
+
+    @abstractmethod
+    def guide(self) -> list[str]:
+        """How it is played under these options, in a few short paragraphs for a newcomer."""
+
+    def remark_on_action(self, text: str, after: Position) -> str:
+        """What a newcomer would not see in an action's text, if anything."""
+        return ""
+
+    def remark_on_roll(self, dice: Sequence[int]) -> str:
+        """The same for a roll."""
+        return ""
 
     def after_roll(self, game: Game, dice: Dice) -> Game:
         """The game after its seat has rolled."""

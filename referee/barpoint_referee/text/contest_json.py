@@ -7,6 +7,7 @@ from barpoint_referee.contest.plan import plan_like
 from barpoint_referee.contest.rulings import describe_ruling
 from barpoint_referee.match.clock import write_duration
 from barpoint_referee.match.wire import time_text
+from barpoint_referee.text.json_form import to_dict
 from barpoint_referee.tournament.sandbox_limits import SandboxLimits, write_size
 
 Document = dict[str, Any]
@@ -50,6 +51,8 @@ def description(contest: contest_pb2.GetContestResponse) -> Document:
         "packages": dict(sorted(contest.machine.packages.items())),
         "warnings": list(contest.warnings),
         "teams_without_version": list(contest.teams_without_version),
+        "withdrawn": list(contest.withdrawn),
+        "open_challenges": list(map(to_dict, contest.open_challenges)),
         "rulings": [ruling_fields(each) | {"reason": each.reason} for each in contest.rulings],
     }
 
@@ -57,7 +60,8 @@ def description(contest: contest_pb2.GetContestResponse) -> Document:
 def ruling_fields(ruling: contest_pb2.ContestRuling) -> Document:
     """Without its reason, which may be a student's private affair."""
     at, text = time_text(ruling.at), describe_ruling(ruling)
-    return {"at": at, "kind": ruling.WhichOneof("kind"), "text": text}
+    kind, match_ids = ruling.WhichOneof("kind"), list(ruling.discard.match_ids)
+    return {"at": at, "kind": kind, "text": text, "match_ids": match_ids}
 
 
 def _sandbox(limits: SandboxLimits, upload_bytes: int) -> Document:

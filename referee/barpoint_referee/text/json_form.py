@@ -23,6 +23,8 @@ _ENCODER = json.JSONEncoder(separators=(",", ":"))  # kept, which saves 6% of a 
 # Earlier releases' logs lack these fields, and their JSON must stay as it was exported.
 _ONLY_IF_SET = {
     "barpoint.v1.MatchStarted.rematch_of",
+    "barpoint.v1.MatchStarted.seat_clocks",
+    "barpoint.v1.MatchStarted.guest",
     "barpoint.v1.Acted.stalled_ms",
     "barpoint.v1.Presence.digest",
     "barpoint.v1.GameEnded.thinking_ms",

@@ -60,7 +60,7 @@ def describe(
 def describe_start(started: event_pb2.MatchStarted) -> str:
     """Who plays what."""
     length = f"to {counted(started.points, 'point')}" if started.points else "one game"
-    terms = [started.variant, length, f"clock {wire.clock_from(started.clock)}"]
+    terms = [started.variant, length, f"clock {describe_clock(started)}"]
     if started.max_decisions:
         terms.append(f"at most {counted(started.max_decisions, 'decision')} a game")
     if started.rematch_of:
@@ -68,7 +68,14 @@ def describe_start(started: event_pb2.MatchStarted) -> str:
     if started.HasField("contest"):
         where = "in a challenge" if started.contest.challenge else "on the ladder"
         terms.append(f"versions {' and '.join(map(str, started.contest.versions))} {where}")
+    if started.guest:
+        terms.append("unrated, with a person in seat 0")
     return printable(f"{' v '.join(started.bots)}: {', '.join(terms)}")
+
+
+def describe_clock(started: event_pb2.MatchStarted) -> str:
+    """The one of both seats, or else each seat's own."""
+    return " v ".join(str(wire.clock_from(each)) for each in started.seat_clocks or [started.clock])
 
 
 def describe_end(bots: Sequence[str], ended: event_pb2.MatchEnded) -> str:

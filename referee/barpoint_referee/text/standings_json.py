@@ -11,9 +11,15 @@ from barpoint_referee.stats.samples import Samples
 from barpoint_referee.text import conclusion
 from barpoint_referee.tournament.ledger import Ledger
 from barpoint_referee.tournament.pairing import bracket
-from barpoint_referee.tournament.rulings import describe_ruling
+from barpoint_referee.tournament.rulings import describe_ruling, matches_named
 from barpoint_referee.tournament.schedule import Format
-from barpoint_referee.tournament.standings import counts_by_bot, ranks, remaining_matches
+from barpoint_referee.tournament.standings import (
+    TIE_BREAKS,
+    counts_by_bot,
+    places_by,
+    remaining_matches,
+    sort_keys,
+)
 from barpoint_referee.tournament.tally import Tally, total_of
 from barpoint_referee.tournament.ties import TieAccount
 
@@ -34,6 +40,7 @@ def standings(ledger: Ledger) -> Document:
     document = {
         "name": plan.name,
         "variant": plan.terms.variant.name,
+        "rules": dict(plan.terms.variant.rules),
         "format": plan.format.value,
         "status": "finished" if ledger.finished else "paused" if ledger.paused else "unfinished",
         "clock": str(ledger.terms.clock),
@@ -54,6 +61,7 @@ def standings(ledger: Ledger) -> Document:
                 "kind": ruling.WhichOneof("kind"),
                 "text": describe_ruling(ruling),
                 "reason": ruling.reason,
+                "match_ids": matches_named(ruling),
             }
             for ruling in ledger.rulings
         ],
@@ -72,13 +80,15 @@ def _bots(ledger: Ledger, total: Tally, ratings: Ratings) -> list[Document]:
     own: dict[str, Samples] = defaultdict(Counter)
     for sample, times in total.samples.items():
         own[sample.bot][sample] = own[sample.opponent][sample] = times
-    places, most = ranks(ledger), ledger.terms.variant.most_points(ledger.terms.points)
+    keys, tie_breaks = sort_keys(ledger), TIE_BREAKS[ledger.plan.format]
+    places, most = places_by(keys), ledger.terms.variant.most_points(ledger.terms.points)
     return [
         {
             "name": bot,
             **{key: counts[bot][key] for key in _COUNTS},
             "rank": places[bot],
             "score": ledger.score(bot),
+            "tie_breaks": dict(zip(tie_breaks, keys[bot][2:], strict=True)),
             "byes": ledger.byes(bot),
             "withdrawn": bot in ledger.withdrawn,
             "failure": ledger.failed.get(bot),

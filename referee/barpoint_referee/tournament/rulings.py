@@ -70,6 +70,11 @@ def names_a_match(ruling: tournament_pb2.Ruling) -> bool:
     return _kind_of(ruling).names_a_match
 
 
+def matches_named(ruling: tournament_pb2.Ruling) -> list[str]:
+    """The ids of the matches that a stored ruling is about."""
+    return [*ruling.rematch.match_ids, *filter(None, [ruling.award.match_id])]
+
+
 def outdate_subtotals(rulings: Iterable[tournament_pb2.Ruling]) -> bool:
     """Whether results that were summed before these rulings must be summed again."""
     return any(_kind_of(ruling).outdates_subtotals for ruling in rulings)

@@ -7,6 +7,14 @@ from barpoint_referee.tournament.ledger import Ledger
 from barpoint_referee.tournament.schedule import Format
 from barpoint_referee.tournament.tally import Tally
 
+_LEADS = ("lead_among_level", "lead_in_points")
+TIE_BREAKS = {
+    Format.ROUND_ROBIN: _LEADS,
+    Format.GAUNTLET: _LEADS,
+    Format.SWISS: ("opponents_score", *_LEADS),
+    Format.KNOCKOUT: (),
+}
+
 
 def remaining_matches(ledger: Ledger) -> int:
     """Matches still to play, with an estimate for the rounds that are not paired yet."""
@@ -34,12 +42,20 @@ def counts_by_bot(ledger: Ledger, total: Tally) -> dict[str, Counter[str]]:
 
 def ranks(ledger: Ledger) -> dict[str, int]:
     """Each bot's place, from 1. Bots that no tie-break parts share one; the withdrawn come last."""
+    return places_by(sort_keys(ledger))
+
+
+def sort_keys(ledger: Ledger) -> dict[str, tuple[float, ...]]:
+    """For each bot: whether it is still in, its main figure, and then the format's `TIE_BREAKS`."""
     bots = ledger.plan.bots
     scores = {bot: ledger.score(bot) for bot in bots}
     main = {bot: (bot not in ledger.withdrawn, *_main_key(ledger, bot, scores)) for bot in bots}
-    keys = {bot: (*main[bot], *_tie_breaks(ledger, bot, main)) for bot in bots}
+    return {bot: (*main[bot], *_tie_breaks(ledger, bot, main)) for bot in bots}
+
+
+def places_by(keys: dict[str, tuple[float, ...]]) -> dict[str, int]:
     rising = sorted(keys.values())
-    return {bot: 1 + len(bots) - bisect_right(rising, keys[bot]) for bot in bots}
+    return {bot: 1 + len(keys) - bisect_right(rising, key) for bot, key in keys.items()}
 
 
 def _main_key(ledger: Ledger, bot: str, scores: dict[str, float]) -> tuple[float, ...]:

@@ -1,9 +1,10 @@
 """An engine's pipes as a connection to a referee in this process, with no process in between."""
 
 import os
+from collections.abc import Callable
 
 from barpoint.v1 import event_pb2, game_pb2, play_pb2
-from barpoint_client.engines.engine import Engine, say
+from barpoint_client.engines.engine import Engine, Question, say
 from barpoint_client.engines.pipes import EngineError, Log
 from barpoint_client.program import answer_with
 from barpoint_referee.errors import InputError
@@ -27,7 +28,7 @@ class _LiveQuestion:
         self.match_id, self.seq = match.id, match.decision.seq
         self.action_count = len(match.decision.actions)
         self.time_left_ms = time_left_ms(match, seat, now)
-        self.has_bank = match.terms.clock.bank_ms > 0
+        self.has_bank = match.terms.clock_of(seat).bank_ms > 0
         self._stream, self._live, self._seat, self._now = stream, live, seat, now
 
     def message(self) -> play_pb2.Prompt:
@@ -66,11 +67,18 @@ class PipeConnection(Connection):
     That never gives up on one. It is for the referee to call time, and to retire the process.
     """
 
-    def __init__(self, engine: Engine, process: StartedProcess, log: Log) -> None:
+    def __init__(
+        self,
+        engine: Engine,
+        process: StartedProcess,
+        log: Log,
+        on_question: Callable[[Question], None] = lambda _: None,
+    ) -> None:
         """Raises InputError if the engine's hello is refused."""
         self.stream = _EngineStream(engine.hello, process)
         self._engine = engine
         self._log = log
+        self._on_question = on_question
 
     async def carry(self, stream: Stream, referee: Referee, seeks: Seeks | None) -> None:
         time, questions = referee.time, self.stream.questions
@@ -79,6 +87,7 @@ class PipeConnection(Connection):
                 self._tell(frame)
             while questions:
                 question = questions.pop()
+                self._on_question(question)
                 try:
                     answer = await self._engine.ask(question)
                 except EngineError as error:

@@ -6,7 +6,7 @@ from barpoint_client.engines.engine import Engine, say
 from barpoint_client.engines.pipes import EngineError
 from barpoint_client.specs import BotSpec
 from barpoint_referee.errors import InputError
-from barpoint_server.bots.output import BotLog
+from barpoint_server.bots.decision_log import DecisionLog
 from barpoint_server.bots.pipe_connection import PipeConnection
 from barpoint_server.live.connection import play
 from barpoint_server.live.processes import StartedProcess
@@ -18,7 +18,7 @@ class PipedProcess:
     """From its start to its end, as its supervisor holds it."""
 
     def __init__(
-        self, spec: BotSpec, process: StartedProcess, referee: Referee, output: BotLog
+        self, spec: BotSpec, process: StartedProcess, referee: Referee, output: DecisionLog
     ) -> None:
         self._output = output
         self._engine: Engine | None = None
@@ -47,7 +47,7 @@ class PipedProcess:
             say(log, str(error))
             return error.public
         try:
-            connection = PipeConnection(engine, process, log)
+            connection = PipeConnection(engine, process, log, self._output.begin)
         except InputError as error:
             say(log, str(error))
             return f"its hello is refused: {error}"

@@ -28,11 +28,20 @@ class StartedBots:
     """A supervisor for each bot of a plan that is not remote."""
 
     def __init__(
-        self, plan: Plan, specs: Sequence[BotSpec], registry: ProcessRegistry, log_dir: Path
+        self,
+        plan: Plan,
+        specs: Sequence[BotSpec],
+        registry: ProcessRegistry,
+        log_dir: Path,
+        *,
+        marks_decisions: bool = False,
     ) -> None:
+        """If it `marks_decisions`, a bot's output says during which decision each part came."""
         self._plan = plan
         started = (spec for spec in specs if spec.kind is not Kind.REMOTE)
         self._supervisors = [Supervisor(spec, registry, log_dir, plan) for spec in started]
+        for supervisor in self._supervisors:
+            supervisor.marks_decisions = marks_decisions
         self._reported: set[Supervisor] = set()  # as having failed
 
     @contextlib.asynccontextmanager

@@ -16,6 +16,7 @@ from barpoint_client.specs import BotSpec, code_digest
 from barpoint_referee.text.narration import printable
 from barpoint_referee.tournament.plan import Plan
 from barpoint_server.bots.builds import entrant_of_folder
+from barpoint_server.bots.decision_log import DecisionLog
 from barpoint_server.bots.launcher import GrpcProcess, launch
 from barpoint_server.bots.output import BotError, BotLog, kind_of_crash
 from barpoint_server.bots.piped_process import PipedProcess
@@ -62,6 +63,7 @@ class Supervisor:
         self.failure: BotError | None = None
         self.failed = asyncio.Event()
         self.started_before = False  # under another supervisor of the same run
+        self.marks_decisions = False  # in the output of an engine on pipes
         self._registry = registry
         self._log_dir = log_dir
         self._variant = plan.terms.variant.name if plan else ""
@@ -256,7 +258,8 @@ class Supervisor:
         if self._piped:
             assert isinstance(self._registry, LocalRegistry)
             referee = self._registry.referee
-            return PipedProcess(self.spec, referee.processes[token], referee, place.log)
+            output = DecisionLog(place.log, marks=self.marks_decisions)
+            return PipedProcess(self.spec, referee.processes[token], referee, output)
         endpoint = replace(self._registry.endpoint, token=token)
         child = launch(self.spec, endpoint, capacity=place.capacity, output=place.log.file)
         return GrpcProcess(child)

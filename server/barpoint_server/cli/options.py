@@ -111,6 +111,10 @@ Web = Annotated[
         help="Where the web page is. [default: 127.0.0.1:8080, or any free port]",
     ),
 ]
+WebHosts = Annotated[
+    list[str] | None,
+    Option("--web-host", metavar="NAME", help="The page's name behind a proxy. Repeatable."),
+]
 TlsKey = Annotated[str, Option(metavar="FILE", help="The certificate's private key.")]
 Insecure = Annotated[
     bool, Option("--insecure", help="Listen beyond loopback without TLS. Tokens travel in clear.")

@@ -7,23 +7,29 @@ from typing import Any
 
 from barpoint.v1 import contest_pb2
 from barpoint.v1.contest_pb2 import BotOutput, LadderRating, Submission
+from barpoint.v1.tournament_pb2 import TournamentPlan
 from barpoint_client.specs import BUILT_IN_NAMES
 from barpoint_referee.contest.final import crowding
+from barpoint_referee.contest.plan import UPLOADED
 from barpoint_referee.contest.state import ContestState, Version, timestamp
 from barpoint_referee.errors import InputError, NotNowError, quoted
+from barpoint_referee.limits import find_name
 from barpoint_referee.match.results import crashed_seat, make_public
 from barpoint_referee.stats.ladder_ratings import LadderRatings, Rating
-from barpoint_referee.text import ladder_json, marks_json, standings_json
+from barpoint_referee.text import ladder_json, marks_json, standings_json, team_json
 from barpoint_referee.text.json_form import to_line
 from barpoint_referee.text.narration import counted, describe_end, printable
 from barpoint_referee.tournament.ledger import Ledger
+from barpoint_referee.tournament.plan import REMOTE
 from barpoint_referee.tournament.schedule import Round, Tie
 from barpoint_referee.tournament.standings import remaining_matches
+from barpoint_server.bots.decision_log import by_decision
 from barpoint_server.contest.cache import ContestCache
 from barpoint_server.contest.code import read_upload
 from barpoint_server.store.challenges import Challenges
 from barpoint_server.store.contest import ContestStore, now_ms
 from barpoint_server.store.database import Database
+from barpoint_server.store.ladder_results import rated_matches
 from barpoint_server.store.prints import Prints
 from barpoint_server.store.reader import FINISHED, LAST, MatchReader, NotFoundError, Selection
 from barpoint_server.store.submissions import Submissions, find_version
@@ -65,12 +71,21 @@ class ContestApi:
             warnings=[*warnings_of(state), *status.faults] if for_host else [],
             rulings=state.rulings if for_host else [],
             teams_without_version=[t for t in state.teams if for_host and t not in state.active],
+            open_challenges=self._open_challenges(team) if team or for_host else [],
+            withdrawn=sorted(state.withdrawn),
         )
 
     def ladder(self) -> dict[str, Any]:
         ratings = self.cache.ratings()
         state = self.cache.state()
         return ladder_json.ladder(state, ratings, self.status(state))
+
+    def team(self, name: str) -> dict[str, Any]:
+        ratings, state = self.cache.ratings(), self.cache.state()
+        if not (bot := find_name(name, [*state.teams, *state.plan.baselines])):
+            raise NotFoundError(f"there is no team {quoted(name)} in {quoted(state.plan.name)}")
+        matches = rated_matches(self.database, bot)
+        return team_json.record(bot, state, ratings, matches, self._reader.end_times)
 
     def status(self, state: ContestState) -> str:
         if state.is_open(now_ms()):
@@ -145,6 +160,15 @@ class ContestApi:
             raise NotNowError(f"there are no marks yet: `serve --contest` has {count} left to play")
         return marks_json.marks(state, ledgers.pop(closing.final, None), list(ledgers.values()))
 
+    def _open_challenges(self, team: str) -> list[contest_pb2.OpenChallenge]:
+        return [
+            contest_pb2.OpenChallenge(
+                number=each.number, team=each.bot_0, opponent=each.bot_1, matches=each.matches
+            )
+            for each in self.challenges.waiting()
+            if team in ("", each.bot_0)
+        ]
+
     def _own_match(self, team: str, given: str) -> str:
         if given.strip().lower() != LAST:
             return self._reader.find(given)
@@ -167,9 +191,17 @@ class ContestApi:
         if crashed_seat(brief.ended) != bots.index(team):
             make_public(brief.ended)
         outcome = describe_end(bots, brief.ended) if brief.HasField("ended") else "it goes on"
-        text = _text(printed.text if printed else b"")
+        parts = by_decision(printed.text if printed else b"", match_id)
         outcome = f"{printable(' v '.join(bots))}: {outcome}"
-        return BotOutput(version=version, match_id=match_id, outcome=outcome, text=text)
+        return BotOutput(
+            version=version,
+            match_id=match_id,
+            outcome=outcome,
+            text=_text(b"".join(text for _, text in parts)),
+            decisions=[
+                contest_pb2.DecisionOutput(seq=seq, text=_text(text)) for seq, text in parts
+            ],
+        )
 
     def _latest_outputs(self, version: Version) -> Iterator[BotOutput]:
         for printed in self.prints.of_version(version.bot, version.number, _LATEST_PRINTS):
@@ -210,14 +242,19 @@ def _without_secrets(plan: contest_pb2.ContestPlan) -> contest_pb2.ContestPlan:
     public = contest_pb2.ContestPlan()
     public.CopyFrom(plan)
     public.ClearField("code")
-    public.final.ClearField("seed")
-    for terms in (public.ladder, public.final):
-        if terms.limits.python:
-            terms.limits.ClearField("python")
-    for baseline in public.ladder.bots:
-        if baseline.spec not in BUILT_IN_NAMES:
-            baseline.spec = "the host's own"
+    make_plan_public(public.ladder)
+    make_plan_public(public.final)
     return public
+
+
+def make_plan_public(plan: TournamentPlan) -> None:
+    """Cut out its seed, and the host's paths and command lines."""
+    plan.ClearField("seed")
+    if plan.limits.python:
+        plan.limits.ClearField("python")
+    for bot in plan.bots:
+        if bot.spec not in ("", REMOTE, UPLOADED, *BUILT_IN_NAMES):
+            bot.spec = "the host's own"
 
 
 def _text(output: bytes) -> str:

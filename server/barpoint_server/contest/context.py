@@ -1,5 +1,6 @@
 """What the jobs of a running contest share."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -9,6 +10,7 @@ from barpoint_client.specs import BotSpec
 from barpoint_referee.contest.state import Version
 from barpoint_referee.match.terms import Lineup
 from barpoint_referee.tournament.plan import Plan
+from barpoint_server.bots.builds import prepare_or_raise
 from barpoint_server.bots.registry import LocalRegistry
 from barpoint_server.contest.api import ContestApi
 from barpoint_server.contest.code import Code
@@ -49,6 +51,14 @@ class ContestContext:
         state = self.view.state
         entrants = list(map(state.entrant, versions))
         return state.plan.between(entrants, concurrency=1, on_failure="stop")
+
+    async def prepare(
+        self, versions: Sequence[Version], log_dir: Path
+    ) -> tuple[Plan, list[BotSpec]]:
+        """Their plan, and themselves as they can be started here. Raises BotError."""
+        plan, specs = self.plan_for(versions), list(map(self.code.spec, versions))
+        await asyncio.to_thread(self.code.fetch, specs, plan.digests)
+        return plan, await prepare_or_raise(specs, plan.sandbox, plan.digests, log_dir)
 
     def note_started(self, versions: Sequence[Version]) -> None:
         for version in versions:

@@ -1,17 +1,18 @@
 """The core that the server keeps for itself: for trials, challenges and one match of the ladder.
 
-They take turns on it, so no build slows a bot that is on the clock. A trial goes first: the match
-is held between two decisions until the queue is empty.
+They take turns on it, so no build slows a bot that is on the clock. A trial, or a decision against
+a guest, borrows it: the match is then held between two of its own decisions.
 """
 
 import asyncio
+import contextlib
 import itertools
 import tempfile
+from collections.abc import AsyncIterator
 from pathlib import Path
 
 from barpoint_referee.contest.state import Version
 from barpoint_referee.match.terms import Lineup
-from barpoint_server.bots.builds import prepare_or_raise
 from barpoint_server.bots.output import BotError, NewOutput
 from barpoint_server.bots.started_bots import StartedBots
 from barpoint_server.contest.context import ContestContext
@@ -31,7 +32,8 @@ class LiveCore:
     def __init__(self, context: ContestContext) -> None:
         self._context = context
         self._in_use = False  # by a match
-        self._trying = False
+        self._borrowers = 0  # with those that wait
+        self._borrowing = asyncio.Lock()
         self._turns: dict[str, int] = {}  # when each team's challenge last had a match
         self._count = itertools.count(1)
 
@@ -39,13 +41,18 @@ class LiveCore:
         trials = self._context.trials
         while True:
             await until(trials.next_version, POLL_SECONDS)
-            self._trying = True
-            try:
+            async with self.borrowed():
+                await trials.try_next(worker)
+
+    @contextlib.asynccontextmanager
+    async def borrowed(self) -> AsyncIterator[None]:
+        self._borrowers += 1
+        try:
+            async with self._borrowing:
                 await until(lambda: not self._in_use)
-                while await trials.try_next(worker):
-                    pass
-            finally:
-                self._trying = False
+                yield
+        finally:
+            self._borrowers -= 1
 
     async def run_matches(self) -> None:
         context = self._context
@@ -53,7 +60,7 @@ class LiveCore:
             await asyncio.sleep(POLL_SECONDS)
             if waiting := await asyncio.to_thread(context.api.challenges.waiting):
                 await self._play_next_of(min(waiting, key=lambda c: self._turns.get(c.bot_0, 0)))
-            elif polls % _BETWEEN_LADDER_MATCHES == 0 and not self._trying:
+            elif polls % _BETWEEN_LADDER_MATCHES == 0 and not self._borrowers:
                 await self._play_on_the_ladder()
 
     async def _play_on_the_ladder(self) -> None:
@@ -99,10 +106,8 @@ class LiveCore:
 
     async def _prepare(self, versions: list[Version], log_dir: Path) -> StartedBots:
         context = self._context
-        plan, specs = context.plan_for(versions), list(map(context.code.spec, versions))
-        await asyncio.to_thread(context.code.fetch, specs, plan.digests)
-        ready = await prepare_or_raise(specs, plan.sandbox, plan.digests, log_dir)
-        return StartedBots(plan, ready, context.registry, log_dir)
+        plan, ready = await context.prepare(versions, log_dir)
+        return StartedBots(plan, ready, context.registry, log_dir, marks_decisions=True)
 
     async def _referee(self, lineup: Lineup, bots: StartedBots) -> str:
         referee = self._context.referee
@@ -120,7 +125,7 @@ class LiveCore:
 
     async def _share_core_until_over(self, live: LiveMatch) -> None:
         while True:
-            await until(lambda: live.is_over or self._trying)
+            await until(lambda: live.is_over or self._borrowers)
             live.held = True
             await until(lambda: live.is_over or live.match.deadline is None)
             if live.is_over:
@@ -130,7 +135,7 @@ class LiveCore:
             self._context.referee.end_hold(live)
 
     async def _take_core(self) -> None:
-        await until(lambda: not self._trying)
+        await until(lambda: not self._borrowers)
         self._in_use = True
 
     def _store_prints(self, versions: list[Version], match_id: str, folder: Path) -> None:

@@ -139,5 +139,6 @@ class OnlineLadder:
 
     def _newest_stream(self, bot: str) -> Stream | None:
         variant = self._context.view.state.plan.terms.variant.name
-        streams = self._context.referee.lobby.streams(bot)
+        every = self._context.referee.lobby.streams(bot)
+        streams = (each for each in every if not (each.process and each.process.is_private))
         return next(reversed([each for each in streams if variant in each.variants]), None)

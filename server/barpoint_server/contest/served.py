@@ -26,6 +26,7 @@ from barpoint_server.contest.api import ContestApi, warnings_of
 from barpoint_server.contest.batch_ladder import BatchLadder
 from barpoint_server.contest.context import ContestContext
 from barpoint_server.contest.final import begin_final_when_due, play_the_end
+from barpoint_server.contest.guest_opponents import ContestOpponents
 from barpoint_server.contest.live_core import LiveCore
 from barpoint_server.contest.metrics import ContestMetrics
 from barpoint_server.contest.online_ladder import OnlineLadder
@@ -76,6 +77,7 @@ class ServedContest:
     def __init__(self, referee: Referee, settings: ContestSettings, log_dir: Path) -> None:
         self.api = ContestApi(referee.database)
         self.warnings = Warnings(self.api.store, referee.committer.lease.owner)
+        self.opponents = ContestOpponents()
         self._referee = referee
         self._settings = settings
         self._log_dir = log_dir
@@ -213,6 +215,8 @@ class ServedContest:
             self.api, self.view, self.warnings, registry, file.baselines, self._log_dir
         )
         with contextlib.ExitStack() as stack:
+            self.opponents.context = context
+            stack.callback(self.opponents.withdraw)
             if state.plan.message.ladder != file.plan.message.ladder:
                 jobs: Jobs = {"nothing is played": _wait_for_the_file}
             elif not state.plan.sandbox:
@@ -229,7 +233,7 @@ class ServedContest:
         return background(*(self.warnings.keep_trying(*job) for job in jobs.items()))
 
     def _jobs_for_uploads(self, context: ContestContext, core: int | None) -> Jobs:
-        live = LiveCore(context)
+        live = self.opponents.live_core = LiveCore(context)
 
         async def try_uploads() -> None:
             async with self._settings.one_worker(core) as worker:

@@ -1,5 +1,7 @@
 """Writing a bot to start from, out of the templates in `starters/`."""
 
+import io
+import zipfile
 from importlib import resources
 from pathlib import Path
 
@@ -45,6 +47,17 @@ def write_starter(language: str, folder: Path) -> list[str]:
     except OSError as error:
         raise InputError(f"cannot write to {quoted(str(folder), 200)}: {error.strerror}") from None
     return sorted(files, key=str.lower)
+
+
+def pack_starter(language: str, folder: str) -> bytes:
+    """The same files as a .zip, in a folder of that name."""
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        for name, content in sorted(_files_of(language).items()):
+            member = zipfile.ZipInfo(f"{folder}/{name}")  # with no date, so it is always the same
+            member.external_attr = 0o644 << 16
+            archive.writestr(member, content, zipfile.ZIP_DEFLATED)
+    return packed.getvalue()
 
 
 def _files_of(language: str) -> dict[str, bytes]:

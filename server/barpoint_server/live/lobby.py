@@ -144,5 +144,7 @@ class Lobby:
 
 
 def _key(stream: Stream) -> str:
-    """The processes of one started bot never replace each other, whatever instance they give."""
-    return stream.process.token + stream.instance if stream.process else stream.instance
+    """A started bot's processes never replace each other, and a private one has one stream."""
+    if not (process := stream.process):
+        return stream.instance
+    return process.token if process.is_private else process.token + stream.instance

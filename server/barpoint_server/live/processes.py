@@ -36,6 +36,7 @@ class StartedProcess:
         self.matches: dict[LiveMatch, int] = {}  # the unfinished ones, each with its seat
         self.decisions = 0  # in the finished ones
         self.retired = False
+        self.is_private = False  # it is kept for one match, and offered for no other
         self._on_event = on_event  # its supervisor's
         self._reported_retired = False
         self._sandboxed = sandboxed

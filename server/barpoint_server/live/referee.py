@@ -227,7 +227,8 @@ class Referee:
                 loaded.append(live)
         for live in loaded:  # only now, so that no bot's minute passes while others load
             self._open(live)
-            if live.match.lineup.versions:  # a contest plays another, and waits for nobody
+            lineup = live.match.lineup
+            if lineup.versions or lineup.guest:  # a contest plays another, and a guest is gone
                 self.abort(live, "the server was restarted")
                 continue
             live.match.restart()

@@ -324,4 +324,4 @@ def _can_go_on(seat: Seat, stream: Stream) -> bool:
         return seat.process is stream.process
     match = seat.live.match
     may_play = stream.process.may_play(match.lineup.bots, match.chance.secret)
-    return may_play and not stream.process.retired
+    return may_play and not (stream.process.retired or stream.process.is_private)

@@ -120,8 +120,8 @@ class Stream:
     @property
     def room(self) -> int:
         """How many new matches it can take."""
-        retired = self.process and self.process.retired
-        return 0 if self.warming or self.cooling_off or retired else self.unused_capacity
+        is_taken = self.process and (self.process.retired or self.process.is_private)
+        return 0 if self.warming or self.cooling_off or is_taken else self.unused_capacity
 
     # What there is to send
 

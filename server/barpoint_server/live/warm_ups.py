@@ -99,7 +99,8 @@ class WarmUps(Observer):
     def _begin_if_needed(self, stream: Stream) -> None:
         """A match that is under way cannot wait for a warm-up."""
         terms = self.slow.get(_code(stream.process)) if stream.process else None
-        if (terms or stream.wants_warm_up) and stream.room and not stream.matches:
+        awaits_a_match = stream.room or (stream.process and stream.process.is_private)
+        if (terms or stream.wants_warm_up) and awaits_a_match and not stream.matches:
             terms = terms or Terms(make_variant(stream.variants[0]))
             self._warming[stream] = live = LiveMatch(self._throwaway_match(stream.bot, terms))
             self._send(stream, live)

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import hmac
+import secrets
 import weakref
 from collections import Counter
 from collections.abc import AsyncIterator, Callable
@@ -23,6 +24,7 @@ from barpoint_server.store.database import StoreError
 from barpoint_server.store.tokens import Hashes, Tokens, hash_of
 from barpoint_server.support.listening import ListenConfig
 from barpoint_server.support.tasks import first_of
+from barpoint_server.support.vouching import VISITOR, WATCHER, vouched
 
 T = TypeVar("T")
 
@@ -52,6 +54,7 @@ class Access:
         self.tokens = Tokens(referee.database)
         self.hashes: Hashes = {}
         self.guests = GuestNames(referee)
+        self.page_key = secrets.token_hex(20)  # with which the web page vouches for a visitor
         self.if_started = "ask for another name"  # the advice to an entrant whose name is reserved
         referee.observers.append(self.guests)
         self._names: dict[str, str] = {}  # by the hash of the token
@@ -121,7 +124,7 @@ class Access:
         return stream
 
     def is_admin(self, token: str) -> bool:
-        return bool(token) and hmac.compare_digest(hash_of(token), hash_of(self._admin_token))
+        return bool(token) and hmac.compare_digest(self._hash(token), hash_of(self._admin_token))
 
     def holder(self, token: str) -> str | None:
         """The bot whose token this is."""
@@ -130,7 +133,15 @@ class Access:
 
     def entrant(self, token: str) -> str | None:
         """The same, unless that is a started bot."""
-        return self._names.get(hash_of(token))
+        return self._names.get(self._hash(token))
+
+    def address_of(self, context: Context) -> str:
+        """The caller's, or that of the visitor for whom the web page calls."""
+        told = (value for key, value in context.invocation_metadata() or () if key == VISITOR)
+        return vouched(self.page_key, str(next(told, ""))) or context.peer().rpartition(":")[0]
+
+    def _hash(self, token: str) -> str:
+        return vouched(self.page_key, token) or hash_of(token)
 
     async def while_allowed(self, token: str, items: AsyncIterator[T]) -> AsyncIterator[T]:
         """Pass on what a watcher follows. Raises CallError once its token is revoked."""
@@ -242,7 +253,7 @@ class Access:
             raise CallError(_UNAUTHENTICATED, _BAD_TOKEN)
 
     def _knows(self, token: str) -> bool:
-        return bool(self.holder(token)) or self.is_admin(token)
+        return bool(self.holder(token)) or self.is_admin(token) or self._hash(token) == WATCHER
 
     async def _keep_checking_watcher(self, token: str) -> None:
         while True:

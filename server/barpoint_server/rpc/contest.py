@@ -18,12 +18,12 @@ from barpoint_referee.contest.plan import CLOSED, WITH_CODE
 from barpoint_referee.errors import InputError, NotNowError, quoted
 from barpoint_referee.text.json_form import to_line
 from barpoint_server.rpc.access import Access, bearer_token
-from barpoint_server.rpc.attempts import Attempts
 from barpoint_server.rpc.errors import CallError, Context
 from barpoint_server.rpc.uploads import Uploads
 from barpoint_server.store.contest import now_ms
 from barpoint_server.store.submissions import check_takes_uploads
 from barpoint_server.store.tokens import hash_of
+from barpoint_server.support.attempts import Attempts
 
 if TYPE_CHECKING:  # it is slow to import, and most servers have none
     from barpoint_server.contest.served import ServedContest
@@ -58,15 +58,20 @@ class ContestService(contest_pb2_grpc.ContestServiceServicer):
         await self._contest.view.rated()
         return pb.GetLadderResponse(json=to_line(await self._ask(self._contest.api.ladder)))
 
+    async def GetTeam(self, request: pb.GetTeamRequest, _: Context) -> pb.GetTeamResponse:
+        await self._contest.view.rated()
+        document = await self._ask(self._contest.api.team, request.team)
+        return pb.GetTeamResponse(json=to_line(document))
+
     async def Join(self, request: pb.JoinRequest, context: Context) -> pb.JoinResponse:
-        plan, address = self._contest.view.state.plan.message, context.peer().rpartition(":")[0]
+        plan, address = self._contest.view.state.plan.message, self._access.address_of(context)
         if plan.sign_up == CLOSED:
             raise CallError(_DENIED, "teams do not sign up by themselves: ask the host for a token")
         if plan.sign_up == WITH_CODE:
             self._wrong_codes.check(address, _WRONG_CODES_A_MINUTE)
             if not hmac.compare_digest(hash_of(request.code.strip()), hash_of(plan.code)):
                 self._wrong_codes.add(address)
-                fault = "that code is wrong" if request.code else "signing up needs --code"
+                fault = "that code is wrong" if request.code else "signing up needs a code (--code)"
                 raise CallError(_DENIED, f"{fault}: ask the host for the code")
         added = await self._ask(self._contest.api.store.sign_up, _team_name(request.name))
         await self._contest.view.refresh()

@@ -8,7 +8,7 @@ import grpc
 from grpc_health.v1 import health, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from barpoint.v1 import admin_pb2_grpc, contest_pb2_grpc, match_pb2_grpc
+from barpoint.v1 import admin_pb2_grpc, contest_pb2_grpc, guest_pb2_grpc, match_pb2_grpc
 from barpoint_client.channel import Endpoint
 from barpoint_referee import limits
 from barpoint_referee.errors import InputError
@@ -21,10 +21,12 @@ from barpoint_server.rpc.admin import AdminService
 from barpoint_server.rpc.call import SMALL_BYTES, Bounds
 from barpoint_server.rpc.contest import ContestService
 from barpoint_server.rpc.errors import Context
+from barpoint_server.rpc.guests import GuestService
 from barpoint_server.rpc.health import HealthService
 from barpoint_server.rpc.interceptor import Interceptor, ServicePolicy
 from barpoint_server.rpc.matches import MatchService
 from barpoint_server.rpc.play import PlayService
+from barpoint_server.scheduling.guests import GuestMatches
 from barpoint_server.scheduling.served import ServedTournaments
 from barpoint_server.store.log_follower import LogFollower
 from barpoint_server.store.standings_cache import StandingsCache
@@ -44,8 +46,10 @@ ADMIN_REQUESTS = Bounds(limits.FRAME_BYTES, 131_072)
 OTHER_REQUESTS = Bounds(SMALL_BYTES, SMALL_BYTES)
 UPLOAD_PARTS = Bounds(limits.UPLOAD_PART_BYTES + SMALL_BYTES, 64)
 
-_SERVICES = [f"barpoint.v1.{name}Service" for name in ("Play", "Match", "Admin", "Contest")]
-_PLAY, _MATCH, _ADMIN, _CONTEST = _SERVICES
+_SERVICES = [
+    f"barpoint.v1.{name}Service" for name in ("Play", "Match", "Admin", "Contest", "Guest")
+]
+_PLAY, _MATCH, _ADMIN, _CONTEST, _GUEST = _SERVICES
 _STOP_SECONDS = 0.2
 _HEALTH_SECONDS = 0.1
 _OPTIONS = (
@@ -83,6 +87,7 @@ class Server:
         clock: Clock = DEFAULT_CLOCK,
         tournaments: ServedTournaments | None = None,
         contest: "ServedContest | None" = None,
+        guests: GuestMatches | None = None,
     ) -> None:
         """Call on a running event loop. Raises InputError if it cannot have the address."""
         listening.check()
@@ -104,6 +109,9 @@ class Server:
         admin_pb2_grpc.add_AdminServiceServicer_to_server(admin, self._grpc)
         contest_pb2_grpc.add_ContestServiceServicer_to_server(
             ContestService(self.access, contest), self._grpc
+        )
+        guest_pb2_grpc.add_GuestServiceServicer_to_server(
+            GuestService(self.access, guests), self._grpc
         )
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self._grpc)
         reflection.enable_server_reflection(list(policies), self._grpc)
@@ -155,6 +163,7 @@ def _policies(access: Access) -> dict[str, ServicePolicy]:
         _MATCH: ServicePolicy(access.check_watcher, OTHER_REQUESTS, counted=True),
         _ADMIN: ServicePolicy(access.check_host, ADMIN_REQUESTS),
         _CONTEST: ServicePolicy(access.check_team, OTHER_REQUESTS, counted=True),
+        _GUEST: ServicePolicy(access.check_watcher, OTHER_REQUESTS, counted=True),
         health.SERVICE_NAME: ServicePolicy(_anyone, OTHER_REQUESTS, counted=True),
         reflection.SERVICE_NAME: ServicePolicy(_anyone, OTHER_REQUESTS, counted=True),
     }
@@ -167,7 +176,7 @@ def _contest_policies(access: Access) -> dict[str, ServicePolicy]:
     by_method = {
         "Join": ServicePolicy(_anyone, OTHER_REQUESTS, counted=True),
         "Submit": ServicePolicy(access.check_team, UPLOAD_PARTS, counted=True),
-        **dict.fromkeys(("GetContest", "GetLadder"), watchers),
+        **dict.fromkeys(("GetContest", "GetLadder", "GetTeam"), watchers),
         **dict.fromkeys(("AddContestRuling", "GetCode", "GetMarks"), host),
     }
     return {f"{_CONTEST}.{method}": policy for method, policy in by_method.items()}

@@ -13,8 +13,8 @@ from barpoint.v1 import contest_pb2
 from barpoint_referee import limits
 from barpoint_referee.contest.plan import check_size
 from barpoint_referee.errors import InputError, QuotaError, quoted
-from barpoint_server.rpc.attempts import Attempts
 from barpoint_server.rpc.errors import CallError
+from barpoint_server.support.attempts import Attempts
 
 AT_ONCE = 16  # of one team
 _ATTEMPTS_AN_HOUR = 200  # refused ones too, since each may be unpacked

@@ -130,7 +130,9 @@ class BatchPlayer:
         for bot in batch.slow.intersection(batch.bots):
             slow[bot, plan.digests.get(bot, "")] = terms_from(batch.orders[0].started)
         server = None if all(spec.is_engine for spec in ready) else server_for(referee, plan)
-        running = refereeing(referee, server, plan, ready, self._log_dir)
+        running = refereeing(
+            referee, server, plan, ready, self._log_dir, marks_decisions=batch.prints_by_match
+        )
         bots = await self._stack.enter_async_context(running)
         await bots.start(faults.note, again=tried)
         return _Running(batch.specs, plan.message, referee, bots)

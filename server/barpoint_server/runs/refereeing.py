@@ -31,7 +31,13 @@ def server_for(referee: Referee, plan: Plan, listening: ListenConfig | None = No
 
 @contextlib.asynccontextmanager
 async def refereeing(
-    referee: Referee, server: Server | None, plan: Plan, specs: Sequence[BotSpec], log_dir: Path
+    referee: Referee,
+    server: Server | None,
+    plan: Plan,
+    specs: Sequence[BotSpec],
+    log_dir: Path,
+    *,
+    marks_decisions: bool = False,
 ) -> AsyncIterator[StartedBots]:
     """The bots to start, which must have been prepared. Those on pipes need no server.
 
@@ -39,7 +45,7 @@ async def refereeing(
     """
     raise_open_file_limit()
     registry = LocalRegistry(referee, server.endpoint if server else _NO_ENDPOINT)
-    bots = StartedBots(plan, specs, registry, log_dir)
+    bots = StartedBots(plan, specs, registry, log_dir, marks_decisions=marks_decisions)
     serving = server.running() if server else contextlib.nullcontext()
     async with referee.running(), serving, bots.running():
         try:

@@ -51,6 +51,18 @@ class ContestStore:
         with self._database.reading() as connection:
             return connection.scalar(sa.select(contest.c.name)) is not None
 
+    def plan(self) -> contest_pb2.ContestPlan:
+        """As it is stored; empty if there is no contest."""
+        with self._database.reading() as connection:
+            stored = connection.scalar(sa.select(contest.c.plan))
+        return contest_pb2.ContestPlan.FromString(stored or b"")
+
+    def rulings_alone(self) -> ContestState:
+        """A state without the teams and versions, which can be many."""
+        with self._database.reading() as connection:
+            rulings = _rulings(connection)
+        return ContestState(read_contest(self.plan()), [], [], rulings, None, 0)
+
     def status(self) -> Status:
         columns = contest.c.revision, contest.c.owner, contest.c.faults, contest.c.machine
         with self._database.reading() as connection:
@@ -167,15 +179,19 @@ def state_in(connection: sa.Connection) -> ContestState:
     )
     columns = (versions.c[name] for name in Version._fields)
     rows = connection.execute(sa.select(*columns).order_by(last_chosen.scalar_subquery())).all()
-    rulings = sa.select(schema.contest_rulings.c.body).order_by(schema.contest_rulings.c.number)
     return ContestState(
         read_contest(contest_pb2.ContestPlan.FromString(plan)),
         sorted(hashes_in(connection), key=limits.folded),
         list(map(Version._make, rows)),
-        [contest_pb2.ContestRuling.FromString(body) for body in connection.scalars(rulings)],
+        _rulings(connection),
         Closing(**json.loads(closing)) if closing else None,
         revision,
     )
+
+
+def _rulings(connection: sa.Connection) -> list[contest_pb2.ContestRuling]:
+    query = sa.select(schema.contest_rulings.c.body).order_by(schema.contest_rulings.c.number)
+    return [contest_pb2.ContestRuling.FromString(body) for body in connection.scalars(query)]
 
 
 def insert_code(connection: sa.Connection, digest: str, archive: bytes) -> None:

@@ -7,11 +7,13 @@ import sqlalchemy as sa
 from barpoint.v1 import game_pb2
 from barpoint_referee.contest.state import ContestState
 from barpoint_referee.match import wire
+from barpoint_referee.text.team_json import RatedMatch
 from barpoint_server.store.database import Database
 from barpoint_server.store.schema import feed, matches, versions
 
 _POSITIONS_AT_ONCE = 10_000
 _SCORES = {wire.WINS[0]: 1.0, game_pb2.RESULT_DRAW: 0.5, wire.WINS[1]: 0.0}  # of seat 0
+_IS_RATED = matches.c.version_0 > 0, matches.c.challenge == 0, matches.c.result.in_(list(_SCORES))
 
 
 class LadderResults:
@@ -50,6 +52,19 @@ class LadderResults:
         self._position = 0
 
 
+def rated_matches(database: Database, bot: str) -> list[RatedMatch]:
+    """Oldest first. That includes any that a ruling has left out of the ratings."""
+    found = []
+    with database.reading() as connection:
+        for own, other in ((0, 1), (1, 0)):
+            names = "number", "id", f"version_{own}", f"bot_{other}", f"version_{other}", "result"
+            query = sa.select(*(matches.c[name] for name in names))
+            rows = connection.execute(query.where(matches.c[f"bot_{own}"] == bot, *_IS_RATED))
+            for number, *fields, result in rows:
+                found.append((number, RatedMatch._make([*fields, abs(own - _SCORES[result])])))
+    return [match for _, match in sorted(found)]
+
+
 def _version_id(seat: int) -> sa.ScalarSelect[int]:
     bot, number = matches.c[f"bot_{seat}"], matches.c[f"version_{seat}"]
     query = sa.select(versions.c.id).where(versions.c.bot == bot, versions.c.number == number)
@@ -63,5 +78,5 @@ _ENDED = (
         feed, matches, (feed.c.match == matches.c.number) & (feed.c.seq == matches.c.end_seq)
     )
     .where(feed.c.position > sa.bindparam("after"), feed.c.position <= sa.bindparam("through"))
-    .where(matches.c.version_0 > 0, matches.c.challenge == 0, matches.c.result.in_(list(_SCORES)))
+    .where(*_IS_RATED)
 )

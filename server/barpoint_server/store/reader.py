@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 from google.protobuf.message import DecodeError
 
-from barpoint.v1 import event_pb2, match_pb2
+from barpoint.v1 import event_pb2, game_pb2, match_pb2
 from barpoint_referee import limits
 from barpoint_referee.errors import InputError, quoted
+from barpoint_referee.match import wire
 from barpoint_referee.match.replay import LogError
 from barpoint_referee.match.results import MatchResult
 from barpoint_server.store import schema
@@ -17,6 +18,7 @@ from barpoint_server.store.schema import events, feed, matches
 
 LAST = "last"
 FINISHED = -1
+RESULTS = ("won", "lost", "drawn")
 _IDS_PER_QUERY = 500
 _COMMON = 1000  # counting a filter's matches stops here
 _DAMAGED = "it is missing or damaged in the database"
@@ -49,6 +51,7 @@ class Selection(NamedTuple):
     ending: int | None = None  # 0 selects the unfinished, and FINISHED all the others
     opponent: str = ""  # of the bot
     round: int = 0
+    result: str = ""  # for the bot: one of RESULTS
 
 
 class Page(NamedTuple):
@@ -101,20 +104,26 @@ class MatchReader:
         """Matches, newest first."""
         with self._database.reading() as connection:
             numbers = _numbers(connection, selection, size + 1, before, newest_first=True)
-            found = self._briefs(connection, matches.c.number.in_(numbers[:size]))
+            found = briefs_in(connection, matches.c.number.in_(numbers[:size]))
         return Page(found, numbers[size - 1] if len(numbers) > size else None)
 
     def brief(self, match_id: str) -> match_pb2.Match:
         with self._database.reading() as connection:
-            found = self._briefs(connection, matches.c.id == _checked(match_id))
+            found = briefs_in(connection, matches.c.id == _checked(match_id))
         if not found:
             raise NoSuchMatchError(match_id)
         return found[0]
 
+    def end_times(self, match_ids: list[str]) -> dict[str, str]:
+        """Of a few finished matches, as text."""
+        with self._database.reading() as connection:
+            found = briefs_in(connection, matches.c.id.in_(match_ids))
+        return {brief.match_id: wire.time_text(brief.ended_at) for brief in found}
+
     def made_for(self, request_id: str) -> match_pb2.Match | None:
         """The match that a call with this label created."""
         with self._database.reading() as connection:
-            return next(iter(self._briefs(connection, matches.c.request_id == request_id)), None)
+            return next(iter(briefs_in(connection, matches.c.request_id == request_id)), None)
 
     def ids(self, selection: Selection) -> Iterator[str]:
         """Every selected match's id, oldest first, in constant memory."""
@@ -187,18 +196,20 @@ class MatchReader:
         log = [_parse(row.body, "?", 0) for row in found]
         return log, found[-1].position if found else after
 
-    @staticmethod
-    def _briefs(connection: sa.Connection, which: sa.ColumnElement[bool]) -> list[match_pb2.Match]:
-        def body(seq: Any) -> sa.ScalarSelect[Any]:
-            at = (events.c.match == matches.c.number) & (events.c.seq == seq)
-            return sa.select(events.c.body).where(at).scalar_subquery()
 
-        query = sa.select(matches.c.id, body(1), matches.c.end_seq, body(matches.c.end_seq))
-        found = connection.execute(query.where(which).order_by(matches.c.number.desc()))
-        return [
-            brief_of(_parse(first, match_id, 1), last and _parse(last, match_id, end_seq))
-            for match_id, first, end_seq, last in found
-        ]
+def briefs_in(connection: sa.Connection, which: sa.ColumnElement[bool]) -> list[match_pb2.Match]:
+    """Newest first."""
+
+    def body(seq: Any) -> sa.ScalarSelect[Any]:
+        at = (events.c.match == matches.c.number) & (events.c.seq == seq)
+        return sa.select(events.c.body).where(at).scalar_subquery()
+
+    query = sa.select(matches.c.id, body(1), matches.c.end_seq, body(matches.c.end_seq))
+    found = connection.execute(query.where(which).order_by(matches.c.number.desc()))
+    return [
+        brief_of(_parse(first, match_id, 1), last and _parse(last, match_id, end_seq))
+        for match_id, first, end_seq, last in found
+    ]
 
 
 def results_in(connection: sa.Connection, tournament: str) -> list[MatchResult]:
@@ -230,25 +241,38 @@ def _numbers(
     query = sa.select(number).order_by(number.desc() if newest_first else number).limit(limit)
     if past is not None:
         query = query.where(number < past if newest_first else number > past)
+    queries = [query.where(*each) for each in conditions_of(connection, selection)]
+    found = [number for each in queries for number in connection.scalars(each)]
+    return sorted(found, reverse=newest_first)[:limit]
+
+
+def conditions_of(
+    connection: sa.Connection, selection: Selection
+) -> list[list[sa.ColumnElement[bool]]]:
+    """Those of one query. A bot needs one for each seat, as an OR would sort all its matches."""
+    others, wanted = [], dict[str, str | int]()
     if selection.round:
-        query = query.where(matches.c.round == selection.round)
+        others.append(matches.c.round == selection.round)
     if opponent := _checked(selection.opponent):
-        query = query.where((matches.c.bot_0 == opponent) | (matches.c.bot_1 == opponent))
-    wanted: dict[str, str | int] = {}
+        others.append(sa.or_(*(_unindexed(matches.c[f"bot_{n}"]) == opponent for n in (0, 1))))
     if selection.ending == FINISHED:
-        query = query.where(matches.c.end_seq > 0)
+        others.append(matches.c.end_seq > 0)
     elif selection.ending is not None:
         wanted["ending"] = selection.ending
     for column in ("tournament", "variant"):
         if value := getattr(selection, column):
             wanted[column] = _checked(value)
-    choices = [wanted]
-    if bot := _checked(selection.bot):
-        # One query for each seat, since an OR would sort all of the bot's matches.
-        choices = [{column: bot, **wanted} for column in ("bot_0", "bot_1")]
-    queries = [query.where(*_rarest_first(connection, each)) for each in choices]
-    found = [number for each in queries for number in connection.scalars(each)]
-    return sorted(found, reverse=newest_first)[:limit]
+    if not (bot := _checked(selection.bot)):
+        return [others + _rarest_first(connection, wanted)]
+    by_seat = [others + _rarest_first(connection, {f"bot_{n}": bot, **wanted}) for n in (0, 1)]
+    for seat, conditions in enumerate(by_seat) if selection.result else ():
+        results = wire.WINS[seat], wire.WINS[1 - seat], game_pb2.RESULT_DRAW
+        conditions.append(matches.c.result == results[RESULTS.index(selection.result)])
+    return by_seat
+
+
+def _unindexed(column: sa.ColumnElement[Any]) -> sa.ColumnElement[Any]:
+    return sa.cast(column, column.type)
 
 
 def _rarest_first(
@@ -265,7 +289,7 @@ def _rarest_first(
 
     rarest = min(wanted, key=count) if len(wanted) > 1 else next(iter(wanted), None)
     return [
-        (column if column.name == rarest else sa.cast(column, column.type)) == wanted[column.name]
+        (column if column.name == rarest else _unindexed(column)) == wanted[column.name]
         for column in (matches.c[name] for name in wanted)
     ]
 

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from barpoint.v1 import event_pb2
 from barpoint_referee.match.results import MatchResult, SeatResult
 
-VERSION = 5
+VERSION = 6
 VERSION_TABLE = "barpoint_version"
 
 metadata = sa.MetaData()
@@ -231,6 +231,15 @@ prints = sa.Table(
     sa.Column("match_id", sa.Text, nullable=False),  # empty if the bot did not start
     sa.Column("body", sa.LargeBinary, nullable=False),  # compressed with zlib
     sa.Index("prints_by_bot", "bot", "number"),
+)
+
+# Of the web page. One counts only while its token's hash is an entrant's, or the admin token's.
+sessions = sa.Table(
+    "sessions",
+    metadata,
+    sa.Column("id", sa.Text, primary_key=True),  # the hash of its cookie
+    sa.Column("token_hash", sa.Text, nullable=False),
+    sa.Column("until_ms", sa.BigInteger, nullable=False),
 )
 
 # The format's number, in the table that Alembic would make for it.

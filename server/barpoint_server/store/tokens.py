@@ -35,6 +35,12 @@ class Tokens:
         with self._database.reading() as connection:
             return hashes_in(connection)
 
+    def holder(self, token_hash: str) -> str:
+        """The bot whose token has this hash, or else an empty string."""
+        query = sa.select(entrants.c.name).where(entrants.c.token_hash == token_hash)
+        with self._database.reading() as connection:
+            return connection.scalar(query) or ""
+
     def add(self, names: Sequence[str]) -> list[admin_pb2.BotToken]:
         """Give each name a token, or else none of them. A revoked name gets a new one."""
         with self._database.writing() as connection:

@@ -83,6 +83,10 @@ class Tournaments:
         with self._database.reading() as connection:
             return _load(connection, name)
 
+    def amended_plan(self, name: str) -> Ledger:
+        with self._database.reading() as connection:
+            return rulings_alone(connection, name)
+
     def ownership(self, name: str) -> Ownership:
         with self._database.reading() as connection:
             row = _row(connection, name)

@@ -144,6 +144,7 @@ def fixed_terms(terms: Terms) -> dict[str, object]:
         "illegal_limit": terms.illegal_limit,
         "random_opening": terms.random_opening,
         "max_decisions": terms.max_decisions,
+        "seat_clocks": [str(clock) for clock in terms.seat_clocks],
     }
 
 

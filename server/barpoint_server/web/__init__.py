@@ -1,1 +1,1 @@
-"""The web page: read-only, and drawn in the browser from the events."""
+"""The web page. It reads the database, and asks the referee's services for all else."""

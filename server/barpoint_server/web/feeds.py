@@ -9,6 +9,7 @@ from collections.abc import AsyncIterator, Callable, Hashable
 from barpoint.v1 import event_pb2
 from barpoint_referee.text.json_form import to_line
 from barpoint_server.store.log_follower import LogFollower
+from barpoint_server.store.match_counts import MatchCounts
 from barpoint_server.store.reader import MatchReader
 from barpoint_server.store.standings_cache import StandingsCache
 from barpoint_server.web import documents
@@ -23,9 +24,10 @@ QUIET = ""  # yielded when there is nothing to send
 class Feeds:
     """The event streams of matches, of the live boards and of standings."""
 
-    def __init__(self, reader: MatchReader, standings: StandingsCache) -> None:
+    def __init__(self, reader: MatchReader, counts: MatchCounts, standings: StandingsCache) -> None:
         self.follower = LogFollower(reader)
         self._reader = reader
+        self._counts = counts
         self._standings = standings
         self._started = functools.lru_cache(256)(lambda match_id: reader.brief(match_id).started)
         # Watchers at different places in one log would each pay to write the same entries.
@@ -83,7 +85,7 @@ class Feeds:
         return _message("turn", json.dumps(documents.turn(self._reader, match_id)))
 
     def _live(self) -> str:
-        return to_line(documents.live(self._reader))
+        return to_line(documents.live(self._reader, self._counts))
 
 
 def _message(kind: str, json_line: str) -> str:

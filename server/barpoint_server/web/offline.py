@@ -2,24 +2,25 @@
 
 import base64
 import hashlib
+import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 from barpoint.v1 import event_pb2
 from barpoint_referee.text.json_form import to_line
 from barpoint_server.web.documents import whole_match
+from barpoint_server.web.files import STATIC
 
-_STATIC = Path(__file__).with_name("static")
-_IMPORT = re.compile(r'^import \{[^}]*\} from "\./([\w.-]+)";\n', re.MULTILINE)
+_START = "match/offline.js"
+_STYLES = ("page.css", "board/board.css", "match/viewer.css")
+_IMPORTED = re.compile(r'(?<= from ")\.[\w./-]+(?=";$)', re.MULTILINE)
 
 
 def write_html(events: Sequence[event_pb2.Event]) -> Iterator[str]:
-    script = "".join(_modules("offline.js", {}).values())
-    style = "".join(_read(name) for name in ("page.css", "board.css", "viewer.css"))
-    policy = (
-        f"default-src 'none'; img-src data:; script-src {_hash(script)}; style-src {_hash(style)}"
-    )
+    imports, start = to_line({"imports": _modules(_START, {})}), f'import "{_START}";'
+    style = "".join(map(_read, _STYLES))
+    scripts = f"data: {_hash(imports)} {_hash(start)}"
+    policy = f"default-src 'none'; img-src data:; script-src {scripts}; style-src {_hash(style)}"
     match = to_line(whole_match(events)).replace("<", "\\u003c")  # so that no name ends the element
     page = f"""<!doctype html>
 <html lang="en">
@@ -31,25 +32,28 @@ def write_html(events: Sequence[event_pb2.Event]) -> Iterator[str]:
 <style>{style}</style>
 <main></main>
 <script type="application/json" id="match">{match}</script>
-<script type="module">{script}</script>
+<script type="importmap">{imports}</script>
+<script type="module">{start}</script>
 </html>"""
     yield from page.split("\n")
 
 
 def _modules(name: str, found: dict[str, str]) -> dict[str, str]:
-    """A module after all that it imports, as one scope: their top-level names must differ."""
+    """A module and all that it imports, each as a data: address under its path from the top."""
+
+    def from_the_top(relative: re.Match[str]) -> str:
+        path = posixpath.normpath(posixpath.join(posixpath.dirname(name), relative[0]))
+        _modules(path, found)
+        return path
+
     if name not in found:
-        source = _read(name)
-        for imported in _IMPORT.findall(source):
-            _modules(imported, found)
-        source = re.sub("^export ", "", _IMPORT.sub("", source), flags=re.MULTILINE)
-        # In ASCII, so that the file is right whatever encoding stdout has.
-        found[name] = re.sub(r"[^\x00-\x7f]", lambda c: f"\\u{{{ord(c[0]):x}}}", source)
+        source = _IMPORTED.sub(from_the_top, _read(name)).encode()
+        found[name] = f"data:text/javascript;base64,{base64.b64encode(source).decode()}"
     return found
 
 
 def _read(name: str) -> str:
-    return (_STATIC / name).read_text("utf-8")
+    return (STATIC / name).read_text("utf-8")
 
 
 def _hash(text: str) -> str:

@@ -9,15 +9,28 @@ import json
 import socket
 import subprocess
 import sys
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
+from typing import Self
 
 import structlog
 
 from barpoint_client.processes import CAN_PASS_SOCKETS, Child, describe_exit, exit_of
 from barpoint_referee.errors import InputError
 from barpoint_server.support.listening import ANY_LOOPBACK_PORT, Address, ListenConfig
+from barpoint_server.web.hosts import read_host
 
 USUAL_ADDRESS = Address("127.0.0.1", 8080)
+
+
+@dataclass(frozen=True)
+class RefereeLink:
+    """How the page reaches the referee that has started it."""
+
+    inner_address: str
+    key: str = field(repr=False)  # with which it vouches for its visitors
+    address: str  # at which bots reach it
+    runs_a_contest: bool
 
 
 @dataclass(frozen=True)
@@ -29,6 +42,14 @@ class WebConfig:
     admin_token: str = field(default="", repr=False)
     tls_cert: str = ""
     tls_key: str = ""
+    on_loopback: bool = True
+    hosts: Sequence[str] = ()  # of the proxies in front of it
+    referee: RefereeLink | None = None
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        fields = json.loads(text)
+        return cls(**fields | {"referee": fields["referee"] and RefereeLink(**fields["referee"])})
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))
@@ -41,18 +62,22 @@ class PageSocket:
     socket: socket.socket
     address: Address
     tls: bool
+    hosts: Sequence[str] = ()
 
     @property
     def url(self) -> str:
         return f"{'https' if self.tls else 'http'}://{self.address}/"
 
 
-def listen_for_page(web: str | None, listening: ListenConfig) -> PageSocket:
+def listen_for_page(
+    web: str | None, listening: ListenConfig, hosts: Sequence[str] = ()
+) -> PageSocket:
     """With no address given, any free port will do if the usual one is taken.
 
     On loopback the page has no TLS, since a browser would refuse the certificate there.
     """
     address = Address.read(web) if web else USUAL_ADDRESS
+    hosts = list(map(read_host, hosts))
     tls = bool(listening.tls_cert) and not address.is_loopback
     if listening.private and not (address.is_loopback or tls or listening.insecure):
         raise InputError(
@@ -63,14 +88,26 @@ def listen_for_page(web: str | None, listening: ListenConfig) -> PageSocket:
     with contextlib.suppress(*() if web else (InputError,)):
         bound = address.bind("--web")
     bound = bound or ANY_LOOPBACK_PORT.bind("--web")
-    return PageSocket(bound, address._replace(port=bound.getsockname()[1]), tls)
+    return PageSocket(bound, address._replace(port=bound.getsockname()[1]), tls, hosts)
 
 
 def web_config(
-    database: str, listening: ListenConfig, listener: PageSocket, admin_token: str
+    database: str,
+    listening: ListenConfig,
+    listener: PageSocket,
+    admin_token: str,
+    referee: RefereeLink | None = None,
 ) -> WebConfig:
     tls = (listening.tls_cert, listening.tls_key) if listener.tls else ("", "")
-    return WebConfig(database, listening.private, admin_token, *tls)
+    return WebConfig(
+        database,
+        listening.private,
+        admin_token,
+        *tls,
+        listener.address.is_loopback,
+        listener.hosts,
+        referee,
+    )
 
 
 log = structlog.get_logger()

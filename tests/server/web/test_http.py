@@ -141,7 +141,9 @@ def test_a_stream_resumes_after_the_last_event_id(host, connect):
 
 def test_a_private_page_needs_a_token_and_revoking_one_cuts_its_streams(shell):
     bot = f"Bearer {shell.json('bots', 'add', 'ann')['bots'][0]['token']}"
-    eager = {"barpoint_server.web.routes._HEARTBEAT_SECONDS": 0}  # when it looks at tokens again
+    eager = {
+        "barpoint_server.web.match_routes._HEARTBEAT_SECONDS": 0
+    }  # when it looks at tokens again
     url = start_view(shell, "--private", patched=eager).url
     admin = f"Bearer {(shell.folder / 'barpoint.db.admin-token').read_text().strip()}"
     for headers in ({}, {"authorization": "Bearer wrong"}, {"cookie": "barpoint_token=%ff"}):

@@ -1,6 +1,6 @@
 """Acey-Deucey: every checker starts off the board, and a 1-2 earns any double and another roll."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from barpoint_referee.rules.dice_variant import DiceVariant
@@ -54,6 +54,28 @@ class AceyDeucey(DiceVariant):
 
     def win_points(self, position: Position, stakes: Stakes) -> int:
         return position.opponent.in_game
+
+    def guide(self) -> list[str]:
+        return [
+            *super().guide(),
+            "All checkers start off the board, and a die d enters one on point 25 - d. The winner "
+            "gets a point for each checker that the loser has left.",
+            f"A roll of 1-2 earns more{self._condition}: its side names any double, plays that, "
+            "and rolls again.",
+        ]
+
+    def remark_on_action(self, text: str, after: Position) -> str:
+        if text in _DOUBLES:
+            return f"the double that its 1-2 earned; another roll follows{self._condition}"
+        return super().remark_on_action(text, after)
+
+    def remark_on_roll(self, dice: Sequence[int]) -> str:
+        earns = f"a 1-2 earns any double and another roll{self._condition}"
+        return earns if sorted(dice) == [1, 2] else ""
+
+    @property
+    def _condition(self) -> str:
+        return "" if self.rules["bonus"] == "always" else ", if it is played in full"
 
     def _after_dice(self, game: Game, position: Position, *, played_in_full: bool) -> Game:
         if played_in_full or self.rules["bonus"] == "always":

@@ -16,6 +16,16 @@ from barpoint_referee.rules.variant import Actions, Option, Words
 HIGHEST_CUBE = 64
 _WINNERS_HOME = 19  # and above, in the loser's numbering
 _WORDS = {Phase.OFFER_CUBE: ("roll", "double"), Phase.ANSWER_CUBE: ("take", "drop")}
+_REMARKS = {
+    "double": "offers to play on for twice the stakes",
+    "take": "accepts the double",
+    "drop": "declines the double, and loses the game",
+}
+_CUBE_GUIDE = (
+    "Before it rolls, a side may double the stakes. The other takes, and then alone may double "
+    "again, or drops and loses the game. When a side first needs only one point to win a match, "
+    "nobody doubles for one game: the Crawford game."
+)
 
 
 class Backgammon(DiceVariant):
@@ -68,6 +78,16 @@ class Backgammon(DiceVariant):
         if loser.off:
             return value
         return 3 * value if any(loser[_WINNERS_HOME : BAR + 1]) else 2 * value
+
+    def guide(self) -> list[str]:
+        gammons = (
+            "A win counts twice if the loser has borne off none, and three times if it also has a "
+            "checker on the bar or in the winner's home."
+        )
+        return [*super().guide(), gammons, *[_CUBE_GUIDE] * (self.rules["cube"] == "on")]
+
+    def remark_on_action(self, text: str, after: Position) -> str:
+        return _REMARKS.get(text) or super().remark_on_action(text, after)
 
     def next_stakes(self, previous: Stakes, score: tuple[int, int]) -> Stakes:
         if self.rules["cube"] == "off":

@@ -1,14 +1,22 @@
 """Grasshopper: both seats hop through four quarters, and score by bearing off walls."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from barpoint_referee.errors import IllegalActionError, InputError, UnreadableActionError, quoted
 from barpoint_referee.rules.game import DRAW, Game, GameResult, Phase, Stakes
 from barpoint_referee.rules.notation import STEP_MARK, Notation
 from barpoint_referee.rules.position import OFF, POINTS, RESERVE, SCORED_LAST, Position, Side
-from barpoint_referee.rules.variant import Actions, Course, Option, Variant
+from barpoint_referee.rules.variant import (
+    Actions,
+    CheckerMove,
+    Course,
+    Option,
+    PartialAction,
+    Variant,
+    check_pick,
+)
 
 A, B, C, D = (range(first, first + 6) for first in (1, 7, 13, 19))
 WALL = 2
@@ -58,6 +66,17 @@ class Hops(Actions):
         raise UnreadableActionError(
             f"cannot read the action {quoted(text)}: write it as in/A3, A3/B5, D2/off or D2/out"
         )
+
+    def build(self, picks: Sequence[int]) -> PartialAction:
+        choices = [
+            CheckerMove(source, max(target, OFF), self.text(index))
+            for index, (source, target) in enumerate(self._hops)
+        ]
+        built = PartialAction(self._position, [], choices, None)
+        for pick in picks:
+            index = check_pick(pick, built.choices)
+            built = PartialAction(self.outcome(index), [choices[index]], [], index)
+        return built
 
     def _list(self) -> list[tuple[int, int]]:
         you, opponent = self._position
@@ -165,6 +184,33 @@ class Grasshopper(Variant):
 
     def win_points(self, position: Position, stakes: Stakes) -> int:
         return 1
+
+    def guide(self) -> list[str]:
+        reach = "at most" if self.rules["crown_reach"] == "within-six" else "exactly"
+        return [
+            f"Each side has {self.checkers} checkers, and there are no dice. Both travel the same "
+            "way, through the quarters A, B, C and D. A turn enters one checker on an empty point "
+            "of A, or hops one to any empty point of the next quarter.",
+            "A checker that lands on one of its own, exactly six points ahead, builds a wall. The "
+            "upper checker is the crown. A single checker cannot hop over a wall of either side. A "
+            f"crown can, and it builds from {reach} six points behind.",
+            "Bearing off a wall in D scores. Two scores in a row, with none of the opponent's "
+            "between them, win. A side with no move is passed, and if neither has one the game is "
+            "drawn.",
+        ]
+
+    def remark_on_action(self, text: str, after: Position) -> str:
+        places = [_PLACES.get(name) for name in text.lower().split("/")]
+        match places:
+            case [int(), target] if target == OFF:
+                return "bears off a wall, which scores: two scores in a row win"
+            case [int(), target] if target == OUT:
+                return "discards a stranded checker, which does not score"
+            case [int(source), int(target)] if source in POINTS:
+                was_crown, builds = after.you[source], after.you[target] == WALL
+                remarks = [f"the crown leaves the wall on {_NAMES[source]}"] * bool(was_crown)
+                return ", and ".join(remarks + [f"builds a wall on {_NAMES[target]}"] * builds)
+        return ""
 
     def is_over(self, position: Position) -> bool:
         return False  # the winning score leaves the same marks as a first one

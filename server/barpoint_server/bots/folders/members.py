@@ -16,7 +16,7 @@ CHUNK_BYTES = 256 * 1024
 _MOST_MEMBERS = 3 * MOST_FILES  # with folders and litter
 _MOST_DEPTH = 32
 _LONGEST_PATH, _LONGEST_PART = 512, 255
-_LITTER = re.compile(
+LITTER = re.compile(
     r"__MACOSX|\.DS_Store|\._.*|__pycache__|\.git|\.?venv|barpoint\.db.*|barpoint-logs"
     r"|\.bin",  # npm's links
     re.DOTALL,
@@ -41,7 +41,7 @@ class Member(NamedTuple):
 
 def is_litter(part: str) -> bool:
     """Whether a file or folder of this name is no part of a bot."""
-    return bool(_LITTER.fullmatch(part))
+    return bool(LITTER.fullmatch(part))
 
 
 def files_among(members: Iterable[Member]) -> Iterator[Member]:

@@ -32,6 +32,7 @@ def command(
         str, Option(metavar="HOST:PORT", help="Where bots connect.")
     ] = "127.0.0.1:50051",
     web: options.Web = None,
+    web_hosts: options.WebHosts = None,
     metrics: Annotated[
         str | None, Option(metavar="HOST:PORT", help="Serve Prometheus metrics there.")
     ] = None,
@@ -65,7 +66,7 @@ def command(
     elif cores is not None or cluster is not None:
         raise InputError("--cores and --cluster play a contest's matches: give --contest too")
     scrape_at = Address.read(metrics) if metrics else None
-    page = listen_for_page(web, listening)
+    page = listen_for_page(web, listening, web_hosts or ())
     configure_logs()
     raise_open_file_limit()
     freeze_imports()

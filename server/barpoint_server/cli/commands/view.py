@@ -10,6 +10,7 @@ from barpoint_server.web.process import listen_for_page, web_config
 
 def command(
     web: options.Web = None,
+    web_hosts: options.WebHosts = None,
     private: options.Private = False,
     tls_cert: options.TlsCert = "",
     tls_key: options.TlsKey = "",
@@ -20,7 +21,7 @@ def command(
     listening.check()
     with Database(db) as database:
         token = admin_token_for(database.location) if private else ""
-    listener = listen_for_page(web, listening)
+    listener = listen_for_page(web, listening, web_hosts or ())
     with listener.socket:
         print(f"Watch at {listener.url}", flush=True)
         serve_page(web_config(db, listening, listener, token), listener.socket)

@@ -1,81 +1,123 @@
-// Shows the view that the address names.
+// The frame of the page, and the view that the address names.
 
-import { ApiError } from "./api.js";
-import { emptyState, html, put } from "./dom.js";
-import { homeView } from "./home.js";
-import { homeLink } from "./links.js";
-import { matchView } from "./match.js";
-import { showView } from "./show.js";
-import { tournamentView } from "./tournament.js";
+import { isPublished, news, send, sessionChanged } from "./base/api.js";
+import { Failure, useAction } from "./base/forms.js";
+import { html } from "./base/html.js";
+import { Missing, name } from "./base/parts.js";
+import { useDocument, useSignal } from "./base/reading.js";
+import { leaveAndRestore } from "./base/scrolling.js";
+import { FrontPage } from "./contest/front.js";
+import { OwnPage } from "./contest/own.js";
+import { SignIn, hasNewToken } from "./contest/sign-in.js";
+import { TeamPage } from "./contest/team.js";
+import { Home } from "./home.js";
+import { HostPage } from "./host/page.js";
+import { MatchPage } from "./match/page.js";
+import { PlayPage } from "./play/page.js";
+import { TournamentPage } from "./tournament/page.js";
+import { Projector } from "./tournament/show.js";
+import { render, useState } from "./vendor/preact.js";
 
-const VIEWS = new Map([
-  ["", homeView],
-  ["match", matchView],
-  ["tournament", tournamentView],
-  ["show", showView],
-]);
-const main = document.querySelector("main");
-let current = new AbortController();
+/** @param {ViewProps} props */
+function Start(props) {
+  const isFront = props.session.contest && !Object.values(props.filters).some(Boolean);
+  return html`<${isFront ? FrontPage : Home} ...${props} />`;
+}
 
-async function route() {
-  current.abort();
-  current = new AbortController();
+const VIEWS = new Map(
+  Object.entries({
+    "": Start,
+    rulings: FrontPage,
+    matches: Home,
+    match: MatchPage,
+    tournament: TournamentPage,
+    show: Projector,
+    team: TeamPage,
+    ...(!isPublished && { "sign-in": SignIn, me: OwnPage, host: HostPage, play: PlayPage }),
+  }),
+);
+
+function readAddress() {
   const [path, search] = location.hash.replace(/^#\/?/, "").split("?");
-  const [name, ...parts] = path.split("/");
-  document.title = "Barpoint";
-  document.body.dataset.view = name;
-  if (!VIEWS.has(name)) throw new ApiError(404, "there is no such page");
+  const [view, ...parts] = path.split("/");
   const filters = Object.fromEntries(new URLSearchParams(search));
-  await VIEWS.get(name)({
-    main,
-    parts: parts.map(decodeURIComponent),
-    filters,
-    signal: current.signal,
+  try {
+    return { view, parts: parts.map(decodeURIComponent), filters, visit: Math.random() };
+  } catch {
+    return { view: "?", parts: [], filters, visit: 0 }; // a % that starts no escape
+  }
+}
+
+/** @param {{ session: Session, view: string }} props */
+function Navigation({ session, view }) {
+  const signOut = useAction(async () => {
+    await send("sign-out", {});
+    sessionStorage.clear();
+    sessionChanged();
   });
+  const signedIn = session.host || session.team !== null;
+  const isOpen = signedIn || !session.private;
+  /** @type {(to: string, text: Markup) => Markup} */
+  const link = (to, text) =>
+    html`<a href="#/${to}" aria-current=${view === to && "page"}>${text}</a>`;
+  return html`<nav aria-label="Site">
+    ${session.contest && link("", "Contest")}
+    ${isOpen && link(session.contest ? "matches" : "", "Matches")}
+    ${isOpen && session.referee && link("play", "Play")}
+    ${session.team && session.takes_teams && link("me", "My team")}
+    ${session.host && session.referee && link("host", "Host")}
+    ${!signedIn && session.referee && link("sign-in", "Sign in")}
+    ${signedIn && html`<button onClick=${signOut.run} title=${session.team ?? "The host"}>Sign out</button>`}
+    <${Failure} error=${signOut.error} />
+  </nav>`;
 }
 
-function tokenForm() {
-  const input = html("input", { type: "password", required: true, autocomplete: "off" });
-  const onsubmit = (event) => {
-    event.preventDefault();
-    const secure = location.protocol === "https:" ? "; Secure" : "";
-    document.cookie = `barpoint_token=${encodeURIComponent(input.value.trim())}; SameSite=Strict${secure}`;
-    route();
-  };
-  const tried = document.cookie.includes("barpoint_token=");
-  const advice = tried
-    ? "That token is not valid. Ask the host for one."
-    : "Give your bot's token, or the admin token.";
-  const field = html("label", {}, "Token", input);
-  return html(
-    "form",
-    { class: "empty", onsubmit },
-    html("strong", {}, "This competition is private"),
-    html("p", {}, advice),
-    field,
-    html("button", { class: "primary" }, "Watch"),
-  );
+function Page() {
+  const [address, setAddress] = useState(readAddress);
+  const [connected, setConnected] = useState(true);
+  /** @type {import("./base/reading.js").Reading<Session>} */
+  const { data: session, error, reload } = useDocument("session", { everyMs: 15_000 });
+  useSignal((signal) => {
+    const follow = () => {
+      leaveAndRestore();
+      setAddress(readAddress());
+      document.querySelector("main")?.focus({ preventScroll: true });
+    };
+    /** @param {Event} event */
+    const note = (event) => setConnected(/** @type {CustomEvent} */ (event).detail);
+    leaveAndRestore();
+    addEventListener("hashchange", follow, { signal });
+    news.addEventListener("session", reload, { signal });
+    news.addEventListener("connection", note, { signal });
+  }, []);
+
+  const isShutOut = session?.private && !session.host && !session.team;
+  const view = isShutOut || hasNewToken() ? "sign-in" : address.view;
+  const View = VIEWS.get(view);
+  const missing = session ? new Error("there is no such page") : error;
+  return html`<div data-view=${view}>
+    <header class="site">
+      <a class="home" href="#/">
+        <img src="icon.svg" alt="" width="26" height="26" />${name(session?.contest ?? "Barpoint")}
+      </a>
+      <span id="connection" role="status">${!connected && "Reconnecting…"}</span>
+      ${session && html`<${Navigation} session=${session} view=${view} />`}
+    </header>
+    <main tabindex="-1">
+      ${
+        session && View
+          ? html`<${View} key=${address.visit} ...${address} session=${session} />`
+          : html`<${Missing} error=${missing} />`
+      }
+    </main>
+    ${
+      isPublished &&
+      html`<footer>
+      This site is a published record. <code>barpoint verify FOLDER</code> checks a copy of all the
+      files in its <a href="manifest.json">manifest</a>, and prints their fingerprint.
+    </footer>`
+    }
+  </div>`;
 }
 
-// A refusal may come at any time in a view's life, so all are caught here.
-addEventListener("unhandledrejection", (event) => {
-  const error = event.reason;
-  if (error?.name === "AbortError") return event.preventDefault();
-  if (!(error instanceof ApiError || error instanceof URIError)) return;
-  event.preventDefault();
-  current.abort();
-  document.body.dataset.view = "";
-  const back = html("a", { href: homeLink() }, "See all matches");
-  put(
-    main,
-    error.status === 401
-      ? tokenForm()
-      : emptyState(error.message[0].toUpperCase() + error.message.slice(1), back),
-  );
-});
-addEventListener("hashchange", () => {
-  main.focus();
-  scrollTo(0, 0);
-  route();
-});
-route();
+render(html`<${Page} />`, /** @type {Element} */ (document.getElementById("page")));

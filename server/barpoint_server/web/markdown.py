@@ -1,0 +1,34 @@
+"""The host's words as a tree for the page. No markup gets through, and nothing is loaded."""
+
+from typing import Any
+
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
+
+Node = str | dict[str, Any]
+
+# Its links are checked by the parser, which refuses such as javascript:.
+_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+_PARSER.disable("image")
+
+
+def nodes_of(text: str) -> list[Node]:
+    return _children(SyntaxTreeNode(_PARSER.parse(text)))
+
+
+def _children(parent: SyntaxTreeNode) -> list[Node]:
+    return [each for child in parent.children for each in _nodes(child)]
+
+
+def _nodes(node: SyntaxTreeNode) -> list[Node]:
+    if node.type in ("text", "softbreak"):
+        return [node.content or " " * (node.type == "softbreak")]
+    if node.type == "inline" or node.hidden:  # as a paragraph in a tight list is
+        return _children(node)
+    tag, children = node.tag, _children(node) or [node.content] * bool(node.content)
+    if node.type in ("fence", "code_block"):
+        tag = "pre"
+    elif node.type == "heading":  # they come below the page's own
+        tag = "h3" if node.tag in ("h1", "h2") else "h4"
+    attributes = {key: node.attrs[key] for key in ("href", "start") if key in node.attrs}
+    return [{"tag": tag, "attributes": attributes, "children": children}]

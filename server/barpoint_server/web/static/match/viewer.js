@@ -1,0 +1,113 @@
+// One match, to watch or replay. The page and the exported file both use this.
+
+import { html } from "../base/html.js";
+import { Guide, name, useTitle } from "../base/parts.js";
+import { counted, decisionLimit, dotted, matchLength, ruleOptions } from "../base/words.js";
+import { useEffect, useMemo, useRef } from "../vendor/preact.js";
+import { Controls } from "./controls.js";
+import { MoveList } from "./moves.js";
+import { endOf, startOf, usePlayback } from "./playback.js";
+import { Narration, Stage } from "./stage.js";
+import { TimePlot } from "./time-plot.js";
+import { decisionsIn } from "./timeline.js";
+import { Tools } from "./tools.js";
+
+const ADDRESS_MS = 400; // browsers limit how often the address may change
+const CLOSE_BEHIND = 6; // events, which a followed match makes up within a second
+
+/**
+ * @param {object} props
+ * @param {WholeMatch} props.match
+ * @param {number} props.linked the event to open at, or 0
+ * @param {(seq: number) => string} props.linkTo the address of an event; with 0, of the match
+ * @param {string | null} props.source as the tools take it
+ * @param {Turn | null} [props.turn]
+ * @param {import("./moves.js").Prints} [props.prints]
+ * @param {Markup} [props.place] where the match belongs
+ * @param {Markup} [props.rulings]
+ * @param {Markup} [props.children] what goes below it
+ */
+export function Viewer({ match, linked, linkTo, source, turn, prints, place, rulings, children }) {
+  const playback = usePlayback(match, { linked });
+  const { seq, seen, length, mode, moment, jump } = playback;
+  const started = startOf(match);
+  const decisions = useMemo(() => decisionsIn(match), [match]);
+  const timed = useMemo(() => decisions.filter((each) => each.seq <= seen), [decisions, seen]);
+  useTitle(started.bots.join(" v "));
+  useAddress(linkTo(mode === "following" ? 0 : seq));
+  const terms = [
+    match.title,
+    ...ruleOptions(match.options),
+    matchLength(started.points),
+    `clock ${match.clock}`,
+    decisionLimit(started.max_decisions),
+    started.guest && "unrated, against a person",
+  ];
+  const isHidden = seen < length || !endOf(match);
+  const behind = mode === "following" && length - seq <= CLOSE_BEHIND ? 0 : length - seq;
+  return html`<article class="viewer" data-seq=${seq}>
+    <header>
+      <h1>${name(started.bots[0])}<span> v </span>${name(started.bots[1])}</h1>
+      <p>${dotted(terms)}${place}</p>
+      ${rulings}
+    </header>
+    <section>
+      <${Stage} match=${match} playback=${playback} turn=${turn} />
+      <${Controls} match=${match} playback=${playback} />
+      <${Narration} entry=${match.entries[seq - 1]} spoken=${mode === "paused"} />
+      ${moment.crawford && html`<p class="muted">This is the Crawford game: nobody may double.</p>`}
+    </section>
+    <div class="side">
+      <div class="verdict" role="status">
+        ${
+          isHidden
+            ? html`<${Unfinished} behind=${behind} catchUp=${playback.toEnd} />`
+            : html`<${Verdict} match=${match} />`
+        }
+        <small title=${started.dice_commitment}>
+          Dice commitment ${started.dice_commitment.slice(0, 16)}…
+        </small>
+      </div>
+      <${MoveList} match=${match} seq=${seq} through=${seen} prints=${prints} pick=${jump} />
+      <${TimePlot} decisions=${timed} length=${length} seq=${seq} pick=${jump} />
+      <${Tools} ...${{ match, playback, decisions, turn, linkTo, source }} />
+    </div>
+    <footer>${children}<${Guide} game=${match} /></footer>
+  </article>`;
+}
+
+/**
+ * A reload then opens what was shown.
+ * @param {string} link
+ */
+function useAddress(link) {
+  const state = useRef({ link, wanted: link });
+  state.current.wanted = link;
+  useEffect(() => {
+    const { entry } = history.state ?? {};
+    const timer = setInterval(() => {
+      const { link: shown, wanted } = state.current;
+      if (shown === wanted || history.state?.entry !== entry) return;
+      state.current.link = wanted;
+      history.replaceState(history.state, "", wanted);
+    }, ADDRESS_MS);
+    return () => clearInterval(timer);
+  }, []);
+}
+
+/** @param {{ behind: number, catchUp: () => void }} props */
+function Unfinished({ behind, catchUp }) {
+  if (!behind)
+    return html`<strong>Not finished</strong><p>Its dice can be checked once it ends.</p>`;
+  return html`<strong>The board is ${counted(behind, "event")} behind</strong>
+    <p><button class="link" onClick=${catchUp}>Catch up</button> to see how it stands.</p>`;
+}
+
+/** @param {{ match: WholeMatch }} props */
+function Verdict({ match }) {
+  const { check, entries, rulings } = match;
+  const how = endOf(match)?.ending === "ENDING_NORMAL" ? ". It was played out." : ".";
+  return html`<strong>${rulings.length > 0 && "As played: "}${entries.at(-1)?.text}${how}</strong>
+    ${check?.ok && html`<p class="good">✓ The moves, clocks and dice all check.</p>`}
+    ${check?.fault && html`<p class="bad">✗ This log does not verify: ${check.fault}</p>`}`;
+}
