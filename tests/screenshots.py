@@ -15,6 +15,7 @@ from urllib.parse import quote
 from playwright.sync_api import expect
 
 from tests.server.web.support import Table
+from tests.support import commands
 from tests.support.browser import LAPTOP, PHONE, barriers, chromium, new_tab, overflow, sign_in
 from tests.support.commands import ROOT, Shell, wait_until
 from tests.support.contest import ServedContest
@@ -113,7 +114,7 @@ def contest(shell, camera):
     sign_in(tab, url, "host")
     served.call("AddContestRuling", ruling={"withdraw": {"bot": NAMES[9]}, "reason": "it left"})
     camera.take("full-host", f"{url}#/host", ".rulings")
-    tab.get_by_label("Ruling", exact=True).select_option("Close the contest now")
+    tab.get_by_role("combobox", name="Ruling").select_option("Close the contest now")
     tab.get_by_label("Reason").fill("The term is over")
     tab.get_by_role("button", name="Review").click()
     camera.take("full-confirm", None, "dialog")
@@ -151,7 +152,7 @@ def tournaments(shell, camera):
             return stack.enter_context(contextlib.closing(RawBot(*arguments, **hello)))
 
         table = Table(host, connect)
-        table.play(44)
+        table.play(44, index=0)
         camera.take("full-live-match", f"{url}#/match/{table.id}", ".crown")
         camera.take("full-home", url, ".card")
 
@@ -160,6 +161,7 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--only", default="", help="a pattern for the pictures' names")
 parser.add_argument("--scene", action="append", choices=("contest", "tournaments"))
 options = parser.parse_args()
+commands.PATIENCE = 300  # for a ladder of 60 to settle
 FOLDER.mkdir(parents=True, exist_ok=True)
 with chromium() as opened:
     taking = Camera(opened, options.only)

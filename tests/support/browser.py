@@ -22,8 +22,8 @@ LAPTOP = {"width": 1280, "height": 720}
 PHONE = {"width": 360, "height": 700}
 AXE = ROOT / "build/axe/node_modules/axe-core/axe.min.js"
 
-_FINDINGS = """async () => (await axe.run({ resultTypes: ["violations"], preload: false })).violations
-    .map(({ impact, id, nodes }) => [impact, `${id}: ${nodes[0].html.slice(0, 200)}`])"""
+_FINDINGS = """async () => (await axe.run({ resultTypes: ["violations"], preload: false }))
+    .violations.map(({ impact, id, nodes }) => [impact, `${id}: ${nodes[0].html.slice(0, 200)}`])"""
 
 
 @contextlib.contextmanager

@@ -33,7 +33,7 @@ export function Versions({ versions, areUploaded, show, changed }) {
   /** @param {Submission} each */
   const row = (each) => html`<tr key=${each.version}>
     <th scope="row">${each.version}${statusOf(each)} <small class="time">${when(each.at)}</small></th>
-    <td class="outcome" dir="auto">${each.message}${each.error && html`<p class="bad">${each.error}</p>`}</td>
+    <td class="outcome" dir="auto">${each.message}</td>
     ${figure(rating(each.rating))}
     <td class="actions">
       ${areUploaded && html`<button aria-label="Output of version ${each.version}" onClick=${() => show(each.version)}>Output</button>`}

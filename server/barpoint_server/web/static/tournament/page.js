@@ -10,7 +10,7 @@ import { RulingForm, rulingsOnTournament } from "../host/rulings.js";
 import { useMemo } from "../vendor/preact.js";
 import { Bracket, Crosstable } from "./crosstable.js";
 import { Rounds, useTournament } from "./rounds.js";
-import { RulingsTable, StandingsTable, progressText } from "./standings.js";
+import { RulingsTable, StandingsTable, Winners, progressText } from "./standings.js";
 
 /** @param {ViewProps} props */
 export function TournamentPage({ parts: [tournament = ""], filters, session }) {
@@ -47,6 +47,7 @@ export function TournamentPage({ parts: [tournament = ""], filters, session }) {
         <a class="button primary" href=${showLink(tournament)}>Full-screen view</a>
       </div>
     </header>
+    ${!comparison && html`<${Winners} standings=${standings} />`}
     ${
       comparison &&
       html`<div class="verdict">

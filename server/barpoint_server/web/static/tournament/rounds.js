@@ -71,7 +71,7 @@ export function Rounds({ standings, progress, linked }) {
     </div>
     ${progress?.refereed === false && html`<p class="ruled">No referee is running this tournament just now.</p>`}
     ${absent.length > 0 && html`<p class="ruled awaited">Waiting for ${joined(absent.map(name))} to connect.</p>`}
-    <${Pairings} standings=${standings} progress=${progress} rounds=${[round]} />`;
+    <div class="tall"><${Pairings} standings=${standings} progress=${progress} rounds=${[round]} /></div>`;
 }
 
 /**
@@ -89,7 +89,7 @@ export function RoundsOf({ tournament, bot }) {
     byes: byes.filter((each) => each === own.name),
   }));
   const title = html`${name(own.name)}: place ${own.rank} of ${standings.bots.length}, with a score of ${score(own.score)}${withdrawal(own)}`;
-  return html`<${Section} title=${title}><${Pairings} ...${{ standings, progress, rounds }} /><//>`;
+  return html`<${Section} title=${title}><div class="tall"><${Pairings} ...${{ standings, progress, rounds }} /></div><//>`;
 }
 
 /** @param {{ standings: Standings, progress?: Progress, rounds: Round[] }} props */

@@ -11,12 +11,13 @@ import { endOf, startOf, usePlayback } from "../match/playback.js";
 import { Narration, Stage } from "../match/stage.js";
 import { useEffect, useRef, useState } from "../vendor/preact.js";
 import { awaited, currentRound, useTournament } from "./rounds.js";
-import { progressText, ranked, withdrawal } from "./standings.js";
+import { Winners, progressText, ranked, withdrawal } from "./standings.js";
 
 const PACE_MS = 450;
 const LONGEST_REPLAY_MS = 60_000;
 const RESULT_MS = 4000;
 const LOOK_AGAIN_MS = 1000;
+const AWAITED_NAMED = 4;
 const SCROLL_MS = 7000;
 
 /** @param {ViewProps} props */
@@ -28,7 +29,6 @@ export function Projector({ parts: [tournament = ""] }) {
   const isOver = standings?.status === "finished";
   const shown = useNextMatch(tournament, round, turns);
   useTitle(tournament);
-  const winners = isOver ? ranked(standings).filter((bot) => bot.rank === 1) : [];
   const absent = standings ? awaited(standings, progress) : [];
   const notYet =
     error?.status === 404 ? "The tournament has not begun" : "No match has started yet";
@@ -46,18 +46,13 @@ export function Projector({ parts: [tournament = ""] }) {
     </section>
     <div class="side">
       <h1>${name(tournament)}</h1>
-      ${
-        winners.length > 0 &&
-        html`<p class="winner" role="status">
-        ${winners.length > 1 ? "Winners: " : "Winner: "}${joined(winners.map((bot) => name(bot.name)))}
-      </p>`
-      }
+      ${standings && html`<${Winners} standings=${standings} />`}
       ${
         standings &&
         html`<p>
           ${!isOver && round > 0 && `Round ${round} of ${standings.round_count} · `}${progressText(standings)}
         </p>
-        ${absent.length > 0 && html`<p class="awaited">Waiting for ${joined(absent.map(name))}</p>`}
+        ${absent.length > 0 && html`<p class="awaited">Waiting for ${joined(absent.slice(0, AWAITED_NAMED).map(name))}${absent.length > AWAITED_NAMED && ` and ${absent.length - AWAITED_NAMED} more`}</p>`}
         <${Places} standings=${standings} />`
       }
       <div class="buttons">

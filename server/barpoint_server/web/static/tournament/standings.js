@@ -30,6 +30,13 @@ export function progressText({ status, matches, remaining, sprt }) {
 }
 
 /** @param {{ standings: Standings }} props */
+export function Winners({ standings }) {
+  const first = standings.bots.filter((bot) => bot.rank === 1).map((bot) => name(bot.name));
+  if (standings.status !== "finished") return null;
+  return html`<p class="winners" role="status">${first.length > 1 ? "Winners" : "Winner"}: ${joined(first)}</p>`;
+}
+
+/** @param {{ standings: Standings }} props */
 export function StandingsTable({ standings }) {
   const { bots, endings, max_decisions } = standings;
   const interval = intervals(bots);
