@@ -14,6 +14,7 @@ from barpoint_referee.tournament.sandbox_limits import SandboxLimits
 from tests.benchmarks import decision, echo, flood, footprint, matches, rules
 from tests.benchmarks.contest import measure as measure_contest
 from tests.benchmarks.ladder_statistics import measure as measure_ladder_statistics
+from tests.benchmarks.page import measure as measure_page
 from tests.support.commands import Shell
 from tests.support.folders import C_ENGINE, write_folder
 
@@ -121,6 +122,11 @@ def contest(shell, repeats):
         row(what, values, digits=0 if "MiB" in what else 2)
 
 
+def page(shell, repeats):
+    for what, values in measure_page(shell.folder, repeats):
+        row(what, values)
+
+
 def ladder_statistics(*_):
     for what, value in measure_ladder_statistics().items():
         row(what, [value], digits=1)
@@ -139,6 +145,7 @@ PARTS = {
         memory,
         floods,
         contest,
+        page,
         ladder_statistics,
     )
 }
