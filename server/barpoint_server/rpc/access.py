@@ -253,7 +253,9 @@ class Access:
             raise CallError(_UNAUTHENTICATED, _BAD_TOKEN)
 
     def _knows(self, token: str) -> bool:
-        return bool(self.holder(token)) or self.is_admin(token) or self._hash(token) == WATCHER
+        if process := self._referee.processes.get(token):
+            return not process.is_private  # a guest's token is for its match alone
+        return bool(self.entrant(token)) or self.is_admin(token) or self._hash(token) == WATCHER
 
     async def _keep_checking_watcher(self, token: str) -> None:
         while True:

@@ -162,24 +162,32 @@ class GuestMatches:
 
     async def _host(self, live: LiveMatch, guest: StartedProcess, opponent: Opponent) -> None:
         """From the match's announcement until it is over."""
-        reason = "the server stopped"
+
+        def has_heard_all() -> bool:
+            return not ((stream := self._stream_of(guest)) and stream.matches)
+
+        try:
+            self._referee.abort(live, await self._play(live, guest, opponent))
+            await first_of(until(has_heard_all), seconds=1)
+        finally:
+            self._referee.abort(live, "the server stopped")
+            self._referee.remove_process(guest.token, None)
+
+    async def _play(self, live: LiveMatch, guest: StartedProcess, opponent: Opponent) -> str:
+        """Returns why the match cannot go on, unless it is over."""
         try:
             async with background(self._check_contest()), contextlib.AsyncExitStack() as stack:
-                guests_stream = await self._hello_of(guest)
+                guests_stream = await self._hello_of(guest, live)
                 stream = opponent.stream or await self._start(opponent, stack)
                 if not live.match.ended:
-                    guests_stream = self._stream_of(guest) or guests_stream
-                    self._seat(live, guests_stream, stream)
+                    self._seat(live, self._stream_of(guest) or guests_stream, stream)
                     await self._take_turns(live)
-                await first_of(until(lambda: not guests_stream.matches), seconds=1)  # it hears all
         except NotNowError as error:
-            reason = str(error)
+            return str(error)
         except (InputError, OSError, StoreError) as error:  # which only its team may know
             log.warning("a guest's opponent did not start", bot=opponent.name, cause=str(error))
-            reason = f"{opponent.name} could not be started"
-        finally:
-            self._referee.abort(live, reason)
-            self._referee.remove_process(guest.token, None)
+            return f"{opponent.name} could not be started"
+        return ""
 
     async def _check_contest(self) -> None:
         while self._contest:
@@ -187,9 +195,11 @@ class GuestMatches:
             if obstacle := await self._contest.obstacle():
                 raise NotNowError(obstacle)
 
-    async def _hello_of(self, guest: StartedProcess) -> Stream:
-        await first_of(until(lambda: self._stream_of(guest)), seconds=_HELLO_SECONDS)
-        if not (stream := self._stream_of(guest)):
+    async def _hello_of(self, guest: StartedProcess, live: LiveMatch) -> Stream:
+        """A match that the host has aborted keeps no place, and gets no opponent."""
+        coming = until(lambda: live.match.ended or self._stream_of(guest))
+        await first_of(coming, seconds=_HELLO_SECONDS)
+        if live.match.ended or not (stream := self._stream_of(guest)):
             raise NotNowError("the guest did not come")
         return stream
 

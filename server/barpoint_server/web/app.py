@@ -56,12 +56,18 @@ _HEADERS = [
 
 def serve_page(config: WebConfig, listener: socket.socket) -> None:
     """Serve until interrupted."""
+    with server_for(config) as server:
+        server.run([listener])
+
+
+@contextlib.contextmanager
+def server_for(config: WebConfig) -> Iterator[uvicorn.Server]:
     with routes_for(config) as routes:
         mimetypes.add_type("text/javascript", ".js")  # some systems' tables have it wrong
         page = Mount("/", StaticFiles(directory=STATIC, html=True))
-        handlers = dict.fromkeys((*_STATUSES, HTTPException, grpc.aio.AioRpcError), _explain)
+        handlers = dict.fromkeys((*_STATUSES, HTTPException, grpc.RpcError), _explain)
         app = Starlette(routes=[*routes, page], exception_handlers=handlers)
-        uvicorn.Server(_uvicorn_config(_checking_hosts(app, config), config)).run([listener])
+        yield uvicorn.Server(_uvicorn_config(_checking_hosts(app, config), config))
 
 
 @contextlib.contextmanager
@@ -127,7 +133,7 @@ def _uvicorn_config(app: ASGIApp, config: WebConfig) -> uvicorn.Config:
 
 
 def _explain(_: Request, error: Exception) -> Response:
-    if isinstance(error, grpc.aio.AioRpcError):
+    if isinstance(error, grpc.RpcError):
         error = as_http(error)
     if isinstance(error, HTTPException):
         return JSONResponse({"error": error.detail}, error.status_code)

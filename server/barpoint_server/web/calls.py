@@ -1,5 +1,6 @@
 """The page as a client of the referee's services. Their rules decide what each visitor may do."""
 
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 import grpc
@@ -9,11 +10,12 @@ from google.protobuf.message import Message
 from grpc_health.v1 import health_pb2
 from starlette.exceptions import HTTPException
 
-from barpoint.v1 import admin_pb2, contest_pb2, guest_pb2, play_pb2
+from barpoint.v1 import admin_pb2, contest_pb2, contest_pb2_grpc, guest_pb2, play_pb2
 from barpoint_client.channel import Endpoint, is_referees_own
 from barpoint_referee.errors import InputError, NotNowError
 from barpoint_server.support.vouching import VISITOR, WATCHER, vouch
 from barpoint_server.web.process import RefereeLink
+from barpoint_server.web.upload import Upload
 from barpoint_server.web.visitors import Visitor
 
 M = TypeVar("M", bound=Message)
@@ -38,7 +40,7 @@ _STATUSES = {
 
 
 class RefereeCalls:
-    """A call that fails raises grpc.aio.AioRpcError. With no visitor it has a watcher's rights."""
+    """A call that fails raises grpc.RpcError. With no visitor it has a watcher's rights."""
 
     def __init__(self, link: RefereeLink | None) -> None:
         self._link = link
@@ -48,8 +50,9 @@ class RefereeCalls:
         call = self._stub("unary_unary", _METHODS[method])
         return await call(request, timeout=_CALL_SECONDS, metadata=self._metadata(visitor))
 
-    def upload(self, visitor: Visitor) -> Any:
-        return self._stub("stream_unary", _METHODS["Submit"])(metadata=self._metadata(visitor))
+    def upload(self, first: contest_pb2.SubmitRequest, visitor: Visitor) -> Upload:
+        submit = contest_pb2_grpc.ContestServiceStub(self._blocking_channel).Submit
+        return Upload(partial(submit.future, metadata=self._metadata(visitor)), first)
 
     async def code(self, digest: str, visitor: Visitor) -> bytes:
         call = self._stub("unary_stream", _METHODS["GetCode"])
@@ -68,13 +71,17 @@ class RefereeCalls:
         path = f"/{method.containing_service.full_name}/{method.name}"
         return getattr(self._channel, kind)(path, request.SerializeToString, response.FromString)
 
-    def _metadata(self, visitor: Visitor | None) -> list[tuple[str, str]]:
+    def _metadata(self, visitor: Visitor | None) -> tuple[tuple[str, str], ...]:
         key, shown = self._referee.key, visitor.token_hash if visitor else ""
         address = ascii(visitor.address) if visitor else ""
-        return [
+        return (
             ("authorization", f"Bearer {vouch(key, shown or WATCHER)}"),
             (VISITOR, vouch(key, address)),
-        ]
+        )
+
+    @cached_property
+    def _blocking_channel(self) -> grpc.Channel:
+        return Endpoint(self._referee.inner_address).channel()
 
     @property
     def _referee(self) -> RefereeLink:
@@ -94,7 +101,7 @@ def parsed(document: dict[str, Any], message: M) -> M:
         raise InputError(f"cannot read the request: {str(error)[:200]!a}") from None
 
 
-def as_http(error: grpc.aio.AioRpcError) -> HTTPException:
+def as_http(error: grpc.RpcError) -> HTTPException:
     if not is_referees_own(error):
         return HTTPException(503, "the referee cannot be reached just now")
     return HTTPException(_STATUSES.get(error.code(), 500), error.details())

@@ -9,7 +9,6 @@ import tempfile
 from collections.abc import AsyncIterator
 from typing import Any
 
-import grpc
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -27,6 +26,7 @@ from barpoint_server.store.database import Database
 from barpoint_server.store.match_counts import MatchCounts
 from barpoint_server.store.reader import Selection, read_cursor
 from barpoint_server.support.process import usable_cpus
+from barpoint_server.support.tasks import first_of
 from barpoint_server.web.calls import RefereeCalls, parsed, request_for
 from barpoint_server.web.contest_documents import for_the_host, starter_name
 from barpoint_server.web.exchange import Handler, download, json_body, json_response
@@ -104,18 +104,13 @@ class ContestRoutes:
         size = read_cursor(request.headers["content-length"], "length")
         fields = {"file_name": query.get("name", ""), "message": query.get("message", "")}
         first = parsed({**fields, "size": min(size, 2**32 - 1)}, pb.SubmitRequest())
-        call, parts = self._calls.upload(visitor), _parts(request)
-        try:
-            with contextlib.suppress(asyncio.InvalidStateError, grpc.RpcError):  # it has its status
-                await call.write(first)
-                async for part in parts:
-                    await call.write(pb.SubmitRequest(data=part))
-                await call.done_writing()
-            if size <= MOST_BYTES:
-                await _drain(parts)
-            return json_response(to_dict((await call).submission))
-        finally:
-            call.cancel()
+        with contextlib.closing(self._calls.upload(first, visitor)) as upload:
+            sending = asyncio.create_task(upload.send(_parts(request)))
+            await asyncio.wait([sending, upload.answered], return_when=asyncio.FIRST_COMPLETED)
+            # A browser that is refused while it still sends shows a lost connection, not the cause.
+            await first_of(sending, seconds=_DRAIN_SECONDS if size <= MOST_BYTES else 0)
+            await asyncio.wait([upload.answered])
+            return json_response(to_dict(upload.call.result().submission))
 
     # For the host
 
@@ -170,11 +165,3 @@ async def _parts(request: Request) -> AsyncIterator[bytes]:
     async for chunk in request.stream():
         for start in range(0, len(chunk), limits.UPLOAD_PART_BYTES):
             yield chunk[start : start + limits.UPLOAD_PART_BYTES]
-
-
-async def _drain(parts: AsyncIterator[bytes]) -> None:
-    """A browser that is refused while it still sends shows a lost connection, and not the cause."""
-    with contextlib.suppress(TimeoutError):
-        async with asyncio.timeout(_DRAIN_SECONDS):
-            async for _ in parts:
-                pass

@@ -7,7 +7,7 @@ from typing import Any
 from barpoint.v1 import event_pb2, game_pb2, match_pb2
 from barpoint_referee.match import wire
 from barpoint_referee.match.replay import LogError, check_timestamps, replay
-from barpoint_referee.match.results import make_public
+from barpoint_referee.match.results import crashed_seat, make_public
 from barpoint_referee.match.terms import terms_from
 from barpoint_referee.rules.variant import Variant
 from barpoint_referee.rules.variants import VARIANTS
@@ -97,11 +97,13 @@ def whole_match(events: Sequence[event_pb2.Event]) -> Document:
 
 
 def _unanswered(events: Sequence[event_pb2.Event]) -> Document | None:
-    """The decision that was open when a clock, a crash or the host ended the match."""
+    """The decision that was open when a clock, its bot's crash or the host ended the match."""
     if events[-1].match_ended.ending not in _CUT_SHORT:
         return None
     end = events[-2] if events[-2].HasField("game_ended") else events[-1]
     if (decision := replay(events[: end.seq - 1]).decision) is None:
+        return None
+    if crashed_seat(events[-1].match_ended) == 1 - decision.seat:  # it was still free to answer
         return None
     by_the_calendar = end.at.ToMilliseconds() - events[decision.seq - 1].at.ToMilliseconds()
     thinking_ms = end.game_ended.thinking_ms or max(0, by_the_calendar)

@@ -7,8 +7,14 @@ from markdown_it.tree import SyntaxTreeNode
 
 Node = str | dict[str, Any]
 
-# Its links are checked by the parser, which refuses such as javascript:.
-_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+
+class _Parser(MarkdownIt):
+    def validateLink(self, url: str) -> bool:  # noqa: N802
+        """The usual check refuses such as javascript:, but lets some kinds of data: by."""
+        return super().validateLink(url) and not url.strip().lower().startswith("data:")
+
+
+_PARSER = _Parser("commonmark", {"html": False}).enable(["table", "strikethrough"])
 _PARSER.disable("image")
 
 

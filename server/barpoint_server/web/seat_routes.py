@@ -55,7 +55,7 @@ class GuestSeat:
         if self.prompt and self.prompt.seq == answer.seq:
             self.prompt, answer.match_id = None, self.match_id
             async with self._writing:
-                with contextlib.suppress(asyncio.InvalidStateError):  # the match is over
+                with contextlib.suppress(grpc.RpcError, asyncio.InvalidStateError):  # it is over
                     await self._call.write(play_pb2.PlayRequest(answers=[answer]))
 
 

@@ -81,6 +81,7 @@ class _SandboxedEngine(Engine):
         except EngineError:
             self._check(failed=True)
             raise
+        self._sandbox.end_turn()
         self._idle_since = now = time.monotonic()
         if self._sandbox.processes > 1:
             self._sandbox.pause()

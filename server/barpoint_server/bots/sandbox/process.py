@@ -169,6 +169,11 @@ class Sandbox:
         self._tail = b""  # what it said earlier explains no failure now
         self.resume()
 
+    def end_turn(self) -> None:
+        """A quick answer can overtake what was printed before it, which belongs to this turn."""
+        if self._watching:
+            self._read_stderr()
+
     def log(self, output: bytes) -> None:
         """Take what it wrote for its author."""
         self._output += len(output)
