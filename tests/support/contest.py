@@ -118,15 +118,15 @@ class ServedContest:
             "barpoint_server.contest.machine.PROGRAMS": ("python3", "gcc"),
             "barpoint_server.store.leases.EXPIRY_SECONDS": 1.5,
         }
-        self.address = "127.0.0.1:0"
+        self.address = self.web = "127.0.0.1:0"
         shell.write("contest.toml", text)
         self.start()
 
-    def start(self):
+    def start(self, *flags):
         environment = {"BARPOINT_ADMIN_TOKEN": "host"}
         options = {"listen": self.address, "patched": self._patched, "env": environment}
-        self.process = self.shell.serve(*self._flags, **options)
-        self.address = self.process.address
+        self.process = self.shell.serve(*self._flags, *flags, web=self.web, **options)
+        self.address, self.url = self.process.address, self.process.url
 
     def join(self, *names):
         for name in names:

@@ -23,6 +23,7 @@ from barpoint_server.live.referee import Referee
 from barpoint_server.live.seeks import Seeks
 from barpoint_server.rpc.server import Server
 from barpoint_server.scheduling.claimer import Claimer
+from barpoint_server.scheduling.guests import GuestMatches
 from barpoint_server.scheduling.served import ServedTournaments
 from barpoint_server.store.database import Database
 from barpoint_server.support.listening import ListenConfig
@@ -60,12 +61,13 @@ class GivenTime:
 class LocalReferee:
     """A context manager. The bots that it connects are closed with it."""
 
-    def __init__(self, folder, *, time=None, takes_seeks=True):
+    def __init__(self, folder, *, time=None, takes_seeks=True, contest=None, private=False):
+        """`contest` is what one offers to guests."""
         self.time = time or GivenTime()
         self.before_commit = lambda: None  # runs in the store's thread
         self.database = Database(str(folder / "barpoint.db"), create=True, durable=False)
         sa.event.listen(self.database.engine, "commit", lambda _: self.before_commit())
-        self._takes_seeks = takes_seeks
+        self._takes_seeks, self._contest, self._private = takes_seeks, contest, private
         self._bots, self._plugged_in = [], []
         self._listening = threading.Event()
         self._thread = concurrent.futures.ThreadPoolExecutor(1)
@@ -203,9 +205,16 @@ class LocalReferee:
         seeks = Seeks(self.core, DEFAULT_CLOCK, (), lambda _: None) if self._takes_seeks else None
         self.tournaments = ServedTournaments(self.core)
         self._claimer = Claimer(self.core, self.tournaments)
-        self.server = Server(self.core, ListenConfig(), seeks=seeks)
+        guests = GuestMatches(self.core, DEFAULT_CLOCK, self._contest)
+        listening = ListenConfig(private=self._private)
+        self.server = Server(self.core, listening, seeks=seeks, guests=guests)
         self.address = str(self.server.address)
-        async with self.core.running(), self.tournaments.running(), self.server.running():
+        async with (
+            self.core.running(),
+            self.tournaments.running(),
+            self.server.running(),
+            guests.running(LocalRegistry(self.core, self.server.endpoint)),
+        ):
             self._listening.set()
             await self._stopping.wait()
 

@@ -125,3 +125,17 @@ def test_each_bot_has_its_latest_digest_and_says_whether_it_has_had_another():
     paper.rulings.append(Ruling(replace={"bot": "b"}))  # allowed, and not yet done
     assert paper.column("digest") == ["f" * 64, "b" * 64, None]
     assert paper.column("replaced") == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("kind", "of_the_winner"),
+    [
+        ("round-robin", {"lead_among_level": 0, "lead_in_points": 3}),
+        ("swiss", {"opponents_score": 2, "lead_among_level": 0, "lead_in_points": 2}),
+        ("knockout", {}),
+    ],
+)
+def test_each_tie_break_of_the_format_is_given_by_name(kind, of_the_winner):
+    rounds = {"rounds": 2} if kind == "swiss" else {}
+    paper = Paper("abcd", format=kind, matches=1, **rounds).finish()
+    assert paper.column("tie_breaks")[0] == of_the_winner

@@ -1,8 +1,14 @@
 """A contest whose teams run their own bots. It needs no sandbox."""
 
-from tests.support.commands import wait_until
+import contextlib
+
+from barpoint.v1 import game_pb2, guest_pb2, guest_pb2_grpc
+from barpoint_client.channel import Endpoint
+from tests.support.commands import PATIENCE, wait_until
 from tests.support.contest import QUICK, ServedContest
 from tests.support.host import refused
+from tests.support.local_referee import ending
+from tests.support.raw_bot import RawBot
 
 TEXT = f'{QUICK}entry = "connect"\nmarks.matches = 2\nfinal.matches = 2\nfinal.no_show = "1s"\n'
 BOT = "VERSION = {version!r}\ndef choose(prompt):\n    return {answer!r}\n"
@@ -99,3 +105,35 @@ def test_a_baseline_that_does_not_play_stops_the_start_and_nothing_is_stored(she
     assert "the baseline 'coach' does not play" in said
     assert "No module named 'torch'" in said
     assert "there is no contest here" in shell.run("contest", "marks", status=2).stderr
+
+
+def test_a_guest_plays_a_team_that_is_online_until_the_final_begins(shell):
+    def ask(method, **fields):
+        request = getattr(guest_pb2, f"{method}Request")(**fields)
+        with Endpoint(contest.address).channel() as channel:
+            return getattr(guest_pb2_grpc.GuestServiceStub(channel), method)(request, PATIENCE)
+
+    def create():
+        return ask("CreateGuestMatch", opponent="owls", variant="grasshopper")
+
+    def sit(stack):
+        wait_until(lambda: ask("ListOpponents").opponents[-1].name == "owls", "room", 0.05)
+        guest = RawBot(contest.address, "", token=create().token)
+        return stack.enter_context(contextlib.closing(guest))
+
+    contest = ServedContest(shell, TEXT.replace('"1s"', '"10m"'), least_matches=2)
+    contest.join("owls")
+    with contextlib.ExitStack() as stack:
+        with refused("FAILED_PRECONDITION", "no bot named 'owls'"):
+            create()
+        owls = connect(shell, contest, "owls", "")
+        contest.at_rest(2)
+        (last,) = sit(stack).play_out()
+        assert last.match_ended.ending == game_pb2.ENDING_MAX_DECISIONS
+        idle = sit(stack)
+        idle.next_prompt()
+        owls.popen.kill()  # so that the marks wait for it
+        contest.call("AddContestRuling", ruling={"close": {}})
+        assert "the final is being played" in ending(idle).detail
+        with refused("FAILED_PRECONDITION", "the final is being played"):
+            create()

@@ -113,7 +113,7 @@ def test_a_rival_gets_no_code_prints_or_tracebacks_by_any_call_or_route(shell):
     every = {
         method.name for method in contest_pb2.DESCRIPTOR.services_by_name["ContestService"].methods
     }
-    assert every - calls.keys() == {"GetContest", "GetLadder", "Join"}
+    assert every - calls.keys() == {"GetContest", "GetLadder", "GetTeam", "Join"}
     for (method, fields), caller in itertools.product(calls.items(), ("foxes", "revoked", "")):
         request = getattr(contest_pb2, f"{method}Request")(**fields)
         denied = caller == "foxes" and "team" in fields
