@@ -40,10 +40,16 @@ class ContestOpponents:
                 found.append(opponent._replace(stream=stream))
         return found
 
-    async def obstacle(self) -> str:
-        if (context := self.context) and (closing := context.view.state.closing):
+    async def obstacle(self, stream: Stream | None) -> str:
+        if not (context := self.context):
+            return ""
+        if closing := context.view.state.closing:
             unfinished = await asyncio.to_thread(context.api.store.unfinished, closing)
             return _IN_THE_FINAL * bool(unfinished)
+        if stream and not stream.room:  # a guest has its last place
+            challenges = await asyncio.to_thread(context.api.challenges.waiting)
+            if any(stream.bot in challenge.bots for challenge in challenges):
+                return f"{stream.bot} is needed for a challenge"
         return ""
 
     def core(self) -> contextlib.AbstractAsyncContextManager[object]:

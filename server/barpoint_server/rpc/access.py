@@ -135,6 +135,10 @@ class Access:
         """The same, unless that is a started bot."""
         return self._names.get(self._hash(token))
 
+    def spelling(self, name: str) -> str:
+        """The name of the token's holder that people would mean by this one, or else itself."""
+        return name if name in self.hashes else self._holders.get(folded(name), name)
+
     def address_of(self, context: Context) -> str:
         """The caller's, or that of the visitor for whom the web page calls."""
         told = (value for key, value in context.invocation_metadata() or () if key == VISITOR)

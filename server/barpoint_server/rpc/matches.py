@@ -29,7 +29,9 @@ class MatchService(match_pb2_grpc.MatchServiceServicer):
         ending = 0 if request.unfinished else None
         page = await self._follower.read(
             self._reader.page,
-            Selection(request.bot, request.variant, request.tournament, ending),
+            Selection(
+                self._access.spelling(request.bot), request.variant, request.tournament, ending
+            ),
             min(request.page_size or _DEFAULT_PAGE_SIZE, _LARGEST_PAGE_SIZE),
             read_cursor(request.page_token, "page token") or None,
         )

@@ -63,8 +63,8 @@ class Opponents(Protocol):
 
     def listed(self) -> list[Opponent]: ...
 
-    async def obstacle(self) -> str:
-        """Why no guest may play just now; empty if they may."""
+    async def obstacle(self, stream: Stream | None) -> str:
+        """Why a guest may not play just now, against a bot with this stream if it connects."""
 
     def core(self) -> contextlib.AbstractAsyncContextManager[object]:
         """For a block in which a bot may work, and slow none that is on the clock."""
@@ -116,18 +116,20 @@ class GuestMatches:
         self, opponent_name: str, variant: str, points: int, address: str
     ) -> tuple[LiveMatch, StartedProcess]:
         """The match, and its guest. Raises InputError."""
-        if self._contest and (obstacle := await self._contest.obstacle()):
-            raise NotNowError(obstacle)
         opponents = {each.name: each for each in self.opponents()}
-        if not (name := limits.find_name(opponent_name, opponents)):
+        opponent = opponents.get(limits.find_name(opponent_name, opponents) or "")
+        if self._contest and (
+            obstacle := await self._contest.obstacle(opponent and opponent.stream)
+        ):
+            raise NotNowError(obstacle)
+        if not opponent:
             raise NotNowError(f"no bot named {quoted(opponent_name)} can play a guest just now")
-        opponent = opponents[name]
         terms = self._terms(opponent, variant, points)
         self._check_room(opponent, address)
         guest = StartedProcess(f"guest {new_match_id()[:5]}", terms.variant.name, lambda _: None)
         guest.is_private = True
         self._referee.add_process(guest)
-        live = self._referee.create(terms, Lineup((guest.bot, name), guest=True))
+        live = self._referee.create(terms, Lineup((guest.bot, opponent.name), guest=True))
         live.held = True
         task = asyncio.create_task(self._host(live, guest, opponent))
         self._playing[task] = address, opponent
@@ -176,7 +178,10 @@ class GuestMatches:
     async def _play(self, live: LiveMatch, guest: StartedProcess, opponent: Opponent) -> str:
         """Returns why the match cannot go on, unless it is over."""
         try:
-            async with background(self._check_contest()), contextlib.AsyncExitStack() as stack:
+            async with (
+                background(self._check_contest(opponent)),
+                contextlib.AsyncExitStack() as stack,
+            ):
                 guests_stream = await self._hello_of(guest, live)
                 stream = opponent.stream or await self._start(opponent, stack)
                 if not live.match.ended:
@@ -189,10 +194,10 @@ class GuestMatches:
             return f"{opponent.name} could not be started"
         return ""
 
-    async def _check_contest(self) -> None:
+    async def _check_contest(self, opponent: Opponent) -> None:
         while self._contest:
             await asyncio.sleep(_CHECK_SECONDS)
-            if obstacle := await self._contest.obstacle():
+            if obstacle := await self._contest.obstacle(opponent.stream):
                 raise NotNowError(obstacle)
 
     async def _hello_of(self, guest: StartedProcess, live: LiveMatch) -> Stream:

@@ -1,4 +1,4 @@
-"""Counts of matches, and the other questions that only the web page's lists ask."""
+"""Counts of matches, and the other questions that lists and the web page ask."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from barpoint_referee import limits
 from barpoint_referee.match import wire
 from barpoint_referee.match.results import FAULTS
 from barpoint_server.store.database import Database
-from barpoint_server.store.reader import FINISHED, Selection, briefs_in, conditions_of
+from barpoint_server.store.reader import FINISHED, MatchReader, Selection, briefs_in, conditions_of
 from barpoint_server.store.schema import matches, presence
 
 
@@ -28,6 +28,7 @@ class MatchCounts:
 
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._reader = MatchReader(database)
 
     def total(self, selection: Selection) -> int:
         if selection.ending == FINISHED:  # two indexes are quicker than the whole table
@@ -40,8 +41,8 @@ class MatchCounts:
 
     def spelling(self, bot: str) -> str:
         """The name under which a bot has played, if people would take this one for that."""
-        if not bot.strip() or self.total(Selection(bot=bot)):
-            return bot if bot.strip() else ""
+        if not bot or self._reader.page(Selection(bot=bot), 1).matches:
+            return bot
         names = sa.union(*(sa.select(matches.c[f"bot_{seat}"]).distinct() for seat in (0, 1)))
         with self._database.reading() as connection:
             return limits.find_name(bot, connection.scalars(names)) or bot

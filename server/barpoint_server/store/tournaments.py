@@ -146,7 +146,9 @@ class Tournaments:
             sa.select(sa.func.max(table.c.number)).where(table.c.tournament == name)
             for table in (schema.rulings, schema.rounds)
         )
-        latest = sa.select(sa.func.max(schema.feed.c.position))
+        is_finished = sa.exists().where(_plans.c.name == name, _plans.c.finished)
+        newest = sa.select(sa.func.max(schema.feed.c.position)).scalar_subquery()
+        latest = sa.select(sa.case((is_finished, -1), else_=newest))  # no other match matters then
         with self._database.reading() as connection:
             return tuple(connection.scalar(query) or 0 for query in (*counts, latest))
 

@@ -18,7 +18,7 @@ def freeze_imports() -> None:
 
 
 def collect_seldom() -> None:
-    """For a run, where speed counts for more than memory."""
+    """Where speed counts for more than memory."""
     freeze_imports()
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 

@@ -24,6 +24,7 @@ from barpoint_server.store.database import Database, StoreError
 from barpoint_server.store.reader import NotFoundError
 from barpoint_server.store.sessions import Sessions
 from barpoint_server.store.tokens import Tokens
+from barpoint_server.support.process import collect_seldom
 from barpoint_server.web.calls import RefereeCalls, as_http
 from barpoint_server.web.contest_routes import ContestRoutes
 from barpoint_server.web.exchange import Handler
@@ -57,6 +58,7 @@ _HEADERS = [
 def serve_page(config: WebConfig, listener: socket.socket) -> None:
     """Serve until interrupted."""
     with server_for(config) as server:
+        collect_seldom()  # the standings of a large tournament make very many objects
         server.run([listener])
 
 
@@ -84,7 +86,7 @@ def routes_for(config: WebConfig) -> Iterator[list[Route]]:
         contest = PublicContest(database, calls if runs_a_contest else None)
         groups = (
             stack.enter_context(contextlib.closing(MatchRoutes(database, visitors))),
-            SessionRoutes(visitors, calls, contest, link),
+            SessionRoutes(visitors, calls, contest, config),
             ContestRoutes(database, visitors, calls, contest, runs_a_contest=runs_a_contest),
             SeatRoutes(visitors, calls),
         )

@@ -55,6 +55,11 @@ def address_of(request: Request) -> str:
     return request.client.host if request.client else "unknown"
 
 
+def came_over_https(request: Request) -> bool:
+    """Of a write, as the browser saw it: a proxy may have ended the TLS."""
+    return request.headers.get("origin", "").startswith("https:")
+
+
 def cookie_name(request: Request, stem: str) -> str:
     """A browser keeps one jar for all the ports of a machine, which may have several pages."""
     port = request.headers.get("host", "").rpartition(":")[2]
@@ -63,6 +68,5 @@ def cookie_name(request: Request, stem: str) -> str:
 
 def set_cookie(request: Request, response: Response, stem: str, value: str, seconds: int) -> None:
     """No script can read it, and no other site can have it sent. With 0 seconds it is deleted."""
-    secure = request.headers.get("origin", "").startswith("https:")
-    name = cookie_name(request, stem)
+    name, secure = cookie_name(request, stem), came_over_https(request)
     response.set_cookie(name, value, seconds, secure=secure, httponly=True, samesite="strict")

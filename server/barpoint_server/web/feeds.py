@@ -54,7 +54,7 @@ class Feeds:
         return self._snapshots("live", self._live)
 
     def standings(self, name: str) -> AsyncIterator[str]:
-        return self._snapshots("standings", self._standings.standings, name)
+        return self._snapshots("standings", self._standings.without_waiting, name)
 
     async def _snapshots(
         self, kind: str, read: Callable[..., str], *arguments: Hashable

@@ -105,7 +105,7 @@ class MatchRoutes:
 
     async def _standings(self, request: Request) -> Response:
         name = request.query_params.get("tournament", "")
-        document = await self._shared(self._standings_cache.standings, name)
+        document = await self._shared(self._standings_cache.without_waiting, name)
         if "text/event-stream" in request.headers.get("accept", ""):
             return self._stream(request, self._feeds.standings(name))
         return json_response(document)
@@ -126,7 +126,8 @@ class MatchRoutes:
         return StreamingResponse(body(), 200, {"x-accel-buffering": "no"}, "text/event-stream")
 
     def _page(self, selection: Selection, before: int | None) -> str:
-        bot, opponent = map(self._counts.spelling, (selection.bot, selection.opponent))
+        names = (name if name.strip() else "" for name in (selection.bot, selection.opponent))
+        bot, opponent = map(self._counts.spelling, names)
         selection = selection._replace(bot=bot, opponent=opponent)
         page = self._reader.page(selection, _PAGE_SIZE, before)
         results = {key: selection._replace(result=key) for key in RESULTS if bot}

@@ -45,6 +45,7 @@ class WebConfig:
     on_loopback: bool = True
     hosts: Sequence[str] = ()  # of the proxies in front of it
     referee: RefereeLink | None = None
+    takes_tokens: bool = True  # over its own socket, and not only through a proxy's HTTPS
 
     @classmethod
     def from_json(cls, text: str) -> Self:
@@ -99,14 +100,16 @@ def web_config(
     referee: RefereeLink | None = None,
 ) -> WebConfig:
     tls = (listening.tls_cert, listening.tls_key) if listener.tls else ("", "")
+    on_loopback = listener.address.is_loopback
     return WebConfig(
         database,
         listening.private,
         admin_token,
         *tls,
-        listener.address.is_loopback,
-        listener.hosts,
-        referee,
+        on_loopback=on_loopback,
+        hosts=listener.hosts,
+        referee=referee,
+        takes_tokens=on_loopback or listener.tls or listening.insecure,
     )
 
 

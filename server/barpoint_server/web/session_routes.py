@@ -11,8 +11,14 @@ from barpoint_server.store.database import StoreError
 from barpoint_server.store.tokens import hash_of
 from barpoint_server.support.attempts import Attempts
 from barpoint_server.web.calls import RefereeCalls, parsed
-from barpoint_server.web.exchange import Handler, address_of, json_body, json_response
-from barpoint_server.web.process import RefereeLink
+from barpoint_server.web.exchange import (
+    Handler,
+    address_of,
+    came_over_https,
+    json_body,
+    json_response,
+)
+from barpoint_server.web.process import WebConfig
 from barpoint_server.web.public_contest import PublicContest
 from barpoint_server.web.visitors import Visitor, Visitors
 
@@ -29,12 +35,13 @@ class SessionRoutes:
         visitors: Visitors,
         calls: RefereeCalls,
         contest: PublicContest,
-        link: RefereeLink | None,
+        config: WebConfig,
     ) -> None:
         self._visitors = visitors
         self._calls = calls
         self._contest = contest
-        self._link = link
+        self._link = config.referee
+        self._takes_tokens = config.takes_tokens
         self._wrong_tokens = Attempts("wrong tokens from your address", 60)
         self._sign_ins = Attempts("sign-ins from your address", 60)
         self._sign_ups = Attempts("sign-ups from your address", 60)
@@ -60,11 +67,21 @@ class SessionRoutes:
                 "contest": (may_watch and name) or None,
                 "takes_teams": takes_teams,
                 "sign_up": sign_up if takes_teams else "closed",
+                "needs_https": not self._takes_tokens,
                 "referee": link.address if link else None,
             }
         )
 
+    def _check_not_in_clear(self, request: Request) -> None:
+        if not (self._takes_tokens or came_over_https(request)):
+            raise HTTPException(
+                403,
+                "a token would travel in clear here: the host must give --tls-cert and --tls-key, "
+                "or --insecure",
+            )
+
     async def _sign_in(self, request: Request) -> Response:
+        self._check_not_in_clear(request)
         token, address = str((await json_body(request)).get("token", "")), address_of(request)
         self._wrong_tokens.check(address, WRONG_TOKENS_A_MINUTE)
         self._sign_ins.check(address, SIGN_INS_A_MINUTE)
@@ -84,6 +101,7 @@ class SessionRoutes:
         return response
 
     async def _sign_up(self, request: Request) -> Response:
+        self._check_not_in_clear(request)
         asked, address = (
             parsed(await json_body(request), contest_pb2.JoinRequest()),
             address_of(request),

@@ -130,6 +130,15 @@ def test_a_guest_plays_a_team_that_is_online_until_the_final_begins(shell):
         contest.at_rest(2)
         (last,) = sit(stack).play_out()
         assert last.match_ended.ending == game_pb2.ENDING_MAX_DECISIONS
+        in_the_way = sit(stack)
+        in_the_way.next_prompt()
+        number = contest.call("CreateChallenge", "owls", opponent="random").number
+        assert ending(in_the_way).detail == "owls is needed for a challenge"
+        wait_until(
+            lambda: contest.call("GetChallenge", "owls", number=number).over, "its end", 0.05
+        )
+        assert shell.json("list", "--bot", " OWLS", *contest.flags("owls"))["matches"]
+        assert shell.json("list", "--bot", " OWLS")["matches"]
         idle = sit(stack)
         idle.next_prompt()
         owls.popen.kill()  # so that the marks wait for it

@@ -39,7 +39,7 @@ class Contest:
             *(Opponent("owls", "team", TERMS, stream=stream) for stream in connected),
         ]
 
-    async def obstacle(self):
+    async def obstacle(self, _):
         return self.in_the_way
 
     def core(self):

@@ -5,11 +5,12 @@ import pytest
 from barpoint_referee.errors import InputError
 from barpoint_server.store.database import Database
 from barpoint_server.store.tokens import Tokens
+from barpoint_server.support.listening import Address, ListenConfig
 from barpoint_server.web import session_routes
 from barpoint_server.web.app import routes_for
 from barpoint_server.web.exchange import MOST_BODY_BYTES
 from barpoint_server.web.hosts import fault_in_host, fault_in_origin, read_host
-from barpoint_server.web.process import WebConfig
+from barpoint_server.web.process import PageSocket, WebConfig, web_config
 from tests.server.web.support import start_view
 from tests.support.host import new_name
 from tests.support.visitor import Visitor, showing
@@ -50,6 +51,18 @@ def test_the_cookie_is_not_the_token_and_no_script_or_other_site_gets_it(visitor
     assert visitor.get("session")["host"]
     (cookie,) = visitor.cookies.values()
     assert visitor.ask("GET", "/api/index", authorization=f"Bearer {cookie}").status == 401
+
+
+def test_a_page_in_clear_beyond_loopback_takes_tokens_only_through_https(stored):
+    beyond = PageSocket(None, Address("0.0.0.0", 8080), tls=False)
+    assert web_config("", ListenConfig(insecure=True), beyond, "").takes_tokens
+    assert not web_config("", ListenConfig(), beyond, "").takes_tokens
+    with showing(stored, admin_token="host", hosts=[PROXY], takes_tokens=False) as url:
+        visitor = Visitor(url)
+        assert visitor.get("session")["needs_https"]
+        for path in ("sign-in", "sign-up"):
+            assert "--tls-cert" in visitor.post(path, {"token": "host"}, 403)
+        assert visitor.post("sign-in", {"token": "host"}, origin=f"https://{PROXY}")["host"]
 
 
 @pytest.mark.parametrize("path", ["sign-out", "sign-in"])

@@ -20,6 +20,7 @@ from barpoint_server.cli.host.contest_api import ContestHost
 from barpoint_server.store.contest import ContestStore
 from barpoint_server.store.database import Database, StoreError
 from barpoint_server.store.log_follower import BEAT_SECONDS, follow_log
+from barpoint_server.store.match_counts import MatchCounts
 from barpoint_server.store.reader import MatchReader, Selection
 from barpoint_server.store.tokens import Tokens, check_tokens, listing
 from barpoint_server.store.tournaments import Tournaments
@@ -85,6 +86,7 @@ class DatabaseHost(HostApi):
         return standings(Tournaments(self._database()).ledger(name))
 
     def newest(self, selection: Selection, limit: int) -> list[match_pb2.Match]:
+        selection = self._as_spelt(selection)
         page = self._reader.page(selection, min(limit, LARGEST_PAGE))
         found = page.matches
         while page.next_before and len(found) < limit:
@@ -95,7 +97,10 @@ class DatabaseHost(HostApi):
         return found
 
     def ids(self, selection: Selection) -> Iterable[str]:
-        return self._reader.ids(selection)
+        return self._reader.ids(self._as_spelt(selection))
+
+    def _as_spelt(self, selection: Selection) -> Selection:
+        return selection._replace(bot=MatchCounts(self._database()).spelling(selection.bot))
 
     def find(self, match: str) -> str:
         return self._reader.find(match)
