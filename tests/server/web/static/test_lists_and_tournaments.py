@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 from urllib.parse import quote
 
 import pytest
@@ -9,6 +10,7 @@ from playwright.sync_api import expect
 
 from barpoint.v1.tournament_pb2 import Entrant, Ruling
 from tests.referee.tournament.paper import Paper
+from tests.server.web.static.steps import button, expect_usable, link
 from tests.server.web.support import MARKUP, Table, start_view
 from tests.support.commands import Shell
 from tests.support.host import Host
@@ -66,8 +68,32 @@ def test_finished_matches_are_paged_and_filtered(played, page):
         for option, count in ((none, 0), (some, 19)):
             page.get_by_label(label).select_option(option)
             page.get_by_role("button", name="Filter").click()
-            expect(page.locator(".finished")).to_contain_text("ann" if count else "No finished")
+            expect(page.locator(".finished")).to_contain_text("ann" if count else "No match fits")
             expect(rows).to_have_count(count)
+
+
+def test_a_bots_name_is_found_however_it_is_typed_and_its_results_are_counted(played, page):
+    (ann,) = (bot for bot in played.round_robin["bots"] if bot["name"] == "ann")
+    page.goto(f"{played.url}#/?tournament={quote(CUP, safe='')}")
+    page.get_by_label("Bot").fill(" ANN ")
+    page.get_by_label("Its result").select_option("lost")
+    button(page, "Filter").click()
+    results = f"as played, ann has {ann['wins']} won, {ann['losses']} lost, 0 drawn"
+    expect(page.locator(".total")).to_have_text(re.compile(f"^{ann['losses']} match.* {results}$"))
+    expect(page.locator(".finished .badge")).to_have_text(["lost"] * ann["losses"])
+    link(page, f"{ann['wins']} won").click()
+    expect(page.locator(".finished .badge")).to_have_text(["won"] * ann["wins"])
+
+
+def test_every_one_of_many_running_matches_can_be_reached(host, page):
+    ids = [host.create().match_id for _ in range(20)]
+    page.goto(f"{host.url}#/")
+    page.get_by_role("link", name=re.compile(r"All \d+ running matches")).click()
+    expect(page.locator(".total")).to_be_visible()
+    for match_id in ids:
+        expect(page.locator(f".finished a[href$='{match_id}']")).to_be_attached()
+    for match_id in ids:
+        host.abort(match_id)
 
 
 def test_a_tournament_shows_standings_and_rulings_and_its_cells_open_matches(played, page):
@@ -101,7 +127,7 @@ def test_a_knockout_has_a_bracket_with_its_bye_and_its_winners(played, page):
 def test_the_full_screen_view_plays_through_the_latest_round(played, page):
     page.goto(f"{played.url}#/show/{quote(CUP, safe='')}")
     expect(page.locator(".places li")).to_have_count(3)
-    expect(page.locator(".show aside")).to_contain_text("Round 3")
+    expect(page.locator(".playing")).to_have_text("Replay of round 3")
     expect(page.locator(".checker.moved").first).to_be_attached()
     seat_0 = page.locator(".player[data-seat='0'] strong")
     before = seat_0.inner_text()
@@ -109,13 +135,12 @@ def test_the_full_screen_view_plays_through_the_latest_round(played, page):
     expect(seat_0).not_to_have_text(before)  # seats alternate
 
 
-def test_no_view_is_wider_than_a_phone(played, page):
-    page.set_viewport_size({"width": 360, "height": 700})
+def test_every_view_fits_a_phone_and_has_no_barrier(played, page):
     views = {"": ".finished a", "match/last": ".viewer", "tournament/Final": ".tie"}
     for path, drawn in {**views, "show/Final": ".show .board"}.items():
         page.goto(f"{played.url}#/{path}")
         expect(page.locator(drawn).first).to_be_visible()
-        assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
+        expect_usable(page)
 
 
 def test_a_game_drawn_at_the_limit_is_explained_in_the_standings_and_on_its_own_page(played, page):
@@ -146,7 +171,7 @@ def test_the_standings_show_replaced_code_an_open_end_and_no_rating_without_game
     page.goto(f"{played.url}#/tournament/Final")
 
     winner, absent, loser = (page.locator(".standings tbody tr").nth(n) for n in range(3))
-    expect(winner).to_contain_text("a (replaced)")
+    expect(winner).to_contain_text("a replaced")
     expect(winner).to_contain_text("to +∞)")
     expect(loser).to_contain_text("∞ to ")
     expect(absent.locator("td").nth(-2)).to_have_text("\N{EN DASH}")

@@ -1,22 +1,30 @@
 """One match in Chromium: live, replayed and exported."""
 
 import contextlib
+import re
 from collections import Counter
 from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
 
+from barpoint_referee.match import wire
+from barpoint_referee.rules.variants import make_variant
+from tests.server.web.static.steps import button, soon
 from tests.server.web.support import MARKUP, Table
 from tests.support.host import Host
 
 CHECKERS = """() => [...document.querySelectorAll(".checker")]
     .map(({ dataset }) => `${dataset.seat} ${dataset.place}`)"""
-AT_EVERY_EVENT = f"""(slider) => Array.from({{ length: slider.max }}, (_, index) => {{
-    slider.value = index + 1;
-    slider.dispatchEvent(new Event("input"));
-    return ({CHECKERS})();
-}})"""
+AT_EVERY_EVENT = f"""async (slider) => {{
+    const drawn = [];
+    for (let seq = 1; seq <= slider.max; seq++) {{
+        slider.value = seq;
+        await slider.dispatchEvent(new Event("input"));  // it is drawn in a microtask
+        drawn.push(({CHECKERS})());
+    }}
+    return drawn;
+}}"""
 # The most decisions to play, and the places off the board that checkers have been in by then.
 SHORT_GAMES = {
     "grasshopper": (200, {"reserve", "off"}),  # with passes near its end
@@ -62,7 +70,7 @@ def test_the_clock_of_a_bot_that_thinks_runs(host, connect, page):
 
 
 @pytest.mark.parametrize("variant", SHORT_GAMES)
-def test_a_live_match_is_followed_and_then_replays_as_its_log_says(host, connect, page, variant):
+def test_a_live_match_grows_and_then_replays_as_its_log_says(host, connect, page, variant):
     decisions, places = SHORT_GAMES[variant]
     table = Table(host, connect, variant=variant)
     page.goto(f"{host.url}#/match/{table.id}")
@@ -70,13 +78,123 @@ def test_a_live_match_is_followed_and_then_replays_as_its_log_says(host, connect
 
     table.play_out(decisions)
     log = list(host.watch(table.id))
+    expect(page.get_by_role("slider")).to_have_attribute("max", str(len(log)))
+    page.keyboard.press("End")
     expect(page.locator(".verdict")).to_contain_text("dice all check")
     expect(page.locator(".moves li")).to_have_count(len(log))
     expect(page.locator(".moves .passed")).to_have_count(sum(e.HasField("passed") for e in log))
-    expect(page.locator(".checker.moved").first).to_be_attached()  # with no key pressed
     drawn = page.get_by_role("slider").evaluate(AT_EVERY_EVENT)
     assert [Counter(checkers) for checkers in drawn] == logged_checkers(log)
     assert places <= {checker.split()[1] for checkers in drawn for checker in checkers}
+
+
+def test_a_live_board_that_is_behind_says_so_hides_the_result_and_catches_up(host, connect, visit):
+    table, tab = Table(host, connect), visit()
+    tab.goto(f"{host.url}#/match/{table.id}")
+    verdict, slider = tab.locator(".verdict"), tab.get_by_role("slider")
+    table.play(1)
+    expect(tab.locator(".checker.moved")).to_have_count(1)  # with no key pressed
+    button(tab, "Pause").click()
+    shown = int(slider.input_value())
+    table.play(30)
+    table.resign()
+    length = len(list(host.watch(table.id)))
+    expect(verdict).to_contain_text(f"The board is {length - shown} events behind")
+    expect(tab.locator("main")).not_to_contain_text("wins the match")
+    button(tab, "Catch up").click()
+    expect(verdict).to_contain_text("wins the match")
+    expect(slider).to_have_value(str(length))
+
+
+def test_a_live_board_keeps_up_by_itself(host, connect, visit):
+    table, tab = Table(host, connect, variant="backgammon"), visit()
+    tab.goto(f"{host.url}#/match/{table.id}")
+    expect(tab.locator(".verdict")).to_contain_text("Not finished")
+    table.play(30)
+    table.resign()
+    soon(tab.locator(".verdict"), "dice all check")
+
+
+def test_the_marks_are_of_the_selected_move_however_it_was_reached(host, connect, page):
+    table = Table(host, connect)
+    for action in ("in/A1", "in/A2", "in/A3", "in/A4", "A1/B5"):
+        table.answer(action=action)
+    table.resign()
+    *_, before, move, _ = (event.seq for event in host.watch(table.id) if event.HasField("acted"))
+
+    def expect_marks(seq, left, moved):
+        expect(page.locator(".viewer")).to_have_attribute("data-seq", str(seq))
+        places = "(marks) => marks.map((mark) => mark.dataset.place)"
+        found = [page.locator(kind).evaluate_all(places) for kind in (".left", ".checker.moved")]
+        assert found == [left, moved]
+
+    page.goto(f"{host.url}#/match/{table.id}/{move}")
+    expect_marks(move, ["1"], ["11"])
+    page.keyboard.press("ArrowLeft")
+    expect_marks(before, [], ["4"])
+    page.keyboard.press("End")
+    page.locator(f".moves [data-seq='{move}']").click()
+    expect_marks(move, ["1"], ["11"])
+
+
+def test_walls_crowns_and_rule_options_are_put_in_words(host, connect, page):
+    table = Table(host, connect)
+    for action in ("in/A1", "in/A2", "A1/B1", "in/A3", "in/A1", "in/A4", "A1/B1"):
+        table.answer(action=action)
+    table.resign()
+    page.goto(f"{host.url}#/match/{table.id}/end")
+    expect(page.locator(".moves")).to_contain_text("builds a wall on B1")
+    expect(page.locator(".wall, .crown")).to_have_count(2)
+    page.get_by_text("How Grasshopper is played").click()
+    expect(page.locator(".guide p", has_text="crown").first).to_be_visible()
+
+    table = Table(host, connect, variant="backgammon", rules={"cube": "off"}, points=3)
+    table.resign()
+    page.goto(f"{host.url}#/match/{table.id}")
+    expect(page.locator(".viewer header")).to_contain_text("cube=off")
+
+
+def test_a_loss_on_time_shows_in_the_clock_the_plot_and_the_list(host, connect, page):
+    table = Table(host, connect, variant="backgammon", clock="bank=200ms")
+    log = list(host.watch(table.id))
+    seat = next(event.game_started.first_seat for event in log if event.HasField("game_started"))
+    page.goto(f"{host.url}#/match/{table.id}/end")
+    expect(page.locator(f".player[data-seat='{seat}'] .clock")).to_have_text("0 ms left")
+    expect(page.locator(f".player[data-seat='{1 - seat}'] .clock")).to_have_text("200 ms left")
+    silence = page.locator(".unanswered").inner_text()
+    name, waited = re.fullmatch(r"(.+): no answer \((.+)\)", silence).groups()
+    assert name == log[0].match_started.bots[seat]
+    expect(page.locator(".time-plot")).to_contain_text(f"longest {waited}")
+    expect(page.locator(f".bars-{seat}")).to_have_attribute("d", re.compile("^M[^M]+$"))
+
+
+def test_the_keys_the_game_picker_and_the_address_go_together(host, connect, page):
+    table = Table(host, connect, variant="backgammon", points=3)
+    for _ in range(2):  # games, each ended by a double that is dropped
+        table.answer(index=0), table.answer(action="double"), table.answer(action="drop")
+    table.resign()
+    log = list(host.watch(table.id))
+    games = [event.seq for event in log if event.HasField("game_started")]
+    page.goto(f"{host.url}#/match/{table.id}")
+    page.get_by_role("combobox", name="Game").select_option(label="Game 3")
+    expect_event(page, log, games[2])
+    expect(page).to_have_url(f"{host.url}#/match/{table.id}/{games[2]}")
+    page.get_by_role("slider").focus()
+    for key, seq in (("[", games[1]), ("ArrowRight", games[1] + 1), ("Home", games[0])):
+        page.keyboard.press(key)
+        expect_event(page, log, seq)
+
+    expect(page).to_have_url(start := f"{host.url}#/match/{table.id}/{games[0]}")
+    button(page, "Play").click()
+    expect(page).not_to_have_url(start)
+    page.reload()
+    expect_event(page, log, int(page.url.split("/")[-1]))
+    copy = button(page, "Copy link")
+    copy.scroll_into_view_if_needed()
+    where = copy.bounding_box()
+    copy.click()
+    expect(page.locator(".copied code")).to_have_text(page.url)
+    assert copy.bounding_box() == where
 
 
 def test_a_link_opens_its_event_and_keys_and_slider_step_from_there(host, connect, page):
@@ -110,11 +228,32 @@ def test_what_is_copied_and_downloaded_works_in_the_commands(host, connect, page
     legal = host.shell.run("legal", "backgammon", copy("position"), "--dice", dice).stdout
     assert move.acted.action in legal
     ask = copy("ask command").replace("mybot.py", "random").split()
+    assert ask[-4:] == ["--server", host.address, "--seq", str(move.seq - 1)]
     assert host.shell.json(*ask[1:])["action"] in legal
+    page.keyboard.press("ArrowRight")  # to the move itself, which is still that decision
+    expect_event(page, log, move.seq)
+    assert copy("ask command").split()[3:] == ask[3:]
     with page.expect_download() as download:
         page.get_by_role("button", name="Download log").click()
     download.value.save_as(tmp_path / "log.jsonl")
     assert host.shell.json("verify", tmp_path / "log.jsonl")["matches"] == 1
+
+
+def test_at_the_end_what_is_copied_is_the_decision_that_was_lost(host, connect, page):
+    table = Table(host, connect, variant="backgammon")
+    seats = host.get(table.id).started.bots
+    table.play(1 if table.bots[0].welcome.name == seats[0] else 2)  # so that seat 1 is to act
+    table.resign()
+    page.goto(f"{host.url}#/match/{table.id}/end")
+    (loser,) = (bot for bot in table.bots if bot.welcome.name == seats[1])
+    button(page, "Copy position").click()
+    expect(page.locator(".copied code")).to_contain_text("|")
+    copied = make_variant("backgammon").read_position(page.locator(".copied code").inner_text())
+    assert wire.position_message(copied) == loser.prompts[-1].position
+    button(page, "Copy ask command").click()
+    expect(page.locator(".copied code")).to_contain_text("--seq")
+    ask = page.locator(".copied code").inner_text().replace("mybot.py", "random").split()
+    assert host.shell.json(*ask[1:])["action"] in loser.prompts[-1].actions
 
 
 def expect_markup_as_text(page):

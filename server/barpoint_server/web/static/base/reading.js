@@ -40,8 +40,9 @@ export function useDocument(path, { everyMs = 0, fields, streamed, version } = {
       /** @param {unknown} data */
       const show = (data) => {
         const text = key + JSON.stringify(data);
-        if (text !== latest.current && !signal.aborted) setState({ key, data });
+        if (text === latest.current || signal.aborted) return;
         latest.current = text;
+        setState({ key, data });
       };
       while (path) {
         try {

@@ -54,11 +54,11 @@ export function Challenges({ team, ladder, open, rival }) {
 /** @param {{ number: number, team: string }} props */
 function Challenge({ number, team }) {
   const [isOver, setOver] = useState(false);
-  const { data } = useDocument("call/GetChallenge", {
+  const { data, error } = useDocument("call/GetChallenge", {
     fields: { number },
     everyMs: isOver ? 0 : REFRESH_MS,
   });
-  useEffect(() => setOver(Boolean(data?.over)), [data]);
+  useEffect(() => setOver(Boolean(data?.over) || error?.status === 404), [data, error]);
   if (!data) return null;
   /** @type {Standings} */
   const { bots, remaining } = JSON.parse(data.json);

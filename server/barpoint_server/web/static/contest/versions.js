@@ -55,7 +55,7 @@ export function Versions({ versions, areUploaded, show, changed }) {
 /** @param {{ version: Submission }} props */
 export function VersionOutput({ version: { team, version, status } }) {
   /** @type {import("../base/reading.js").Reading<{ logs: BotOutput[] }>} */
-  const { data, error } = useDocument("call/GetLogs", {
+  const { data, error } = useDocument(status === "waiting" ? null : "call/GetLogs", {
     fields: { team, version },
     version: status,
   });

@@ -237,17 +237,23 @@ export function rulingsOnMatch(match, { tournament, contest, bots }, ended) {
 export function RulingForm({ kinds, done }) {
   const [label, setLabel] = useState("");
   const [reason, setReason] = useDraft("reason");
-  const [asked, setAsked] = useState(/** @type {Filters | null} */ (null));
+  // It keeps its kind, since the kinds change if a match ends while the host is being asked.
+  const [asked, setAsked] = useState(/** @type {{ kind: Kind, values: Filters } | null} */ (null));
   const [made, setMade] = useState("");
   const kind = kinds.find((each) => each.label === label) ?? kinds[0];
   /** @param {Filters} values */
-  const make = async (values) => {
-    await kind.make(values, reason.trim());
+  const review = (values) => {
+    setMade("");
+    setAsked({ kind, values });
+  };
+  /** @param {NonNullable<typeof asked>} ruling */
+  const make = async (ruling) => {
+    await ruling.kind.make(ruling.values, reason.trim());
     setReason("");
-    setMade(`Ruled. ${kind.effect(values)}`);
+    setMade(`Ruled. ${ruling.kind.effect(ruling.values)}`);
     done?.();
   };
-  return html`<form class="ruling" onSubmit=${onValues(setAsked)}>
+  return html`<form class="ruling" onSubmit=${onValues(review)}>
     <div class="filters">
       <label>
         Ruling
@@ -268,8 +274,8 @@ export function RulingForm({ kinds, done }) {
     ${
       asked &&
       html`<${Confirm} action="Make the ruling" work=${() => make(asked)} close=${() => setAsked(null)}>
-      <h2>${kind.label}</h2>
-      <p>${kind.effect(asked)}</p>
+      <h2>${asked.kind.label}</h2>
+      <p>${asked.kind.effect(asked.values)}</p>
       <p>Reason: <q dir="auto">${reason}</q></p>
       <p class="muted">A ruling is kept for good.</p>
     <//>`

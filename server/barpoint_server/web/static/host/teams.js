@@ -38,7 +38,7 @@ export function Teams({ bots, contest, changed }) {
   /** @param {string[]} added */
   const giveTokens = async (added) => {
     const answer = await send("call/AddBots", { names: added });
-    setTokens((old) => [...answer.bots, ...old]);
+    setTokens((old) => [...answer.bots, ...old.filter((each) => !added.includes(each.name))]);
     changed();
   };
   const add = useAction(giveTokens);

@@ -1,11 +1,12 @@
 // What a team's own bot printed in a match. The server gives that to the team and the host alone.
 
-import { useDocument } from "../base/reading.js";
-import { useMemo } from "../vendor/preact.js";
+import { sleep } from "../base/api.js";
+import { useDocument, useSignal } from "../base/reading.js";
+import { useMemo, useState } from "../vendor/preact.js";
 import { endOf, startOf } from "./playback.js";
 import { decisionsIn } from "./timeline.js";
 
-const JUST_ENDED_MS = 20_000; // its prints are stored a moment after its end
+const PATIENCE_MS = 20_000; // prints are stored a moment after the end, if there are any
 const AGAIN_MS = 1500;
 
 /**
@@ -39,10 +40,16 @@ export function usePrints(match, session) {
 function useOutput(match, session, seat) {
   const { bots, guest } = startOf(match);
   const mayRead = session.takes_teams && !guest && (session.host || session.team === bots[seat]);
-  const endedAt = Date.parse(match.entries.at(-1)?.event.at ?? "");
-  const { data } = useDocument(mayRead && endOf(match) ? "call/GetLogs" : null, {
+  const path = mayRead && endOf(match) ? "call/GetLogs" : null;
+  const [isAwaited, setAwaited] = useState(true);
+  const { data } = useDocument(path, {
     fields: { team: bots[seat], match_id: match.match_id },
-    everyMs: Date.now() - endedAt < JUST_ENDED_MS ? AGAIN_MS : 0,
+    everyMs: isAwaited ? AGAIN_MS : 0,
   });
-  return data?.logs[0];
+  const output = data?.logs[0];
+  useSignal(
+    (signal) => path && sleep(output?.text ? 0 : PATIENCE_MS, signal).then(() => setAwaited(false)),
+    [path, output?.text],
+  );
+  return output;
 }

@@ -6,7 +6,7 @@ import { html } from "../base/html.js";
 import { matchLink } from "../base/links.js";
 import { Guide, Missing, name, useTitle } from "../base/parts.js";
 import { useSignal } from "../base/reading.js";
-import { dotted, matchLength, ruleOptions, sentence } from "../base/words.js";
+import { dotted, matchLength, ruleOptions } from "../base/words.js";
 import { useMatch } from "../match/following.js";
 import { MoveList } from "../match/moves.js";
 import { endOf, startOf, usePlayback } from "../match/playback.js";
@@ -36,6 +36,8 @@ function useDecision(match) {
   const [seat, setSeat] = useState(/** @type {Seat | null} */ (null));
   const [answered, setAnswered] = useState(0);
   const [kept, keep] = useDraft(`picks in ${id}`);
+  // The server forgets a seat when its match ends, which may be before the end is shown.
+  const [held, hold] = useDraft(`seat in ${id}`);
   const [seq = "", picks = ""] = kept.split(":");
   useSignal(
     async (signal) => {
@@ -47,6 +49,7 @@ function useDecision(match) {
         });
         if (signal.aborted) return;
         if (now) setSeat(now);
+        if (now?.match_id === id) hold("held");
         if (now && (now.match_id !== id || (now.decision?.seq ?? 0) > answered)) return;
         await sleep(now ? LOOK_AGAIN_MS : 10 * LOOK_AGAIN_MS, signal);
       }
@@ -58,12 +61,12 @@ function useDecision(match) {
   const isCurrent = decision?.picks.join(" ") === (Number(seq) === decision?.seq ? picks : "");
   return {
     decision,
-    isSeated: !seat || seat.match_id === id,
+    isSeated: Boolean(held) || (!seat && !isOver),
     /** @param {number[]} now */
     setPicks: (now) => isCurrent && keep(`${decision?.seq}:${now.join(" ")}`),
-    /** @param {object} choice */
+    /** @param {{ index?: number, action?: string }} choice an index goes by the moves picked */
     async answer(choice) {
-      if (!decision || !isCurrent) return;
+      if (!decision || !(isCurrent || choice.action)) return;
       await send("seat/answer", { match_id: id, seq: decision.seq, ...choice });
       setAnswered(decision.seq);
     },
@@ -105,15 +108,15 @@ function Seated({ match, turn }) {
   const again = query({ opponent: started.bots[1], variant: started.variant });
   return html`<article class="viewer seat" data-seq=${seq}>
     <header>
-      <h1>${isSeated || ended ? "You" : name(started.bots[0])}<span> v </span>${name(started.bots[1])}</h1>
-      <p>${dotted([match.title, ...ruleOptions(match.options), matchLength(started.points), "unrated", "you have the light checkers"])}</p>
+      <h1>${isSeated ? "You" : name(started.bots[0])}<span> v </span>${name(started.bots[1])}</h1>
+      <p>${dotted([match.title, ...ruleOptions(match.options), matchLength(started.points), "unrated", isSeated && "you have the light checkers"])}</p>
     </header>
     <section><${Stage} match=${match} playback=${playback} turn=${turn} board=${board} /></section>
     <div class="side">
       <div class="panel turn">
         ${
           ended
-            ? html`<p role="status"><strong>${["You won!", "You lost."][winnerOf(ended) ?? -1]}</strong> ${sentence(match.entries[seq - 1].text)}.</p>
+            ? html`<p role="status"><strong>${isSeated && ["You won!", "You lost."][winnerOf(ended) ?? -1]}</strong> ${match.entries[seq - 1].text}.</p>
               <div class="buttons">
                 <a class="button primary" href="#/play${again}">Play again</a>
                 <a class="button" href=${matchLink(match.match_id)}>Replay it</a>
