@@ -1,6 +1,8 @@
 """One Chromium, with one tab that the tests take in turn: opening and loading cost the most."""
 
 import contextlib
+import time
+from collections import defaultdict
 
 import pytest
 from playwright.sync_api import expect
@@ -39,20 +41,38 @@ def page(tab):
     assert [error for error in tab.errors if not error.startswith(expected)] == []
 
 
+@pytest.fixture(scope="package")
+def spare_tabs():
+    """By their options."""
+    return defaultdict(list)
+
+
 @pytest.fixture
-def visit(browser):
-    """Makes tabs with cookies and a clock of their own. Their consoles may show only refusals."""
-    tabs = []
+def visit(browser, spare_tabs):
+    """Gives tabs with cookies and a clock of their own. Their consoles may show only refusals."""
+    taken = []
 
     def another(**options):
-        tabs.append(new_tab(browser, **options))
-        tabs[-1].clock.install()
-        return tabs[-1]
+        spare = spare_tabs[repr(options)]
+        if not spare:
+            spare.append(new_tab(browser, ignore_https_errors=True, **options))
+            spare[0].clock.install()
+        each = spare.pop()
+        each.errors = []
+        taken.append((each, spare))
+        return each
 
     yield another
-    errors = [error for each in tabs for error in each.errors]
-    for each in tabs:
-        each.close()
+    errors = [error for each, _ in taken for error in each.errors]
+    for each, spare in taken:
+        each.evaluate("location.protocol === 'about:' || sessionStorage.clear()")
+        each.goto("about:blank")
+        each.unroute_all()
+        each.context.clear_cookies()
+        each.context.set_offline(False)
+        each.set_viewport_size(LAPTOP)
+        each.clock.set_system_time(time.time())
+        spare.append(each)
     assert [error for error in errors if not error.startswith("Failed to load resource")] == []
 
 

@@ -1,5 +1,6 @@
 """A contest that is under way, for the tests that leave its terms alone."""
 
+from tests.server.web.static.steps import start_page
 from tests.server.web.support import MARKUP
 from tests.support.contest import HEAD, ServedContest
 from tests.support.visitor import Visitor
@@ -22,6 +23,7 @@ class Course(ServedContest):
     def __init__(self, shell):
         shell.write("about.md", ABOUT)
         super().__init__(shell, TEXT, least_matches=2)
+        start_page(self.url)
         self.join("foxes")
         self.hand_in("foxes")
         self.at_rest(2)

@@ -1,11 +1,21 @@
 """What the stories of several roles do on a page."""
 
+import socket
+from urllib.parse import urlsplit
+
 from playwright.sync_api import expect
 
 from tests.support.browser import PHONE, barriers, overflow
 from tests.support.commands import wait_until
 
 MINUTE_MS = 60_000
+ABROAD = {"timezone_id": "Asia/Kolkata", "locale": "en-GB"}
+
+
+def start_page(url):
+    """Its process starts at the first visit, and can do so while a test is being set up."""
+    address = urlsplit(url)
+    socket.create_connection((address.hostname, address.port)).close()
 
 
 def button(within, name):
@@ -23,7 +33,7 @@ def soon(locator, text=None):
     def is_there():
         return wanted.count() or locator.page.clock.fast_forward(5000)
 
-    wait_until(is_there, f"{wanted}", 0.1)
+    wait_until(is_there, f"{wanted}", 0.05)
 
 
 def expect_usable(tab):

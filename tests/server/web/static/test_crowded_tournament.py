@@ -22,7 +22,8 @@ def crowded(host, visit):
     def showing(view, viewport, **keys):
         paper = Paper(NAMES, matches=1, **keys).finish()
         paper.rule(withdraw={"bot": NAMES[5]})
-        standings, tab = paper.standings, visit(viewport=viewport)
+        standings, tab = paper.standings, visit()
+        tab.set_viewport_size(viewport)
 
         def answer(route):
             if route.request.resource_type != "eventsource":

@@ -4,18 +4,20 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.server.web.static.steps import downloaded, expect_no_markup, expect_usable, link
+from tests.server.web.static.steps import ABROAD, downloaded, expect_no_markup, expect_usable, link
 from tests.server.web.support import MARKUP
 from tests.support.folders import needs_sandbox
 
 
 @needs_sandbox
 def test_a_visitor_reads_the_front_page_takes_a_starter_and_opens_a_team(course, visit, shell):
-    tab, requests = visit(timezone_id="Asia/Tokyo", locale="en-GB"), []
+    tab, requests = visit(**ABROAD), []
     tab.on("request", lambda request: requests.append(request.url))
     tab.goto(course.url)
     expect(tab.locator("h1")).to_have_text("AI 101 Open")
-    expect(tab.locator(".deadline")).to_contain_text(re.compile(r"15 January 2100.*21:00 GMT\+9"))
+    expect(tab.locator(".deadline")).to_contain_text(
+        re.compile(r"15 January 2100.*17:30 GMT\+5:30")
+    )
     expect(tab.locator(".about strong")).to_have_text("novice")
     expect(link(tab, "the forum")).to_have_attribute("href", "https://example.org/forum")
     expect(tab.locator(".about")).to_contain_text(MARKUP)

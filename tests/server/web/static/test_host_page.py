@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 from playwright.sync_api import expect
 
 from tests.server.web.static.steps import (
+    ABROAD,
     button,
     downloaded,
     expect_no_markup,
@@ -17,6 +18,7 @@ from tests.server.web.static.steps import (
     review,
     rule,
     soon,
+    start_page,
 )
 from tests.server.web.support import MARKUP
 from tests.support.contest import QUICK, ServedContest
@@ -34,10 +36,11 @@ FALLS = """while read -r line; do case $line in *novice*|*owls*) exit 3; esac; e
 @needs_sandbox
 def test_the_host_runs_a_contest_from_its_first_uploads_to_its_marks(shell, postgres_url, visit):
     contest = ServedContest(shell, TEXT, db=postgres_url, least_matches=2)
+    start_page(contest.url)
     contest.join("owls", "foxes", "hares", MARKUP)
     contest.hand_in("owls"), contest.hand_in("foxes", FALLS)
     contest.hand_in("hares", "echo 'no such library' >&2; exit 3\n")
-    team, tab = visit(), visit(timezone_id="Asia/Kolkata", locale="en-GB")
+    team, tab = visit(), visit(**ABROAD)
 
     others_are_shut_out(contest, team)
     tab.goto(f"{contest.url}#/sign-in")

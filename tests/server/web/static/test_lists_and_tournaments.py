@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from barpoint.v1.tournament_pb2 import Entrant, Ruling
 from tests.referee.tournament.paper import Paper
-from tests.server.web.static.steps import button, expect_usable, link
+from tests.server.web.static.steps import button, expect_usable, link, soon
 from tests.server.web.support import MARKUP, Table, start_view
 from tests.support.commands import Shell
 from tests.support.host import Host
@@ -39,7 +39,8 @@ def played(tmp_path_factory, tab):
         yield shell
 
 
-def test_an_empty_home_page_says_what_to_do_and_fills_by_itself(shell, connect, page):
+def test_an_empty_home_page_says_what_to_do_and_fills_by_itself(shell, connect, visit):
+    page = visit()
     with contextlib.closing(Host(shell)) as host:
         page.goto(start_view(shell).url)
         expect(page.locator(".empty code")).to_have_count(3)
@@ -48,7 +49,8 @@ def test_an_empty_home_page_says_what_to_do_and_fills_by_itself(shell, connect, 
     expect(page.locator(".card")).to_contain_text(MARKUP)
     table.resign()
     expect(page.locator(".card")).to_have_count(0)
-    page.locator(".finished").get_by_role("link", name=f"{MARKUP} v bob").click()
+    soon(finished := link(page.locator(".finished"), f"{MARKUP} v bob"))
+    finished.click()
     expect(page.locator(".verdict")).to_contain_text("resign")
 
 

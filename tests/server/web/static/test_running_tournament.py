@@ -5,7 +5,15 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.server.web.static.steps import button, expect_usable, link, review, rule, soon
+from tests.server.web.static.steps import (
+    button,
+    expect_usable,
+    link,
+    review,
+    rule,
+    soon,
+    start_page,
+)
 from tests.support.browser import sign_in
 from tests.support.cup import add_bots, first_to_act_resigns, write_cup
 from tests.support.host import hosting
@@ -17,6 +25,7 @@ FIRST = "cmd:while read -r line; do echo 0; done"
 def host(tmp_path_factory):
     """Not the one that other modules share, since its bots have tokens."""
     with hosting(tmp_path_factory.mktemp("tournaments")) as made:
+        start_page(made.process.url)
         yield made
 
 
@@ -106,8 +115,9 @@ def test_every_ruling_on_a_tournament_is_taken_as_its_form_sends_it(host, visit)
         "Resume": ({}, "resumed"),
     }
     assert set(tab.get_by_role("combobox", name="Ruling").inner_text().split("\n")) == set(kinds)
-    for kind, (fields, words) in kinds.items():
+    for kind, (fields, _) in kinds.items():
         rule(tab, kind, fields, f"for {kind}")
+    for kind, (_, words) in kinds.items():
         expect(tab.locator(".rulings tr", has_text=f"for {kind}")).to_contain_text(words)
     expect(tab.locator(".standings tr", has_text="cy")).to_contain_text("withdrawn")
 

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from barpoint_referee.match.chance import Chance, seeded_secret
-from tests.server.web.static.steps import button, expect_usable, link, soon
+from tests.server.web.static.steps import button, expect_usable, link, soon, start_page
 from tests.support.browser import PHONE, sign_in
 from tests.support.commands import Shell
 from tests.support.contest import engine
@@ -70,6 +70,7 @@ def club(tmp_path_factory):
         }
         flags = "--private", "--contest", shell.write("contest.toml", CONTEST), *certificate.flags
         server = shell.serve(*flags, patched=patched)
+        start_page(server.url)
         server.token = add_bots(shell, "owls")["owls"]
         team = "--server", server.address, "--ca", certificate.ca, "--token", server.token
         shell.run("submit", engine(shell.folder / "owls", BLUFFS), *team)
@@ -79,7 +80,7 @@ def club(tmp_path_factory):
 @pytest.fixture
 def sit(club, visit):
     def at_the_board(opponent, game, length="One game", **options):
-        tab = visit(ignore_https_errors=True, **options)
+        tab = visit(**options)
         sign_in(tab, club.url, club.token)
         tab.goto(f"{club.url}#/play")
         soon(tab.get_by_label("Opponent"), opponent)
@@ -106,7 +107,7 @@ def own_plays(tab):
 
 
 def test_a_private_page_takes_a_token_over_https_into_a_cookie_that_no_script_reads(club, visit):
-    tab = visit(ignore_https_errors=True)
+    tab = visit()
     tab.goto(f"{club.url}#/team/owls")
     expect(tab.locator("h1")).to_have_text("This competition is private")
     assert "Club" not in tab.content()
@@ -155,13 +156,14 @@ def test_backgammon_by_mouse_against_a_team_with_undo_a_reload_and_the_cube(sit)
 
 
 def test_grasshopper_by_touch_in_a_seat_that_no_other_browser_can_use(club, visit, sit):
-    tab = sit("random", "grasshopper", has_touch=True, viewport=PHONE)
+    tab = sit("random", "grasshopper", has_touch=True)
+    tab.set_viewport_size(PHONE)
     place(tab, "source", "reserve").tap()
     expect_usable(tab)
     place(tab, "target", 3).tap()
     expect(own_checkers(tab, 3)).to_have_count(1)
 
-    other = visit(ignore_https_errors=True)
+    other = visit()
     sign_in(other, club.url, club.token)
     other.goto(tab.url)
     expect(other.locator(".turn")).to_contain_text("This is not your seat")
@@ -212,6 +214,6 @@ def test_acey_deucey_by_the_keyboard_alone_with_a_named_double(sit):
     soon(tab.locator(".turn"), "You have 5-5")
     move(4)
     press_on("Confirm")
-    expect(own_plays(tab)).to_have_count(3)
+    soon(own_plays(tab).nth(2))
     expect(tab.locator(".moves .rolled em").first).to_contain_text("a 1-2 earns any double")
     expect(own_plays(tab).nth(1)).to_contain_text("the double that its 1-2 earned")

@@ -186,7 +186,7 @@ def test_one_click_on_a_loss_shows_its_prints_and_traceback_to_the_team_alone(co
     loss.get_by_role("link").click()
 
     traceback = re.compile("Traceback.*KeyError: 'opening book'", re.DOTALL)
-    expect(tab.locator(".own-output")).to_contain_text(traceback)
+    soon(tab.locator(".own-output"), traceback)
     *answered, (_, last) = tab.locator(".moves samp").evaluate_all(PRINTS)
     assert [text.strip() for _, text in answered] == [
         f"at {seq - 1} {MARKUP}" for seq, _ in answered
