@@ -53,6 +53,8 @@ def measure(folder, repeats):
         with chromium() as browser:
             first = _milliseconds(browser, server.url, "", "nav", None)
             yield "Milliseconds to the first page, whose process must start", [first]
+            first = _milliseconds(browser, server.url, "tournament/Final", ".crosstable td", None)
+            yield f"Milliseconds to the first standings of {_FINALISTS}, to be worked out", [first]
             for what, (view, drawn) in _VIEWS.items():
                 visit = browser, server.url, view, drawn, tokens.get(view)
                 yield f"Milliseconds: {what}", [_milliseconds(*visit) for _ in range(repeats)]

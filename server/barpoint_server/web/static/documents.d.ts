@@ -15,6 +15,7 @@ interface Session {
   contest: string | null;
   takes_teams: boolean;
   sign_up: string;
+  needs_https?: boolean;
   referee: string | null;
 }
 interface Index {

@@ -3,7 +3,7 @@
 import { send, sessionChanged } from "../base/api.js";
 import { Failure, copy, download, onValue, onValues, useAction, useDraft } from "../base/forms.js";
 import { html } from "../base/html.js";
-import { name, useTitle } from "../base/parts.js";
+import { Empty, name, useTitle } from "../base/parts.js";
 import { useState } from "../vendor/preact.js";
 
 /**
@@ -28,6 +28,11 @@ export function SignIn({ session }) {
   const [team, setTeam] = useDraft("team");
   useTitle("Sign in");
   if (newToken) return html`<${NewToken} ...${newToken} />`;
+  if (session.needs_https && location.protocol !== "https:") {
+    return html`<${Empty} what="This page takes no tokens, since they would travel in clear">
+      The host must start it with --tls-cert and --tls-key, or with --insecure.
+    <//>`;
+  }
   const takesTeams = session.sign_up !== "closed";
   return html`<article class="entrance">
     <h1>${session.private ? "This competition is private" : "Sign in"}</h1>

@@ -18,6 +18,12 @@ import { Choices, offersOf } from "./turn.js";
 const PACE_MS = 1100;
 const LOOK_AGAIN_MS = 100;
 
+/**
+ * The choices had it, and are gone.
+ * @param {HTMLElement | null} element
+ */
+const takeFocus = (element) => void element?.focus({ preventScroll: true });
+
 /** @param {{ id: string }} props */
 export function SeatPage({ id }) {
   const { match, turn, error } = useMatch(id);
@@ -118,7 +124,7 @@ function Seated({ match, turn }) {
           ended
             ? html`<p role="status"><strong>${isSeated && ["You won!", "You lost."][winnerOf(ended) ?? -1]}</strong> ${match.entries[seq - 1].text}.</p>
               <div class="buttons">
-                <a class="button primary" href="#/play${again}">Play again</a>
+                <a class="button primary" ref=${takeFocus} href="#/play${again}">Play again</a>
                 <a class="button" href=${matchLink(match.match_id)}>Replay it</a>
               </div>`
             : isSeated

@@ -81,7 +81,10 @@ export function Choices({ decision, moment, opponent, selected, select, pick, an
         : html`${name(opponent)} is starting…`;
     if (words.length) return QUESTIONS[decision.kind] ?? "Choose.";
     if (index !== null) return "Confirm your play, or undo it.";
-    const dice = decision.dice.length ? ` You have ${decision.dice.join("-")}.` : "";
+    const played = made.length
+      ? `, and have played ${made.map((move) => move.die).join(" and ")}`
+      : "";
+    const dice = decision.dice.length ? ` You have ${decision.dice.join("-")}${played}.` : "";
     return `Your move.${dice} ${selected === null ? "Choose a checker." : "Choose where it goes."}`;
   };
   return html`<p role="status"><strong>${question()}</strong></p>

@@ -47,7 +47,7 @@ export function TournamentPage({ parts: [tournament = ""], filters, session }) {
         <a class="button primary" href=${showLink(tournament)}>Full-screen view</a>
       </div>
     </header>
-    ${!comparison && html`<${Winners} standings=${standings} />`}
+    ${(!comparison || session.contest) && html`<${Winners} standings=${standings} />`}
     ${
       comparison &&
       html`<div class="verdict">

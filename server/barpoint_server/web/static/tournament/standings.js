@@ -63,7 +63,7 @@ export function StandingsTable({ standings }) {
       </a>
       ${bot.replaced && badge("replaced")}${bot.failure && badge("failed", "bad")}${withdrawal(bot)}
     </th>
-    ${figure(html`<strong>${score(bot.score)}</strong>`)}
+    ${figure(html`<strong>${score(bot.score)}</strong><small class="instead">${breaks.map((key) => score(bot.tie_breaks[key])).join(" ")}</small>`)}
     ${breaks.map((key) => small(score(bot.tie_breaks[key])))}
     ${[bot.wins, bot.draws, bot.losses, bot.forfeit_losses].map(small)}
     ${small(bot.points_per_game === null ? "–" : signed(bot.points_per_game, 2))}
