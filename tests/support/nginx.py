@@ -10,23 +10,32 @@ import pytest
 
 from tests.support.commands import ROOT, Process, wait_until
 
-PAGE = (ROOT / "docs/reference/operations.md").read_text(encoding="utf-8")
-(DOCUMENTED,) = re.findall(r"```nginx\n(.*?)```", PAGE, re.DOTALL)
 
+def _block_in(page):
+    text = (ROOT / f"docs/reference/{page}.md").read_text(encoding="utf-8")
+    (block,) = re.findall(r"```nginx\n(.*?)```", text, re.DOTALL)
+    return block
+
+
+DOCUMENTED, FOR_THE_PAGE = _block_in("operations"), _block_in("web-page")
 _TEMPORARY = ("client_body", "proxy", "fastcgi", "scgi", "uwsgi")
 
 
+def free_address():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return f"127.0.0.1:{free.getsockname()[1]}"
+
+
 @contextlib.contextmanager
-def nginx(folder, upstream, certificate, block=DOCUMENTED):
+def nginx(folder, upstream, certificate, block=DOCUMENTED, address=None):
     """Yields its address. Only the block's addresses and certificate are changed."""
     program = shutil.which("nginx", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
     if not program:
         pytest.skip("it needs nginx, which is not installed")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        address = f"127.0.0.1:{free.getsockname()[1]}"
+    address = address or free_address()
     changes = {
         "listen 443 ": f"listen {address} ",
-        "grpc://127.0.0.1:50051": f"grpc://{upstream}",
+        "127.0.0.1:8080" if block == FOR_THE_PAGE else "127.0.0.1:50051": upstream,
         "/etc/barpoint/cert.pem": certificate.cert,
         "/etc/barpoint/key.pem": certificate.key,
     }

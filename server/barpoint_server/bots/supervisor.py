@@ -22,6 +22,7 @@ from barpoint_server.bots.output import BotError, BotLog, kind_of_crash
 from barpoint_server.bots.piped_process import PipedProcess
 from barpoint_server.bots.registry import LocalRegistry, ProcessRegistry
 from barpoint_server.bots.sandbox.bubblewrap import SandboxError
+from barpoint_server.bots.sandbox.cores import CORES
 from barpoint_server.live.processes import ProcessEvent
 from barpoint_server.support.tasks import background, every, first_of
 
@@ -262,6 +263,7 @@ class Supervisor:
             return PipedProcess(self.spec, referee.processes[token], referee, output)
         endpoint = replace(self._registry.endpoint, token=token)
         child = launch(self.spec, endpoint, capacity=place.capacity, output=place.log.file)
+        CORES.confine(child.process.pid)
         return GrpcProcess(child)
 
     def _fail(self, what: str, bot_log: BotLog, *, its_fault: bool = True) -> None:

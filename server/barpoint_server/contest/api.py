@@ -172,7 +172,8 @@ class ContestApi:
     def _own_match(self, team: str, given: str) -> str:
         if given.strip().lower() != LAST:
             return self._reader.find(given)
-        for brief in self._reader.page(Selection(bot=team, ending=FINISHED), 1).matches:
+        played = Selection(bot=team, ending=FINISHED, official=True)  # a guest's has no prints
+        for brief in self._reader.page(played, 1).matches:
             return brief.match_id
         raise NotFoundError(f"{quoted(team)} has played no match yet")
 

@@ -56,8 +56,12 @@ class ContestContext:
         self, versions: Sequence[Version], log_dir: Path
     ) -> tuple[Plan, list[BotSpec]]:
         """Their plan, and themselves as they can be started here. Raises BotError."""
-        plan, specs = self.plan_for(versions), list(map(self.code.spec, versions))
-        await asyncio.to_thread(self.code.fetch, specs, plan.digests)
+        plan = self.plan_for(versions)
+        if plan.sandbox:
+            specs = list(map(self.code.spec, versions))
+            await asyncio.to_thread(self.code.fetch, specs, plan.digests)
+        else:  # teams connect, so no code is stored, and only a baseline can be started
+            specs = [spec for spec in self.baselines if any(spec.name == v.bot for v in versions)]
         return plan, await prepare_or_raise(specs, plan.sandbox, plan.digests, log_dir)
 
     def note_started(self, versions: Sequence[Version]) -> None:

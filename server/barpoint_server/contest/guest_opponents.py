@@ -34,9 +34,9 @@ class ContestOpponents:
         plan, found = context.view.state.plan, []
         for bot, version in context.view.state.players.items():
             opponent = Opponent(bot, "baseline" if bot in plan.baselines else "team", plan.terms)
-            if plan.sandbox:
+            if plan.sandbox or bot in plan.baselines:
                 found.append(opponent._replace(prepare=partial(_prepare, context, version)))
-            elif stream := _spare_stream(context, version):
+            elif stream := _spare_stream(context, bot):
                 found.append(opponent._replace(stream=stream))
         return found
 
@@ -46,10 +46,12 @@ class ContestOpponents:
         if closing := context.view.state.closing:
             unfinished = await asyncio.to_thread(context.api.store.unfinished, closing)
             return _IN_THE_FINAL * bool(unfinished)
-        if stream and not stream.room:  # a guest has its last place
+        if stream and _is_left_to_guests(stream):
             challenges = await asyncio.to_thread(context.api.challenges.waiting)
             if any(stream.bot in challenge.bots for challenge in challenges):
                 return f"{stream.bot} is needed for a challenge"
+            if _ladder_has_work(context):
+                return f"{stream.bot} is needed on the ladder"
         return ""
 
     def core(self) -> contextlib.AbstractAsyncContextManager[object]:
@@ -61,9 +63,17 @@ async def _prepare(context: ContestContext, version: Version, folder: Path) -> t
     return spec, plan
 
 
-def _spare_stream(context: ContestContext, version: Version) -> Stream | None:
-    """A bot that connects lends its last place only once the ladder has rated it."""
-    variant, ratings = context.view.state.plan.terms.variant.name, context.view.ratings
-    stream = context.referee.lobby.room(version.bot, variant)
-    is_rated = bool(ratings and is_settled(ratings.of(version.id)))
-    return stream if stream and (stream.room > 1 or is_rated) else None
+def _spare_stream(context: ContestContext, team: str) -> Stream | None:
+    """A bot that connects lends its last place only while the ladder rests."""
+    stream = context.referee.lobby.room(team, context.view.state.plan.terms.variant.name)
+    return stream if stream and (stream.room > 1 or not _ladder_has_work(context)) else None
+
+
+def _is_left_to_guests(stream: Stream) -> bool:
+    return stream.unused_capacity <= 0 and all(live.match.lineup.guest for live in stream.matches)
+
+
+def _ladder_has_work(context: ContestContext) -> bool:
+    state, ratings = context.view.state, context.view.ratings
+    online = (v for bot, v in state.players.items() if context.referee.lobby.is_connected(bot))
+    return not state.closing and not (ratings and all(is_settled(ratings.of(v.id)) for v in online))

@@ -38,6 +38,7 @@ from barpoint_server.contest.setup import (
     check_machine,
     edit_marks,
 )
+from barpoint_server.contest.team_records import TeamRecords
 from barpoint_server.contest.view import POLL_SECONDS, ContestView
 from barpoint_server.contest.warnings import Warnings
 from barpoint_server.live.metrics import Metrics
@@ -90,6 +91,7 @@ class ServedContest:
         if not await asyncio.to_thread(self.api.store.exists):
             await asyncio.to_thread(self._checked.save, self.api.store)
         self.view = await asyncio.to_thread(ContestView, self.api.cache)
+        self.team_records = TeamRecords(self.api, self.view)
         if metrics:
             metrics.registry.register(ContestMetrics(self.view, self.warnings))
         if await self._claim():

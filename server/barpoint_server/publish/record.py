@@ -49,7 +49,7 @@ class Record(NamedTuple):
         """Whether the match belongs in the site. A challenge's or a guest's never does."""
         if started.tournament:
             return started.tournament in self.tournaments
-        return bool(self.contest) and is_rated(started) and not started.guest
+        return bool(self.contest) and is_rated(started)
 
 
 def tournament_path(place: int) -> str:

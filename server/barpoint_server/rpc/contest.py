@@ -59,9 +59,7 @@ class ContestService(contest_pb2_grpc.ContestServiceServicer):
         return pb.GetLadderResponse(json=to_line(await self._ask(self._contest.api.ladder)))
 
     async def GetTeam(self, request: pb.GetTeamRequest, _: Context) -> pb.GetTeamResponse:
-        await self._contest.view.rated()
-        document = await self._ask(self._contest.api.team, request.team)
-        return pb.GetTeamResponse(json=to_line(document))
+        return pb.GetTeamResponse(json=await self._contest.team_records.json_of(request.team))
 
     async def Join(self, request: pb.JoinRequest, context: Context) -> pb.JoinResponse:
         plan, address = self._contest.view.state.plan.message, self._access.address_of(context)

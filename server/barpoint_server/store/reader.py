@@ -52,6 +52,7 @@ class Selection(NamedTuple):
     opponent: str = ""  # of the bot
     round: int = 0
     result: str = ""  # for the bot: one of RESULTS
+    official: bool = False  # only those of a ladder, a challenge or a tournament
 
 
 class Page(NamedTuple):
@@ -253,6 +254,8 @@ def conditions_of(
     others, wanted = [], dict[str, str | int]()
     if selection.round:
         others.append(matches.c.round == selection.round)
+    if selection.official:
+        others.append((matches.c.version_0 > 0) | (_unindexed(matches.c.tournament) != ""))
     if opponent := _checked(selection.opponent):
         others.append(sa.or_(*(_unindexed(matches.c[f"bot_{n}"]) == opponent for n in (0, 1))))
     if selection.ending == FINISHED:

@@ -38,5 +38,7 @@ class Sessions:
             return connection.scalar(sa.select(sessions.c.token_hash).where(current)) or ""
 
     def end(self, secret: str) -> None:
+        if not self.token_hash(secret):  # or anyone could take the write lock from the referee
+            return
         with self._database.writing() as connection:
             connection.execute(sessions.delete().where(sessions.c.id == hash_of(secret)))

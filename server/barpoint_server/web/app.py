@@ -81,7 +81,7 @@ def routes_for(config: WebConfig) -> Iterator[list[Route]]:
             scratch = Database(str(Path(folder, "sessions.db")), create=True, durable=False)
             for_sessions = stack.enter_context(scratch)
         sessions, runs_a_contest = Sessions(for_sessions), bool(link and link.runs_a_contest)
-        visitors = Visitors(Tokens(database), sessions, config.admin_token, config.private)
+        visitors = Visitors(Tokens(database), sessions, config)
         calls = RefereeCalls(link)
         contest = PublicContest(database, calls if runs_a_contest else None)
         groups = (

@@ -10,6 +10,7 @@ from collections.abc import AsyncIterator
 from typing import Any
 
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
+from starlette.datastructures import QueryParams
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
@@ -102,7 +103,8 @@ class ContestRoutes:
         if "content-length" not in request.headers:
             raise HTTPException(411, "an upload must say its length")
         size = read_cursor(request.headers["content-length"], "length")
-        fields = {"file_name": query.get("name", ""), "message": query.get("message", "")}
+        private = QueryParams(request.headers.get("barpoint-private", ""))
+        fields = {"file_name": query.get("name", ""), "message": private.get("message", "")}
         first = parsed({**fields, "size": min(size, 2**32 - 1)}, pb.SubmitRequest())
         with contextlib.closing(self._calls.upload(first, visitor)) as upload:
             sending = asyncio.create_task(upload.send(_parts(request)))

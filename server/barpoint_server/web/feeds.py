@@ -11,7 +11,6 @@ from barpoint_referee.text.json_form import to_line
 from barpoint_server.store.log_follower import LogFollower
 from barpoint_server.store.match_counts import MatchCounts
 from barpoint_server.store.reader import MatchReader
-from barpoint_server.store.standings_cache import StandingsCache
 from barpoint_server.web import documents
 
 _EVENTS_PER_MESSAGE = 100
@@ -24,11 +23,10 @@ QUIET = ""  # yielded when there is nothing to send
 class Feeds:
     """The event streams of matches, of the live boards and of standings."""
 
-    def __init__(self, reader: MatchReader, counts: MatchCounts, standings: StandingsCache) -> None:
+    def __init__(self, reader: MatchReader, counts: MatchCounts) -> None:
         self.follower = LogFollower(reader)
         self._reader = reader
         self._counts = counts
-        self._standings = standings
         self._started = functools.lru_cache(256)(lambda match_id: reader.brief(match_id).started)
         # Watchers at different places in one log would each pay to write the same entries.
         self._entry = functools.lru_cache(_ENTRIES_KEPT)(self._write_entry)
@@ -53,8 +51,8 @@ class Feeds:
     def live(self) -> AsyncIterator[str]:
         return self._snapshots("live", self._live)
 
-    def standings(self, name: str) -> AsyncIterator[str]:
-        return self._snapshots("standings", self._standings.without_waiting, name)
+    def standings(self, read: Callable[[str], str], name: str) -> AsyncIterator[str]:
+        return self._snapshots("standings", read, name)
 
     async def _snapshots(
         self, kind: str, read: Callable[..., str], *arguments: Hashable

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
-from barpoint_referee.errors import InputError, unknown
+from barpoint_referee.errors import InputError, QuotaError, unknown
 from barpoint_referee.match.replay import LogError
 from barpoint_referee.text.json_form import to_line
 from barpoint_server.files.jsonl import write_log
@@ -41,7 +41,7 @@ class MatchRoutes:
         self._counts = MatchCounts(database)
         self._rulings = StoredRulings(database)
         self._standings_cache = StandingsCache(database)
-        self._feeds = Feeds(self._reader, self._counts, self._standings_cache)
+        self._feeds = Feeds(self._reader, self._counts)
         self._shared = self._feeds.follower.shared
         self._visitors = visitors
 
@@ -79,6 +79,7 @@ class MatchRoutes:
             ending=endings[ending],
             round=min(read_cursor(query.get("round", ""), "round"), 2**31 - 1),
             result=result,
+            official=bool(query.get("official")),
         )
         before = read_cursor(query.get("before", ""), "page") or None
         return json_response(await self._shared(self._page, selection, before))
@@ -104,16 +105,17 @@ class MatchRoutes:
         return self._stream(request, self._feeds.live())
 
     async def _standings(self, request: Request) -> Response:
-        name = request.query_params.get("tournament", "")
-        document = await self._shared(self._standings_cache.without_waiting, name)
+        name, cache = request.query_params.get("tournament", ""), self._standings_cache
+        read = cache.without_waiting if request.query_params.get("may_be_old") else cache.standings
+        document = await self._shared(read, name)
         if "text/event-stream" in request.headers.get("accept", ""):
-            return self._stream(request, self._feeds.standings(name))
+            return self._stream(request, self._feeds.standings(read, name))
         return json_response(document)
 
     def _stream(self, request: Request, messages: AsyncIterator[str]) -> Response:
         async def body() -> AsyncIterator[str]:
             heartbeat_at = time.monotonic() + _HEARTBEAT_SECONDS
-            with contextlib.suppress(StoreError, LogError):  # the page then connects again
+            with contextlib.suppress(StoreError, LogError, QuotaError):  # it connects again
                 async for message in messages:
                     if time.monotonic() > heartbeat_at:
                         if not await self._visitors.may_watch(request):

@@ -29,7 +29,6 @@ class PublicContest:
         self._calls = calls
         self._recent: dict[str, asyncio.Task[str]] = {}
         self._read_at: dict[str, float] = {}
-        self._reading_a_team = asyncio.Lock()
 
     async def outline(self) -> tuple[str, str]:
         """Its name, and how teams sign up. Both are empty if there is no contest."""
@@ -66,10 +65,9 @@ class PublicContest:
         return to_line(front_page(described, ladder))
 
     async def _read_team(self, name: str) -> str:
-        async with self._reading_a_team:  # so that the teams' own calls find a thread there
-            if not self._calls:
-                return to_line(await self._from_database(partial(self._api.team, name)))
-            return str((await self._calls.ask("GetTeam", pb.GetTeamRequest(team=name))).json)
+        if not self._calls:
+            return to_line(await self._from_database(partial(self._api.team, name)))
+        return str((await self._calls.ask("GetTeam", pb.GetTeamRequest(team=name))).json)
 
     async def _from_database(self, query: Callable[[], dict[str, Any]]) -> dict[str, Any]:
         await asyncio.to_thread(self._api.cache.refit)

@@ -11,19 +11,12 @@ from barpoint_server.store.database import StoreError
 from barpoint_server.store.tokens import hash_of
 from barpoint_server.support.attempts import Attempts
 from barpoint_server.web.calls import RefereeCalls, parsed
-from barpoint_server.web.exchange import (
-    Handler,
-    address_of,
-    came_over_https,
-    json_body,
-    json_response,
-)
+from barpoint_server.web.exchange import Handler, address_of, json_body, json_response
 from barpoint_server.web.process import WebConfig
 from barpoint_server.web.public_contest import PublicContest
 from barpoint_server.web.visitors import Visitor, Visitors
 
-WRONG_TOKENS_A_MINUTE = 20  # these three are from one address
-SIGN_INS_A_MINUTE = 200
+SIGN_INS_A_MINUTE = 200  # these two are from one address
 SIGN_UPS_A_MINUTE = 30
 
 
@@ -42,7 +35,6 @@ class SessionRoutes:
         self._contest = contest
         self._link = config.referee
         self._takes_tokens = config.takes_tokens
-        self._wrong_tokens = Attempts("wrong tokens from your address", 60)
         self._sign_ins = Attempts("sign-ins from your address", 60)
         self._sign_ups = Attempts("sign-ups from your address", 60)
 
@@ -73,7 +65,7 @@ class SessionRoutes:
         )
 
     def _check_not_in_clear(self, request: Request) -> None:
-        if not (self._takes_tokens or came_over_https(request)):
+        if self._visitors.is_in_clear(request):
             raise HTTPException(
                 403,
                 "a token would travel in clear here: the host must give --tls-cert and --tls-key, "
@@ -83,12 +75,10 @@ class SessionRoutes:
     async def _sign_in(self, request: Request) -> Response:
         self._check_not_in_clear(request)
         token, address = str((await json_body(request)).get("token", "")), address_of(request)
-        self._wrong_tokens.check(address, WRONG_TOKENS_A_MINUTE)
         self._sign_ins.check(address, SIGN_INS_A_MINUTE)
         self._sign_ins.add(address)
         visitor = await self._visitors.with_token(request, _as_pasted(token))
         if not visitor.token_hash:
-            self._wrong_tokens.add(address)
             raise HTTPException(
                 401, "that token is not valid, or was revoked: ask the host for one"
             )

@@ -1,5 +1,6 @@
 """Who is asking: a team, the host, or nobody in particular."""
 
+import functools
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -10,8 +11,11 @@ from starlette.responses import Response
 
 from barpoint_server.store.sessions import LIFE_SECONDS, Sessions
 from barpoint_server.store.tokens import Tokens, hash_of
-from barpoint_server.web.exchange import address_of, cookie_name, set_cookie
+from barpoint_server.support.attempts import Attempts
+from barpoint_server.web.exchange import address_of, came_over_https, cookie_name, set_cookie
+from barpoint_server.web.process import WebConfig
 
+WRONG_TOKENS_A_MINUTE = 20  # from one address
 _SESSION = "session"
 
 
@@ -30,11 +34,18 @@ class Visitor(NamedTuple):
 class Visitors:
     """A session is checked against its token each time, so revoking that ends it."""
 
-    def __init__(self, tokens: Tokens, sessions: Sessions, admin_token: str, private: bool) -> None:
-        self.private = private
+    def __init__(self, tokens: Tokens, sessions: Sessions, config: WebConfig) -> None:
+        self.private = config.private
+        self._takes_tokens = config.takes_tokens
         self._tokens = tokens
         self._sessions = sessions
-        self._admin_hash = hash_of(admin_token) if admin_token else None
+        self._admin_hash = hash_of(config.admin_token) if config.admin_token else None
+        self._wrong_tokens = Attempts("wrong tokens from your address", 60)
+        # A program that goes on sending one old token is not guessing.
+        self._count_once = functools.lru_cache(1000)(lambda at, _: self._wrong_tokens.add(at))
+
+    def is_in_clear(self, request: Request) -> bool:
+        return not (self._takes_tokens or came_over_https(request))
 
     async def of(self, request: Request) -> Visitor:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
@@ -46,9 +57,16 @@ class Visitors:
         return await self.with_token(request, unquote(request.cookies.get("barpoint_token", "")))
 
     async def with_token(self, request: Request, token: str) -> Visitor:
-        if not token.strip():
-            return Visitor(address_of(request))
-        return await run_in_threadpool(self._holder, request, hash_of(token.strip()))
+        """Only the host's can be guessed, so one guesser locks no team at its address out."""
+        address, token_hash = address_of(request), hash_of(token.strip())
+        if not token.strip() or self.is_in_clear(request):
+            return Visitor(address)
+        visitor = await run_in_threadpool(self._holder, request, token_hash)
+        if not visitor.team:
+            self._wrong_tokens.check(address, WRONG_TOKENS_A_MINUTE)
+        if not visitor.token_hash:
+            self._count_once(address, token_hash)
+        return visitor
 
     async def may_watch(self, request: Request) -> bool:
         return not self.private or bool((await self.of(request)).token_hash)

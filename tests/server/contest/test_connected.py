@@ -9,6 +9,7 @@ from tests.support.contest import QUICK, ServedContest
 from tests.support.host import refused
 from tests.support.local_referee import ending
 from tests.support.raw_bot import RawBot
+from tests.support.visitor import Visitor
 
 TEXT = f'{QUICK}entry = "connect"\nmarks.matches = 2\nfinal.matches = 2\nfinal.no_show = "1s"\n'
 BOT = "VERSION = {version!r}\ndef choose(prompt):\n    return {answer!r}\n"
@@ -107,6 +108,19 @@ def test_a_baseline_that_does_not_play_stops_the_start_and_nothing_is_stored(she
     assert "there is no contest here" in shell.run("contest", "marks", status=2).stderr
 
 
+def test_a_guest_of_a_baseline_leaves_it_to_the_ladder(shell):
+    shell.write("coach.py", BOT.format(version="", answer=0))
+    contest = ServedContest(shell, f'{TEXT}baselines.coach = "coach.py"\n', least_matches=2)
+    contest.join("owls")
+    guest = Visitor(contest.url)
+    wait_until(lambda: "coach" in str(guest.get("opponents")), "the baseline", 0.05)
+    guest.sit("coach")
+    waiting = guest.decision()
+    connect(shell, contest, "owls", "")
+    contest.at_rest(2)
+    assert guest.decision()["seq"] == waiting["seq"]
+
+
 def test_a_guest_plays_a_team_that_is_online_until_the_final_begins(shell):
     def ask(method, **fields):
         request = getattr(guest_pb2, f"{method}Request")(**fields)
@@ -117,12 +131,12 @@ def test_a_guest_plays_a_team_that_is_online_until_the_final_begins(shell):
         return ask("CreateGuestMatch", opponent="owls", variant="grasshopper")
 
     def sit(stack):
-        wait_until(lambda: ask("ListOpponents").opponents[-1].name == "owls", "room", 0.05)
+        wait_until(lambda: "owls" in str(ask("ListOpponents").opponents), "room", 0.05)
         guest = RawBot(contest.address, "", token=create().token)
         return stack.enter_context(contextlib.closing(guest))
 
     contest = ServedContest(shell, TEXT.replace('"1s"', '"10m"'), least_matches=2)
-    contest.join("owls")
+    contest.join("owls", "foxes")
     with contextlib.ExitStack() as stack:
         with refused("FAILED_PRECONDITION", "no bot named 'owls'"):
             create()
@@ -137,6 +151,13 @@ def test_a_guest_plays_a_team_that_is_online_until_the_final_begins(shell):
         wait_until(
             lambda: contest.call("GetChallenge", "owls", number=number).over, "its end", 0.05
         )
+        in_the_way = sit(stack)
+        in_the_way.next_prompt()
+        slow = stack.enter_context(
+            contextlib.closing(RawBot(contest.address, "", token=contest.tokens["foxes"]))
+        )
+        assert ending(in_the_way).detail == "owls is needed on the ladder"
+        slow.close()
         assert shell.json("list", "--bot", " OWLS", *contest.flags("owls"))["matches"]
         assert shell.json("list", "--bot", " OWLS")["matches"]
         idle = sit(stack)

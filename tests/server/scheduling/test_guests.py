@@ -1,6 +1,7 @@
 """Guests' matches on a referee in this process, against bots on queues."""
 
 import contextlib
+import os
 
 import pytest
 
@@ -11,6 +12,7 @@ from barpoint_referee.match.clock import read_clock
 from barpoint_referee.match.replay import replay
 from barpoint_referee.match.terms import Terms
 from barpoint_referee.rules.variants import make_variant
+from barpoint_server.bots import launcher, supervisor
 from barpoint_server.rpc import guests as service
 from barpoint_server.scheduling import guests
 from barpoint_server.scheduling.guests import Opponent
@@ -169,6 +171,20 @@ def test_a_match_that_cannot_be_is_refused_and_leaves_nothing(referee):
         with refused(code, words):
             create(referee, **{"opponent": " FOXES", **fields})
     assert referee.call(lambda: (referee.core.matches, referee.core.processes)) == ({}, {})
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_getaffinity"), reason="only Linux has affinities")
+def test_a_built_in_opponent_keeps_to_the_servers_core(referee, monkeypatch):
+    def launch(*arguments, **options):
+        children.append(launcher.launch(*arguments, **options))
+        return children[-1]
+
+    children, core = [], max(os.sched_getaffinity(0))
+    monkeypatch.setattr(supervisor, "launch", launch)
+    monkeypatch.setattr(supervisor.CORES, "only", core)
+    _, guest = sit(referee, "random")
+    guest.next_prompt()
+    assert [os.sched_getaffinity(child.process.pid) for child in children] == [{core}]
 
 
 def test_a_guest_who_never_comes_is_given_up(referee, monkeypatch):

@@ -69,7 +69,7 @@ class Course(ServedContest):
         self.pages = {"host": Visitor(self.url).sign_in("host")}
         for team in ("owls", "foxes", "moles"):
             self.sign_up(team)
-        self.digest = self.upload("owls", OWLS.encode(), "bot.py&message=secret-note")["digest"]
+        self.digest = self.upload("owls", OWLS.encode(), "bot.py", note="secret-note")["digest"]
         self.upload("foxes", shell_bot(FOXES), "bot.zip")
         assert self.statuses("owls") == self.statuses("foxes") == ["active"]
         self.pages["host"].post("call/RevokeBots", {"names": ["moles"]})
@@ -82,7 +82,8 @@ class Course(ServedContest):
         self.tokens[team] = page.post("sign-up", {"name": team, "code": "secret-sesame"})["token"]
         return page
 
-    def upload(self, team, data, name, status=200, **headers):
+    def upload(self, team, data, name, status=200, note="", **headers):
+        headers["barpoint-private"] = f"message={note}"
         return self.pages[team].post(f"upload?name={name}", data, status, **headers)
 
     def rule(self, **ruling):
@@ -140,7 +141,7 @@ def test_a_wrong_upload_is_told_why_and_stores_nothing(course):
     assert "4M" in course.upload("foxes", None, "bot.zip", 400, **never_sent)
     assert "cannot be an upload's name" in course.upload("foxes", b"pass", "", 400)
     assert "zip" in course.upload("foxes", b"no archive", "bot.zip", 400)
-    assert "256" in course.upload("foxes", b"pass", f"bot.py&message={'x' * 300}", 400)
+    assert "256" in course.upload("foxes", b"pass", "bot.py", 400, note="x" * 300)
     assert "length" in course.upload("foxes", iter([b"pass"]), "bot.py", 411)
     assert course.state() == before
 
@@ -225,6 +226,9 @@ def test_a_guest_plays_a_teams_sandbox_and_holds_up_no_challenge_or_ladder(cours
     for match in (host.get(f"matches/{match_id}") for match_id in ids):
         ended = match["entries"][-1]["event"]["match_ended"]
         assert (match["check"]["ok"], ended["ending"]) == (True, "ENDING_MAX_DECISIONS")
+    assert course.call("GetLogs", "foxes", match_id="last").logs[0].match_id not in ids
+    for official, listed in {"": True, "1": False}.items():
+        assert (ids[0] in str(host.get("matches", bot="foxes", official=official))) is listed
     rated = {each["name"] for each in host.get("team", name="foxes")["opponents"]}
     assert set() < rated <= {"novice", "owls", "voles"}
 

@@ -8,6 +8,7 @@ import pytest
 from barpoint.v1.tournament_pb2 import Ruling
 from barpoint_referee.tournament.pairing import next_rounds
 from barpoint_server.files.starter_bots import LANGUAGES, pack_starter, write_starter
+from barpoint_server.store import standings_cache
 from barpoint_server.store.tournaments import Tournaments
 from barpoint_server.web.documents import whole_match
 from barpoint_server.web.markdown import nodes_of
@@ -54,7 +55,10 @@ def test_a_contest_is_shown_from_its_database_with_totals_and_rulings(database, 
     assert "illness" not in str([listed, front, visitor.get("team", name="foxes")])
 
 
-def test_a_tournaments_rulings_and_matches_lead_to_each_other(database, writer, visitor):
+def test_a_tournaments_rulings_and_matches_lead_to_each_other(
+    database, writer, visitor, monkeypatch
+):
+    monkeypatch.setattr(standings_cache, "_SLOW_SECONDS", -1)
     plan = plan_of(["ann", "bob"], matches=2, clock="none")
     (tournaments := Tournaments(database)).add(plan)
     owner = claim_tournament(database, writer)
@@ -87,6 +91,7 @@ def test_a_tournaments_rulings_and_matches_lead_to_each_other(database, writer, 
     assert [(each["match_id"], each["round"]) for each in progress["running"]] == [("ccc", 1)]
 
     tournaments.add_ruling("cup", Ruling(withdraw={"bot": "bob", "void_results": True}))
+    assert len(visitor.get("standings", tournament="cup")["rulings"]) == 3  # although they are slow
     listed = visitor.get("matches", tournament="cup")["matches"]
     assert {match["rulings"][-1]["text"] for match in listed} == {"void, as bob was withdrawn"}
 

@@ -4,9 +4,10 @@ import pytest
 
 from barpoint_referee.errors import InputError
 from barpoint_server.store.database import Database
+from barpoint_server.store.sessions import Sessions
 from barpoint_server.store.tokens import Tokens
 from barpoint_server.support.listening import Address, ListenConfig
-from barpoint_server.web import session_routes
+from barpoint_server.web import session_routes, visitors
 from barpoint_server.web.app import routes_for
 from barpoint_server.web.exchange import MOST_BODY_BYTES
 from barpoint_server.web.hosts import fault_in_host, fault_in_origin, read_host
@@ -60,6 +61,7 @@ def test_a_page_in_clear_beyond_loopback_takes_tokens_only_through_https(stored)
     with showing(stored, admin_token="host", hosts=[PROXY], takes_tokens=False) as url:
         visitor = Visitor(url)
         assert visitor.get("session")["needs_https"]
+        assert not Visitor(url, authorization="Bearer host").get("session")["host"]
         for path in ("sign-in", "sign-up"):
             assert "--tls-cert" in visitor.post(path, {"token": "host"}, 403)
         assert visitor.post("sign-in", {"token": "host"}, origin=f"https://{PROXY}")["host"]
@@ -107,7 +109,6 @@ def test_released_programs_still_get_in_and_a_proxys_password_is_ignored(url, te
 @pytest.mark.parametrize(
     ("limit", "path", "token", "status", "words"),
     [
-        ("WRONG_TOKENS_A_MINUTE", "sign-in", "guess", 401, "too many wrong tokens"),
         ("SIGN_INS_A_MINUTE", "sign-in", "host", 200, "too many sign-ins"),
         ("SIGN_UPS_A_MINUTE", "sign-up", None, 409, "too many sign-ups"),
     ],
@@ -119,6 +120,24 @@ def test_attempts_are_limited_for_each_address(url, monkeypatch, limit, path, to
         visitor.post(path, body, status)
     assert words in visitor.post(path, body and {"token": "host"}, 429)
     Visitor(url).post(path, body, status)
+
+
+def test_guesses_by_any_way_lock_out_the_hosts_token_and_no_teams(visitor, team, monkeypatch):
+    def index(**headers):
+        return visitor.ask("GET", "/api/index", **headers).status
+
+    monkeypatch.setattr(visitors, "WRONG_TOKENS_A_MINUTE", 3)
+    assert [index(authorization="Bearer old") for _ in range(5)] == [401] * 5
+    assert (index(cookie="barpoint_token=guess"), index(authorization="Bearer host")) == (401, 200)
+    visitor.post("sign-in", {"token": "another"}, 401)
+    assert index(authorization="Bearer host") == index(authorization="Bearer wrong") == 429
+    assert "too many wrong tokens" in visitor.post("sign-in", {"token": "host"}, 429)
+    visitor.sign_in(team.token)
+
+
+def test_a_made_up_session_takes_no_write_lock(stored):
+    with stored.writing():
+        Sessions(stored).end("made-up")
 
 
 def test_every_write_must_come_from_the_page_itself(stored, visitor):

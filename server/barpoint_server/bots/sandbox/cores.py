@@ -58,6 +58,12 @@ class Cores:
                 del self._starting[number]
                 self._wake_waiting()
 
+    def confine(self, pid: int) -> None:
+        """Keep a new process that has no sandbox off the workers' cores."""
+        if self.only is not None:
+            with contextlib.suppress(ProcessLookupError):
+                os.sched_setaffinity(pid, {self.only})
+
     def _add_match(self, match_id: str, now_on: int) -> _MatchCore:
         load = Counter(core.number for core in self._matches.values())
         every = sorted(self._usable(), key=lambda number: number != now_on)

@@ -104,6 +104,7 @@ function FilterForm({ index, filters }) {
       query(filters) &&
       html`<p>
       ${filters.opponent && html`Against ${name(filters.opponent)} · `}
+      ${filters.official && "Without casual matches · "}
       ${filters.round && `Round ${filters.round} · `}
       <a href=${listLink()}>Clear</a>
     </p>`

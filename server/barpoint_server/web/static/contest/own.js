@@ -103,7 +103,7 @@ function Team({ team, rival }) {
       </div>
     </div>
     <${Section} class="losses" title="Your latest losses">
-      <${MatchList} filters=${{ bot: team, result: "lost" }}><${Empty} what="You have lost no match" /><//>
+      <${MatchList} filters=${{ bot: team, result: "lost", official: "1" }}><${Empty} what="You have lost no match" /><//>
       ${areUploaded && html`<p class="note">A replay shows you what your bot printed at each decision. No rival sees that.</p>`}
     <//>
   </article>`;

@@ -19,7 +19,9 @@ import { fromDrop, fromPicker, pack } from "./packing.js";
  */
 async function upload(file, message, onProgress) {
   const request = new XMLHttpRequest();
-  request.open("POST", `api/upload${query({ name: file.name, message })}`);
+  request.open("POST", `api/upload${query({ name: file.name })}`);
+  // Not in the address, which a proxy would log.
+  request.setRequestHeader("barpoint-private", String(new URLSearchParams({ message })));
   request.responseType = "json";
   request.upload.onprogress = ({ loaded, total }) => onProgress(loaded / total);
   await new Promise((resolve) => {

@@ -236,11 +236,13 @@ export function rulingsOnMatch(match, { tournament, contest, bots }, ended) {
 /** @param {{ kinds: Kind[], done?: () => void }} props */
 export function RulingForm({ kinds, done }) {
   const [label, setLabel] = useState("");
-  const [reason, setReason] = useDraft("reason");
   // It keeps its kind, since the kinds change if a match ends while the host is being asked.
   const [asked, setAsked] = useState(/** @type {{ kind: Kind, values: Filters } | null} */ (null));
   const [made, setMade] = useState("");
   const kind = kinds.find((each) => each.label === label) ?? kinds[0];
+  const [reason, setReason] = useDraft(
+    (asked?.kind ?? kind).isPrivate ? "private reason" : "reason",
+  );
   /** @param {Filters} values */
   const review = (values) => {
     setMade("");

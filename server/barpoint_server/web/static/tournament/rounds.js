@@ -19,10 +19,13 @@ const REFRESH_MS = 1000;
  */
 export function useTournament(tournament) {
   const [asked, everyMs] = [query({ tournament }), REFRESH_MS];
-  const { data: standings, error } = useDocument(`standings${asked}`, {
-    everyMs,
-    streamed: "standings",
-  });
+  const { data: standings, error } = useDocument(
+    `standings${query({ tournament, may_be_old: 1 })}`,
+    {
+      everyMs,
+      streamed: "standings",
+    },
+  );
   const isOver = standings?.status === "finished";
   const { data: progress } = useDocument(standings && !isOver ? `progress${asked}` : null, {
     everyMs,
