@@ -76,7 +76,7 @@ def contest_document(state: ContestState, described: contest_pb2.GetContestRespo
         "status": described.status,
         "machine": to_dict(described.machine),
         "final": state.closing.final if state.closing else "",
-        "teams": list(state.teams),
+        "teams": [team for team in state.teams if team in state.active],
         "versions": [
             {"id": v.id, "bot": v.bot, "number": v.number, "digest": v.digest, "at_ms": v.at_ms}
             for v in state.versions

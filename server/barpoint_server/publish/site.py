@@ -20,6 +20,10 @@ _CHANGES_TO_THE_PAGE = {
     '<html lang="en">': '<html lang="en" data-published>',
     # A plain file server sends no such header.
     _CHARSET: f'{_CHARSET}\n    <meta http-equiv="Content-Security-Policy" content="{POLICY}" />',
+    '<div id="page">': (
+        '<div id="page"><p class="unstarted">This site needs a web server. To read a copy, run '
+        "<code>python3 -m http.server --bind 127.0.0.1</code> in its folder.</p>"
+    ),
 }
 
 

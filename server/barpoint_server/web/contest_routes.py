@@ -160,7 +160,7 @@ class ContestRoutes:
     async def _code(self, request: Request) -> Response:
         visitor, digest = await self._visitors.host(request), request.path_params["digest"]
         archive = await self._calls.code(digest, visitor)
-        return download(archive, f"{digest[:8]}.zip", "application/zip")
+        return Response(archive, media_type="application/zip")  # the page's link names the file
 
 
 async def _parts(request: Request) -> AsyncIterator[bytes]:

@@ -15,7 +15,6 @@ class _Parser(MarkdownIt):
 
 
 _PARSER = _Parser("commonmark", {"html": False}).enable(["table", "strikethrough"])
-_PARSER.disable("image")
 
 
 def nodes_of(text: str) -> list[Node]:
@@ -36,5 +35,8 @@ def _nodes(node: SyntaxTreeNode) -> list[Node]:
         tag = "pre"
     elif node.type == "heading":  # they come below the page's own
         tag = "h3" if node.tag in ("h1", "h2") else "h4"
+    elif node.type == "image":  # which would be loaded from elsewhere
+        source = str(node.attrs["src"])
+        return [{"tag": "a", "attributes": {"href": source}, "children": children or [source]}]
     attributes = {key: node.attrs[key] for key in ("href", "start") if key in node.attrs}
     return [{"tag": tag, "attributes": attributes, "children": children}]

@@ -16,7 +16,9 @@ def location(tmp_path):
 def site(tmp_path, monkeypatch):
     """Where to publish. The page is a small one, since hashing the real one is most of the work."""
     (static := tmp_path / "static").mkdir()
-    (static / "index.html").write_text('<html lang="en">\n<meta charset="utf-8" />\n')
+    (static / "index.html").write_text(
+        '<html lang="en">\n<meta charset="utf-8" />\n<div id="page">'
+    )
     (static / "main.js").write_text("// the page\n")
     monkeypatch.setattr(site_module, "STATIC", static)
     return tmp_path / "site"

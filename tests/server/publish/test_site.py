@@ -17,6 +17,7 @@ from barpoint_server.publish.site_check import verify_site
 from barpoint_server.store import schema
 from barpoint_server.store.database import Database
 from barpoint_server.store.inventory import Inventory
+from barpoint_server.store.tokens import Tokens
 from barpoint_server.store.tournaments import Tournaments
 from barpoint_server.store.writer import Writer
 from barpoint_server.web.files import POLICY, STATIC
@@ -42,6 +43,9 @@ def test_the_commands_publish_and_verify_a_swiss_full_of_rulings(shell):
     assert f"Fingerprint: {fingerprint}\n" in shell.run("verify", "site").stdout
 
     match_id = read(site, "data/matches.json")["matches"][0][0]
+    for folder, status in {match_id[:2]: 2, match_id: 0}.items():  # neither is a site
+        (shell.folder / folder).mkdir()
+        shell.run("verify", folder, *db, status=status)
     (site / f"logs/{match_id}.jsonl").unlink()
     said = shell.run("verify", "site", status=1).stdout
     assert f"Missing from the site: the log of match {match_id}.\n" in said
@@ -77,6 +81,7 @@ def test_a_contests_figures_are_the_live_ones_after_rulings(database, contest, s
 
 def test_nothing_private_of_a_contest_is_published(database, contest, site):
     contest.hand_in("owls", "# MARKER 4", works=False)
+    Tokens(database).add(["MARKER, who never handed in"])
     contest.rule(withdraw={"bot": "foxes"}, reason="MARKER")
     play_on_ladder(contest, "r5", ("owls", "random"), Scribe.crash)
     play_on_ladder(contest, "challenged", ("owls", "random"), challenge=1)

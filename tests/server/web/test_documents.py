@@ -156,6 +156,7 @@ def test_the_hosts_words_keep_their_form_and_load_nothing():
         *(("h3", {}), ("ol", {"start": 3}), ("li", {}), ("code", {}), ("li", {})),
         *(("a", {"href": "https://example.org/c.png"}), ("pre", {})),
     ]
+    assert "!" not in str(nodes)
     assert nodes[-1]["children"] == ["<e>\n"]
 
 

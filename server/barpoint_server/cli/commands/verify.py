@@ -16,7 +16,10 @@ from barpoint_server.cli.host.location import Location, locate_logs, names_a_fil
 from barpoint_server.files.jsonl import read_logs
 from barpoint_server.publish.manifest import MANIFEST
 from barpoint_server.store.database import names_a_database
+from barpoint_server.store.reader import LAST
 from barpoint_server.verify.verdict import SiteVerdict, Verdict, verify_logs
+
+_NO_ACCIDENT = 6  # characters of an id: a shorter name may begin one by chance
 
 
 def command(
@@ -63,6 +66,8 @@ def _verify(file: str | None, location: Location) -> tuple[Verdict, bool]:
 def _names_a_match(folder: str, location: Location) -> bool:
     """A folder that is no site may happen to be named `last`, or after a match."""
     if names_a_file(folder) or Path(folder, MANIFEST).exists():
+        return False
+    if len(folder) < _NO_ACCIDENT and folder.lower() != LAST:
         return False
     with contextlib.suppress(InputError), location.open() as host:
         return bool(host.find(folder))

@@ -120,4 +120,6 @@ function Page() {
   </div>`;
 }
 
-render(html`<${Page} />`, /** @type {Element} */ (document.getElementById("page")));
+const frame = /** @type {Element} */ (document.getElementById("page"));
+frame.replaceChildren(); // a published site says there why it may not have started
+render(html`<${Page} />`, frame);

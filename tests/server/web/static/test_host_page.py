@@ -88,7 +88,7 @@ def it_shows_who_needs_help(tab):
     button(row(tab, "hares"), "Output").click()
     expect(tab.locator(".output")).to_contain_text("no such library")
     button(tab, "All (4)").click()
-    with zipfile.ZipFile(downloaded(link(row(tab, "owls"), "Code"))) as code:
+    with zipfile.ZipFile(downloaded(row(tab, "owls").locator("a[download]"))) as code:
         assert code.read("bot.sh").decode() == FIRST_ACTION
     expect(tab.locator(".gauges")).to_contain_text("takes commits")
     expect(tab.locator(".gauges")).to_contain_text("0 trials, 0 challenges")
@@ -181,6 +181,9 @@ def it_closes_the_contest_and_has_the_marks(contest, tab, team):
     expect(team.locator(".drop strong")).to_have_text("bot.py")
 
     contest.finished()
+    team.reload()
+    expect(team.locator("main")).to_contain_text("takes no more uploads")
+    expect(team.locator(".winners")).to_have_text(re.compile(r"Place \d of \d in the final"))
     soon(tab.locator(".marks"), "owls")
     marks = json.loads(contest.call("GetMarks").json)["teams"]
     expect(tab.locator(".marks tbody th")).to_have_text([each["name"] for each in marks])

@@ -45,6 +45,8 @@ def test_a_contests_site_can_be_read_through_under_a_sub_path(shell, visit):
         tab.goto(site := f"{root}2100/spring/")
         expect(tab.locator("h1")).to_have_text("AI 101 Finished")
         expect(tab.locator("nav a")).to_have_text(["Contest", "Matches"])
+        expect(tab.locator(".winners")).to_have_text("Winner: Zoë Owls")
+        expect(tab.locator(".unstarted")).to_have_count(0)
         link(tab.locator(".ladder"), "Zoë Owls").click()
         expect(tab.locator(".chart")).to_be_visible()
         expect(tab.locator(".finished tbody tr")).to_have_count(8)

@@ -178,6 +178,7 @@ def test_one_click_on_a_loss_shows_its_prints_and_traceback_to_the_team_alone(co
     expect(tab.locator("h1")).to_have_text(MARKUP)
     loss = tab.locator(".losses tr", has_text="a challenge")
     soon(loss)
+    soon(tab.locator(".forfeits"), "Version 1 has forfeited")
     match_id = tab.locator(".challenge a").get_attribute("href").split("/")[-1]
     wait_until(lambda: course.call("GetLogs", MARKUP, match_id=match_id).logs[0].text, seconds=0.1)
     tab.route(

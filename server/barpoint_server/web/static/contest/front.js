@@ -12,6 +12,7 @@ import { LiveBoards } from "../match/live.js";
 import { RulingsTable } from "../tournament/standings.js";
 import { useState } from "../vendor/preact.js";
 import { About } from "./about.js";
+import { FinalResult } from "./outcome.js";
 
 const REFRESH_MS = 2000;
 const SEARCHED_FROM = 20; // bots
@@ -50,10 +51,12 @@ export function FrontPage({ session, parts: [ruling] }) {
         ${
           session.takes_teams &&
           !session.host &&
+          (session.team || status === "open") &&
           html`<a class="button ${final ? "" : "primary"}" href="#/me">${session.team ? "My team" : "Take part"}</a>`
         }
       </div>
     </header>
+    <${FinalResult} contest=${contest} />
     <div class="columns">
       <div>
         ${contest.about && html`<${Section} title="About"><${About} nodes=${contest.about_nodes} /><//>`}
@@ -86,7 +89,7 @@ export function Deadline({ at, label = "Deadline" }) {
 function LiveNow() {
   return html`<${Section} title="Live">
     <${LiveBoards} live=${useLive()} most=${2}>
-      <${Empty} what="No match is live just now"><a href="#/matches">Replay the latest</a><//>
+      <${Empty} what="No match is live just now"><a href="#/matches">See all matches</a><//>
     <//>
   <//>`;
 }

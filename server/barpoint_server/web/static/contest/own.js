@@ -8,6 +8,7 @@ import { MatchList } from "../match/list.js";
 import { useEffect, useState } from "../vendor/preact.js";
 import { Challenges } from "./challenges.js";
 import { Deadline, Starters, useContest } from "./front.js";
+import { FinalResult, Forfeits } from "./outcome.js";
 import { SignIn } from "./sign-in.js";
 import { UploadForm } from "./upload.js";
 import { VersionOutput, Versions } from "./versions.js";
@@ -41,6 +42,7 @@ function Team({ team, rival }) {
   if (!contest || !own || !versions) return html`<${Missing} error=${error ?? listed.error} />`;
 
   const areUploaded = contest.terms.entry === "upload";
+  const isOpen = contest.status === "open";
   const shown = versions.find((each) => each.version === chosen.version) ?? versions.at(-1);
   const place = contest.ladder.find((bot) => bot.name === team);
   /** @param {Submission} submission */
@@ -60,7 +62,7 @@ function Team({ team, rival }) {
         <p>
           ${
             place
-              ? html`Place ${place.rank} of ${contest.ladder.length} · Elo ${rating(place)} · version ${place.version} plays`
+              ? html`Place ${place.rank} of ${contest.ladder.length} on the ladder · Elo ${rating(place)} · version ${place.version} plays`
               : "You have no version on the ladder."
           }
         </p>
@@ -68,12 +70,14 @@ function Team({ team, rival }) {
       </div>
       <div class="buttons"><a class="button" href=${teamLink(team)}>Your public page</a></div>
     </header>
+    <${FinalResult} contest=${contest} team=${team} />
+    ${place && html`<${Forfeits} team=${team} version=${place.version} />`}
     <div class="columns even">
       <div>
         <${Section} title=${areUploaded ? "Hand in a bot" : "Connect your bot"}>
           ${
             areUploaded
-              ? html`<${UploadForm} team=${team} limits=${contest.upload} done=${uploaded} />`
+              ? html`<${UploadForm} team=${team} limits=${contest.upload} isOpen=${isOpen} done=${uploaded} />`
               : html`<${Empty} what="In this contest your bot runs on your own machine" command="barpoint bot mybot.py --server HOST:PORT --token TOKEN" />`
           }
         <//>
@@ -90,12 +94,13 @@ function Team({ team, rival }) {
         ${
           versions.length
             ? html`<${Section} title="Versions">
-              <${Versions} versions=${versions} areUploaded=${areUploaded} show=${show} changed=${listed.reload} />
+              <${Versions} versions=${versions} areUploaded=${areUploaded} isOpen=${isOpen} show=${show} changed=${listed.reload} />
             <//>`
             : html`<${Section} title="Start from a bot that works"><${Starters} contest=${contest} /><//>`
         }
         ${
           place &&
+          isOpen &&
           html`<${Section} title="Challenge a rival">
           <${Challenges} team=${team} ladder=${contest.ladder} open=${own.open_challenges} rival=${rival} />
         <//>`

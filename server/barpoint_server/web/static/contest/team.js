@@ -10,6 +10,7 @@ import { counted, when } from "../base/words.js";
 import { MatchList } from "../match/list.js";
 import { RatingChart } from "./chart.js";
 import { useContest } from "./front.js";
+import { FinalResult } from "./outcome.js";
 
 const REFRESH_MS = 4000;
 
@@ -32,7 +33,7 @@ export function TeamPage({ parts: [given = ""], session }) {
         <p>
           ${
             own
-              ? html`Place ${own.rank} of ${contest.ladder.length} · Elo ${rating(own)} after ${counted(own.matches, "match")} · version ${own.version}`
+              ? html`Place ${own.rank} of ${contest.ladder.length} on the ladder · Elo ${rating(own)} after ${counted(own.matches, "match")} · version ${own.version}`
               : "It is not on the ladder."
           }
         </p>
@@ -42,6 +43,7 @@ export function TeamPage({ parts: [given = ""], session }) {
         ${mayChallenge && html`<a class="button primary" href="#/me${query({ challenge: team.name })}">Challenge it</a>`}
       </div>
     </header>
+    <${FinalResult} contest=${contest} team=${team.name} />
     <${Section} title="Rating over time">
       ${
         team.history.length
@@ -51,10 +53,9 @@ export function TeamPage({ parts: [given = ""], session }) {
     <//>
     <div class="columns even">
       <div>
-        ${
-          team.opponents.length > 0 &&
-          html`<${Section} title="Results by opponent"><${Opponents} team=${team} ladder=${contest.ladder} /><//>`
-        }
+        <${Section} title="Results by opponent">
+          ${team.opponents.length ? html`<${Opponents} team=${team} ladder=${contest.ladder} />` : html`<${Empty} what="It has met nobody yet" />`}
+        <//>
       </div>
       <div>
         ${

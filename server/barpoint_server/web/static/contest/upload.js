@@ -3,7 +3,7 @@
 import { query, resultOf } from "../base/api.js";
 import { Failure, onValue, useAction, useDraft } from "../base/forms.js";
 import { html } from "../base/html.js";
-import { name } from "../base/parts.js";
+import { Empty, name } from "../base/parts.js";
 import { counted, size } from "../base/words.js";
 import { useRef, useState } from "../vendor/preact.js";
 import { fromDrop, fromPicker, pack } from "./packing.js";
@@ -31,8 +31,8 @@ async function upload(file, message, onProgress) {
   return resultOf(request.status, request.response);
 }
 
-/** @param {{ team: string, limits: UploadLimits, done: (submission: Submission) => void }} props */
-export function UploadForm({ team, limits, done }) {
+/** @param {{ team: string, limits: UploadLimits, isOpen: boolean, done: (submission: Submission) => void }} props */
+export function UploadForm({ team, limits, isOpen, done }) {
   const [chosen, setChosen] = useState(/** @type {Chosen[]} */ ([]));
   const [isOver, setOver] = useState(false);
   const [sent, setSent] = useState(0);
@@ -75,6 +75,8 @@ export function UploadForm({ team, limits, done }) {
       done(submission);
     });
   };
+  // A team that was about to hand in keeps what it had chosen, and hears the referee's refusal.
+  if (!isOpen && !chosen.length) return html`<${Empty} what="The contest takes no more uploads" />`;
   const bytes = chosen.reduce((sum, { file }) => sum + file.size, 0);
   const tops = [...new Set(chosen.map(({ path }) => path.split("/")[0]))];
   return html`<form class="panel upload" onSubmit=${submit} onDragOver=${drag} onDragLeave=${drag} onDrop=${drag}>

@@ -23,10 +23,11 @@ export const statusOf = ({ status }) => badge(STATUSES[status][0], STATUSES[stat
  * @param {object} props
  * @param {Submission[]} props.versions
  * @param {boolean} props.areUploaded
+ * @param {boolean} props.isOpen
  * @param {(version: number) => void} props.show
  * @param {() => void} props.changed
  */
-export function Versions({ versions, areUploaded, show, changed }) {
+export function Versions({ versions, areUploaded, isOpen, show, changed }) {
   const activate = useAction((/** @type {number} */ version) =>
     send("call/Activate", { version }).then(changed),
   );
@@ -39,6 +40,7 @@ export function Versions({ versions, areUploaded, show, changed }) {
       ${areUploaded && html`<button aria-label="Output of version ${each.version}" onClick=${() => show(each.version)}>Output</button>`}
       ${
         areUploaded &&
+        isOpen &&
         each.status === "inactive" &&
         html`<button aria-label="Go back to version ${each.version}" onClick=${() => activate.run(each.version)}>Go back</button>`
       }

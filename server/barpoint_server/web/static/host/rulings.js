@@ -279,7 +279,7 @@ export function RulingForm({ kinds, done }) {
       <h2>${asked.kind.label}</h2>
       <p>${asked.kind.effect(asked.values)}</p>
       <p>Reason: <q dir="auto">${reason}</q></p>
-      <p class="muted">A ruling is kept for good.</p>
+      <p class="muted">Everyone sees a ruling, and it is kept for good.</p>
     <//>`
     }
   </form>`;

@@ -69,7 +69,7 @@ export function Teams({ bots, contest, changed }) {
           areUploaded &&
           team.latest &&
           html`<button aria-expanded=${opened === team.name} onClick=${() => setOpened(opened === team.name ? "" : team.name)}>Output</button>
-          <a class="button" href="api/host/code/${(team.active ?? team.latest).digest}.zip" download>Code</a>`
+          ${codeLink(team.active ?? team.latest)}`
         }
         ${
           team.revoked
@@ -102,7 +102,7 @@ export function Teams({ bots, contest, changed }) {
     <form class="panel" onSubmit=${onValues(addTyped.run)}>
       <div class="filters">
         <label class="wide">
-          Give tokens to these names, one a line
+          Give tokens to these names, one a line. Everyone sees a name, so give no e-mail address
           <textarea rows="2" required value=${names} onInput=${onValue(setNames)} />
         </label>
         <button aria-busy=${addTyped.busy}>Add</button>
@@ -117,6 +117,10 @@ export function Teams({ bots, contest, changed }) {
     <//>`
     }`;
 }
+
+/** @param {Submission} submission */
+const codeLink = ({ team, version, digest }) =>
+  html`<a class="button" href="api/host/code/${digest}.zip" download="${team} version ${version}.zip">Code of ${version}</a>`;
 
 /** @param {Team} team */
 function stateOf({ name: bot, latest, active, forfeits = {} }) {

@@ -9,7 +9,7 @@ import { counted, when } from "../base/words.js";
 import { winnerOf } from "./timeline.js";
 
 const REFRESH_MS = 2000;
-const FORFEITS = ["ENDING_TIMEOUT", "ENDING_CRASHED", "ENDING_ILLEGAL"];
+export const FORFEITS = ["ENDING_TIMEOUT", "ENDING_CRASHED", "ENDING_ILLEGAL"];
 
 /**
  * @param {object} props

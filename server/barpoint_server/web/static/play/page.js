@@ -61,6 +61,7 @@ function Choice({ filters }) {
           ${variants.map((each) => html`<option key=${each} value=${each}>${index.variants[each]}</option>`)}
         </select>
       </label>
+      ${opponent?.variant && html`<p class="muted">This bot plays only the contest's game. A built-in bot plays them all.</p>`}
       <label>
         Length
         <select name="points">

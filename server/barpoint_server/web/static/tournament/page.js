@@ -66,7 +66,7 @@ export function TournamentPage({ parts: [tournament = ""], filters, session }) {
     ${isOver && rounds}
     ${
       rulings.length > 0 &&
-      html`<${Section} title="The host's rulings">
+      html`<${Section} title="Rulings">
       <${RulingsTable} rulings=${rulings} linked=${Number(filters.ruling)} />
     <//>`
     }

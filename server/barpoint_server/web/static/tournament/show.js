@@ -145,12 +145,13 @@ function Places({ standings }) {
     }, SCROLL_MS);
     return () => clearInterval(timer);
   }, []);
+  const isByScore = standings.format !== "knockout";
   return html`<ol class="places ${standings.bots.length > 12 ? "many" : ""}" ref=${list} tabindex="0" aria-label="Standings">
     ${ranked(standings).map(
       (bot) => html`<li key=${bot.name}>
         <span class="muted">${bot.rank}</span>
         <span>${name(bot.name)}${withdrawal(bot)}</span>
-        <strong>${score(bot.score)}</strong>
+        <strong>${isByScore && score(bot.score)}</strong>
       </li>`,
     )}
   </ol>`;
