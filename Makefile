@@ -25,6 +25,7 @@ SAMPLES := $(call with,go,go) $(call with,npm,typescript) $(call with,cargo,rust
 STARTERS := server/barpoint_server/files/starters
 
 PAGE := server/barpoint_server/web/static
+PAGE_TESTS := tests/server/web/static
 
 # The web page and the JavaScript starter borrow the TypeScript sample's Prettier. It must leave the
 # page's templates alone, since a line break in one is not a space.
@@ -45,7 +46,7 @@ PAGE_TOOLS := $(call with,npm,node_modules/.installed)
 # The commit of each release. `make test-releases` holds today's code to what each of them did.
 RELEASES := 6f65ae1
 
-.PHONY: demo install samples test test-releases bench soak screenshots lint format generate
+.PHONY: demo install samples test test-page test-releases bench soak screenshots lint format generate
 
 demo: .venv/installed
 	@$(BIN)/barpoint demo
@@ -55,8 +56,12 @@ install: .venv/installed
 samples:
 	@for language in $(SAMPLES); do $(MAKE) --silent -C clients/$$language build || exit; done
 
-test: .venv/installed-dev samples $(AXE)
-	$(PYTEST) --dist worksteal
+test:
+	@$(MAKE) --no-print-directory --jobs 2 .venv/installed-dev samples
+	$(PYTEST) --dist worksteal --ignore $(PAGE_TESTS)
+
+test-page: .venv/installed-dev $(AXE)
+	$(PYTEST) --dist loadfile $(PAGE_TESTS)
 
 test-releases: .venv/installed-dev $(RELEASES:%=build/releases/%/installed)
 	TEST_RELEASES="$(RELEASES)" $(PYTEST) --dist loadfile tests/release

@@ -56,7 +56,7 @@ def sign_in(tab, url, token):
 def barriers(tab, impacts=("serious", "critical")):
     """What axe-core finds in the view that is shown."""
     if not AXE.exists():
-        pytest.skip("axe-core is not installed: `make test` does that, with npm")
+        pytest.skip("axe-core is not installed: `make test-page` does that, with npm")
     if not tab.evaluate("'axe' in window"):
         tab.evaluate(_axe_source())
     return [words for impact, words in tab.evaluate(_FINDINGS) if impact in impacts]
