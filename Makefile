@@ -147,6 +147,7 @@ $(BIN)/python:
 	$(INSTALL) --editable .
 	@touch $@
 
+# Most of the tools' modules are never imported, and compiling them all takes half of the time.
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --editable '.[dev]'
+	$(INSTALL) --no-compile --editable '.[dev]'
 	@touch $@ .venv/installed
