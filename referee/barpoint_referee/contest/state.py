@@ -99,6 +99,10 @@ class ContestState:
         """Whether a team has a version that works. Until then nothing is played."""
         return not self.active.keys().isdisjoint(self.teams)
 
+    def counts(self, match_id: str, *bots: str) -> bool:
+        """Whether the rulings leave a match of the ladder in the ratings."""
+        return match_id not in self.discarded and self.voided.isdisjoint(bots)
+
     def versions_of(self, bot: str) -> list[Version]:
         """Oldest first."""
         return sorted(version for version in self.versions if version.bot == bot)

@@ -40,11 +40,7 @@ def record(
     end_times: Callable[[list[str]], Mapping[str, str]],
 ) -> Document:
     """`matches` has all of the bot's, oldest first. `end_times` is asked only for a few."""
-    counted = [
-        each
-        for each in matches
-        if each.match_id not in state.discarded and state.voided.isdisjoint((name, each.opponent))
-    ]
+    counted = [each for each in matches if state.counts(each.match_id, name, each.opponent)]
     versions = [version for version in state.versions_of(name) if version.works]
     points = list(_history(versions, state, ratings, counted))
     times, active = end_times([match.match_id for match, _ in points]), state.active.get(name)

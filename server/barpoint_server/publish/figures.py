@@ -139,7 +139,7 @@ class Figures:
     def _ratings(self, contest: PublicContest) -> LadderRatings:
         state, first, second, scores = contest.state, [], [], []
         for (key, one, other, *_), version_0, version_1, score in self._rated:
-            if key not in state.discarded and state.voided.isdisjoint((one, other)):
+            if state.counts(key, one, other):
                 first.append(state.numbered[one, version_0].id)
                 second.append(state.numbered[other, version_1].id)
                 scores.append(score)

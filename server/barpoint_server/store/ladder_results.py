@@ -34,17 +34,15 @@ class LadderResults:
             while self._position < end:
                 through = min(self._position + _POSITIONS_AT_ONCE, end)
                 bounds = {"after": self._position, "through": through}
-                for row in connection.execute(_ENDED, bounds).all():
-                    self._add(*row)
+                for match_id, bot_0, bot_1, *rest in connection.execute(_ENDED, bounds).all():
+                    if state.counts(match_id, bot_0, bot_1):
+                        self._add(*rest)
                 self._position = through
 
-    def _add(
-        self, match_id: str, bot_0: str, bot_1: str, id_0: int, id_1: int, result: int
-    ) -> None:
-        if not (match_id in self._discarded or bot_0 in self._voided or bot_1 in self._voided):
-            self.first.append(id_0)
-            self.second.append(id_1)
-            self.scores.append(_SCORES[game_pb2.Result.ValueType(result)])
+    def _add(self, id_0: int, id_1: int, result: int) -> None:
+        self.first.append(id_0)
+        self.second.append(id_1)
+        self.scores.append(_SCORES[game_pb2.Result.ValueType(result)])
 
     def _start_again(self, voided: set[str], discarded: set[str]) -> None:
         self.first, self.second, self.scores = array("i"), array("i"), array("d")

@@ -19,8 +19,7 @@ def ruled_in_tournament(
     match_id: str, started: event_pb2.MatchStarted, amended: AmendedPlan
 ) -> Iterator[Document]:
     """Oldest first, each with its number among the tournament's rulings."""
-    voiding = {r.withdraw.bot: n for n, r in enumerate(amended.rulings, start=1)}
-    voids = {voiding[bot]: bot for bot in amended.voided.intersection(started.bots)}
+    voids = _voided_by_ruling(started, amended)
     for number, ruling in enumerate(amended.rulings, start=1):
         if number in voids:
             text = f"void, as {voids[number]} was withdrawn"
@@ -37,13 +36,21 @@ def ruled_on_ladder(
     match_id: str, started: event_pb2.MatchStarted, state: ContestState
 ) -> Iterator[Document]:
     """The same for a rated match. A contest's reasons are the host's alone."""
-    voiding = {r.withdraw.bot: n for n, r in enumerate(state.rulings, start=1)}
-    voids = {voiding[bot]: bot for bot in state.voided.intersection(started.bots)}
+    voids = _voided_by_ruling(started, state)
     for number, ruling in enumerate(state.rulings, start=1):
         if number in voids or match_id in ruling.discard.match_ids:
             why = f", as {voids[number]} was withdrawn" if number in voids else ""
             text = f"left out of the ratings{why}"
             yield {"number": number, "at": time_text(ruling.at), "text": text, "reason": ""}
+
+
+def _voided_by_ruling(
+    started: event_pb2.MatchStarted, ruled: AmendedPlan | ContestState
+) -> dict[int, str]:
+    """Those of the match's bots whose results are void, by the number of their last withdrawal."""
+    withdrawn = [ruling.withdraw.bot for ruling in ruled.rulings]
+    numbers = {bot: number for number, bot in enumerate(withdrawn, start=1)}
+    return {numbers[bot]: bot for bot in ruled.voided.intersection(started.bots)}
 
 
 def is_rated(started: event_pb2.MatchStarted) -> bool:

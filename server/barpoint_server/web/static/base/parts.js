@@ -44,6 +44,13 @@ export const seatMark = (seat) =>
 export const figure = (content) => html`<td class="figure">${content}</td>`;
 
 /**
+ * The heading of a column that a phone leaves out.
+ * @type {(text: string, title?: string) => Markup}
+ */
+export const minor = (text, title) =>
+  html`<th scope="col" class="figure minor" title=${title}>${text}</th>`;
+
+/**
  * @param {Markup} text
  * @param {string} [kind] good, bad, or neither
  */

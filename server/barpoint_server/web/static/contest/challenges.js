@@ -1,7 +1,7 @@
 // Asking for unrated matches against a rival, and following them.
 
 import { send } from "../base/api.js";
-import { Failure, onValues, useAction, useDraft } from "../base/forms.js";
+import { Failure, onValue, onValues, useAction, useDraft } from "../base/forms.js";
 import { html } from "../base/html.js";
 import { matchLink } from "../base/links.js";
 import { joined, name } from "../base/parts.js";
@@ -32,13 +32,11 @@ export function Challenges({ team, ladder, open, rival }) {
     .map((bot) => bot.name)
     .filter((bot) => bot !== team)
     .sort();
-  /** @param {Event} event */
-  const choose = ({ target }) => setOpponent(/** @type {HTMLSelectElement} */ (target).value);
   return html`<form class="panel" onSubmit=${onValues(run)}>
     <div class="filters">
       <label class="wide">
         Rival
-        <select name="opponent" value=${opponent ?? rivals[0]} onChange=${choose} autofocus=${Boolean(rival)}>
+        <select name="opponent" value=${opponent ?? rivals[0]} onChange=${onValue(setOpponent)} autofocus=${Boolean(rival)}>
           ${rivals.map((bot) => html`<option key=${bot} value=${bot}>${bot}</option>`)}
         </select>
       </label>

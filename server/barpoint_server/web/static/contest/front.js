@@ -5,7 +5,16 @@ import { onValue } from "../base/forms.js";
 import { html } from "../base/html.js";
 import { teamLink, tournamentLink } from "../base/links.js";
 import { Empty, Guide, Missing, Section, Table } from "../base/parts.js";
-import { badge, figure, intervals, name, rating, useTicks, useTitle } from "../base/parts.js";
+import {
+  badge,
+  figure,
+  intervals,
+  minor,
+  name,
+  rating,
+  useTicks,
+  useTitle,
+} from "../base/parts.js";
 import { useDocument, useLive } from "../base/reading.js";
 import { counted, dotted, fromNow, matchLength, ruleOptions, whenInFull } from "../base/words.js";
 import { LiveBoards } from "../match/live.js";
@@ -99,8 +108,6 @@ function Ladder({ bots, own }) {
   const [sought, setSought] = useState("");
   const interval = intervals(bots);
   const found = bots.filter((bot) => bot.name.toLowerCase().includes(sought.trim().toLowerCase()));
-  /** @param {string} text */
-  const minor = (text) => html`<th scope="col" class="figure minor">${text}</th>`;
   /** @param {LadderRow} bot */
   const row = (bot) => html`<tr key=${bot.name} aria-current=${bot.name === own}>
     ${figure(bot.rank)}

@@ -1,6 +1,7 @@
 // One match, to watch or replay. The page and the exported file both use this.
 
 import { html } from "../base/html.js";
+import { amendAddress } from "../base/links.js";
 import { Guide, name, useTitle } from "../base/parts.js";
 import { counted, decisionLimit, dotted, matchLength, ruleOptions } from "../base/words.js";
 import { useEffect, useMemo, useRef } from "../vendor/preact.js";
@@ -89,7 +90,7 @@ function useAddress(link) {
       const { link: shown, wanted } = state.current;
       if (shown === wanted || history.state?.entry !== entry) return;
       state.current.link = wanted;
-      history.replaceState(history.state, "", wanted);
+      amendAddress(wanted);
     }, ADDRESS_MS);
     return () => clearInterval(timer);
   }, []);

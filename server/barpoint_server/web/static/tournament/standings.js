@@ -2,7 +2,7 @@
 
 import { html } from "../base/html.js";
 import { listLink, matchLink } from "../base/links.js";
-import { Table, badge, figure, intervals, joined, name, rating } from "../base/parts.js";
+import { Table, badge, figure, intervals, joined, minor, name, rating } from "../base/parts.js";
 import { counted, score, signed, when } from "../base/words.js";
 import { useEffect, useRef } from "../vendor/preact.js";
 
@@ -42,9 +42,6 @@ export function StandingsTable({ standings }) {
   const interval = intervals(bots);
   const breaks =
     bots.length > 2 ? Object.keys(bots[0].tie_breaks).filter((key) => key in TIE_BREAKS) : [];
-  /** @type {(text: string, title?: string) => Markup} */
-  const minor = (text, title) =>
-    html`<th scope="col" class="figure minor" title=${title}>${text}</th>`;
   /** @param {Markup} content */
   const small = (content) => html`<td class="figure minor">${content}</td>`;
   const headings = [
