@@ -46,7 +46,14 @@ PAGE_TOOLS := $(call with,npm,node_modules/.installed)
 # The commit of each release. `make test-releases` holds today's code to what each of them did.
 RELEASES := 6f65ae1
 
-.PHONY: demo install samples test test-page test-releases bench soak screenshots lint format generate
+# How many games each of expert's networks is trained on. See docs/developers/expert.md.
+WEIGHTS := clients/python/barpoint_client/expert/weights
+SEED ?= 1
+GAMES_grasshopper ?= 400000
+GAMES_acey-deucey ?= 600000
+GAMES_backgammon ?= 3000000
+
+.PHONY: demo install samples test test-samples test-page test-releases train trainer bench soak screenshots lint format generate
 
 demo: .venv/installed
 	@$(BIN)/barpoint demo
@@ -56,9 +63,11 @@ install: .venv/installed
 samples:
 	@for language in $(SAMPLES); do $(MAKE) --silent -C clients/$$language build || exit; done
 
-test:
-	@$(MAKE) --no-print-directory --jobs 2 .venv/installed-dev samples
-	$(PYTEST) --dist worksteal --ignore $(PAGE_TESTS)
+test: .venv/installed-dev
+	$(PYTEST) --dist worksteal --ignore $(PAGE_TESTS) -m "not samples"
+
+test-samples: .venv/installed-dev samples
+	$(PYTEST) --dist worksteal -m samples tests/clients tests/server/support
 
 test-page: .venv/installed-dev $(AXE)
 	$(PYTEST) --dist loadfile $(PAGE_TESTS)
@@ -76,6 +85,16 @@ build/releases/%/installed: | $(BIN)/python
 	$(PIP) --python $(@D)/venv install --no-compile -c $(@D)/source/constraints.txt \
 		'$(@D)/source[postgres]'
 	@touch $@
+
+train: train-backgammon train-acey-deucey train-grasshopper
+
+# The shipped weights are replaced only once the new ones are whole.
+train-%: trainer
+	training/target/release/train weights $* $(GAMES_$*) $(SEED) training/target/$*.f32
+	cp training/target/$*.f32 $(WEIGHTS)/
+
+trainer:
+	cd training && cargo build --release --quiet
 
 # See docs/developers/performance.md. OpenSpiel is only a baseline, so it stays out of .venv.
 bench: .venv/installed-dev build/open-spiel
@@ -112,6 +131,7 @@ lint: .venv/installed-dev $(PAGE_TOOLS)
 	@for language in $(SAMPLES); do $(MAKE) --silent -C clients/$$language lint || exit; done
 	$(call with,gofmt,! gofmt -d $(STARTERS)/go 2>&1 | grep .)
 	$(call with,rustfmt,rustfmt --edition 2021 --check $(STARTERS)/rust/bot.rs)
+	$(call with,cargo,cd training && cargo fmt --check && cargo clippy --quiet -- --deny warnings)
 	$(call prettier,--check)
 ifdef PAGE_TOOLS
 	node_modules/.bin/eslint --max-warnings 0 $(PAGE)
@@ -127,6 +147,7 @@ format: .venv/installed-dev
 	$(BIN)/buf format --write proto
 	$(call with,gofmt,gofmt -w $(STARTERS)/go)
 	$(call with,rustfmt,rustfmt --edition 2021 $(STARTERS)/rust/bot.rs)
+	$(call with,cargo,cd training && cargo fmt)
 	$(call prettier,--write)
 
 generate: .venv/installed-dev $(PAGE_TOOLS)

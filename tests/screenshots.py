@@ -148,6 +148,15 @@ def tournaments(shell, camera):
         camera.take("full-projector", f"{url}#/show/Cup", ".show .board")
         camera.take("full-ruled-match", f"{url}#/match/{ruled}/40", ".ruled")
 
+        shell.run(
+            "match", "backgammon", "search", "expert:2", "--points", 3, "--luck", "--name", "Luck"
+        )
+        worst = shell.json("analyse", "last")["bots"][-1]["worst"][0]
+        tab.goto(f"{url}#/match/{worst['match_id']}/{worst['seq']}")
+        tab.get_by_role("button", name="Show it on the board").click()
+        camera.take("full-judged-match", None, ".is-judges-choice")
+        camera.take("full-judged-run", f"{url}#/tournament/Luck", ".standings")
+
         def connect(*arguments, **hello):
             return stack.enter_context(contextlib.closing(RawBot(*arguments, **hello)))
 

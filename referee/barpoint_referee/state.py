@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, SupportsIndex
+from typing import Any, NamedTuple, SupportsIndex
 
 from barpoint.v1 import play_pb2
 from barpoint_referee.errors import IllegalActionError, InputError
@@ -11,6 +11,7 @@ from barpoint_referee.rules.game import ROLLS, Dice, Game, GameResult, Phase, St
 from barpoint_referee.rules.position import Position
 from barpoint_referee.rules.variant import Actions, Variant
 from barpoint_referee.rules.variants import make_variant
+from barpoint_referee.text.decisions import read_decision
 
 
 class Roll(NamedTuple):
@@ -56,10 +57,17 @@ class State:
         dice: Sequence[SupportsIndex] | None = None,
         rules: Mapping[str, str] | None = None,
     ) -> "State":
-        """The state in which seat 0, written first, is to move."""
+        """The state in which seat 0, written first, is to move. With no dice, it is to roll."""
         made = make_variant(variant, rules)
-        roll = None if dice is None or len(dice) == 0 else _checked(dice)
-        return cls(made, made.at(made.read_position(position), roll))
+        read = made.read_position(position)
+        if dice is None or len(dice) == 0:
+            return cls(made, made.before_a_turn(read))
+        return cls(made, made.at(read, _checked(dice)))
+
+    @classmethod
+    def from_decision(cls, row: Mapping[str, Any]) -> "State":
+        """The state in a row of `barpoint export --format decisions`, or of its Parquet form."""
+        return cls(*read_decision(row))
 
     @classmethod
     def start(

@@ -5,11 +5,13 @@ import contextlib
 import os
 import threading
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import structlog
 
+from barpoint_referee.limits import folded
 from barpoint_referee.match.clock import Clock
 from barpoint_server.bots.opponents import MOST_MATCHES, BuiltInOpponents
 from barpoint_server.bots.registry import LocalRegistry
@@ -17,6 +19,7 @@ from barpoint_server.live.metrics import Metrics
 from barpoint_server.live.referee import Referee
 from barpoint_server.live.seeks import Seeks
 from barpoint_server.rpc.server import Server
+from barpoint_server.runs import local_pool
 from barpoint_server.scheduling.claimer import Claimer
 from barpoint_server.scheduling.guests import GuestMatches
 from barpoint_server.scheduling.served import ServedTournaments
@@ -47,17 +50,22 @@ async def serve(
     """Referee until interrupted. Raises InputError if its contest cannot begin."""
     interruption = Interruption()
     referee = Referee(database, served=True)
-    opponents = BuiltInOpponents(referee, log_dir)
     contest = make_contest and make_contest(referee)
-    tournaments = ServedTournaments(referee, contest.started_bots if contest else dict)
+    for_a_judge = partial(local_pool.started, 1)
+    tournaments = ServedTournaments(referee, for_a_judge, contest.started_bots if contest else dict)
+
+    def is_entrants(name: str) -> bool:
+        return name in server.access.entrants or name in map(folded, tournaments.reserved_names())
+
+    opponents = BuiltInOpponents(referee, log_dir, is_entrants)
     token = admin_token_for(database.location)
-    guests = GuestMatches(referee, clock, contest.opponents if contest else None)
+    guests = GuestMatches(referee, clock, contest.opponents if contest else None, opponents.offers)
     server = Server(
         referee,
         listening,
         admin_token=token,
         reserved=tournaments.reserved_names,
-        seeks=Seeks(referee, clock, MOST_MATCHES, opponents.want),
+        seeks=Seeks(referee, clock, MOST_MATCHES, opponents.want, opponents.offers),
         clock=clock,
         tournaments=tournaments,
         contest=contest,

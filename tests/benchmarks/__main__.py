@@ -11,7 +11,17 @@ from pathlib import Path
 from barpoint.v1.play_pb2 import DETAIL_NONE, DETAIL_OUTCOMES
 from barpoint_referee.rules.variants import VARIANTS
 from barpoint_referee.tournament.sandbox_limits import SandboxLimits
-from tests.benchmarks import decision, echo, flood, footprint, matches, rules
+from tests.benchmarks import (
+    agreement,
+    decision,
+    echo,
+    expert,
+    flood,
+    footprint,
+    luck_statistics,
+    matches,
+    rules,
+)
 from tests.benchmarks.contest import measure as measure_contest
 from tests.benchmarks.ladder_statistics import measure as measure_ladder_statistics
 from tests.benchmarks.page import measure as measure_page
@@ -132,6 +142,31 @@ def ladder_statistics(*_):
         row(what, [value], digits=1)
 
 
+def worded(rows):
+    for what, words in rows:
+        print(f"| {what} | {words} | | |", flush=True)
+
+
+def expert_targets(shell, _):
+    worded(expert.targets(shell))
+
+
+def expert_levels(shell, _):
+    worded(expert.levels(shell))
+
+
+def expert_speed(*_):
+    worded(expert.speed())
+
+
+def expert_agreement(shell, _):
+    worded(agreement.measure(shell.folder))
+
+
+def luck(*_):
+    worded(luck_statistics.measure())
+
+
 PARTS = {
     part.__name__: part
     for part in (
@@ -147,6 +182,11 @@ PARTS = {
         contest,
         page,
         ladder_statistics,
+        expert_targets,
+        expert_levels,
+        expert_speed,
+        expert_agreement,
+        luck,
     )
 }
 

@@ -40,7 +40,11 @@ def play_a_turn(rival, matches):
     return rival.prompts[matches:]
 
 
-@pytest.mark.parametrize("bots", [PYTHON_BOTS, list(SAMPLES)], ids=["python", "samples"])
+@pytest.mark.parametrize(
+    "bots",
+    [PYTHON_BOTS, pytest.param(list(SAMPLES), marks=pytest.mark.samples)],
+    ids=["python", "samples"],
+)
 def test_bots_play_through_nginx_while_the_referee_is_killed_and_restarted(shell, connect, bots):
     commands = {bot: seeking(bot, "rival") for bot in bots}
     certificate = make_certificate(shell.folder)

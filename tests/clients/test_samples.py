@@ -12,6 +12,8 @@ from barpoint_server.check.checking import check_bot
 from tests.support.host import Host
 from tests.support.samples import SAMPLES, sample_command, sample_spec
 
+pytestmark = pytest.mark.samples
+
 
 @pytest.mark.parametrize("language", SAMPLES)
 def test_a_sample_passes_every_step_of_check(language):

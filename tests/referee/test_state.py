@@ -102,3 +102,9 @@ def test_state_foresees_each_prompt_and_result_of_the_match(name, seed):
                 break
         else:
             assert state == State.from_prompt(table.prompt(play_pb2.DETAIL_NONE))
+
+
+def test_a_position_with_no_dice_waits_for_its_roll():
+    state = State.from_text("acey-deucey", "in:14 20 | in:15")
+    assert (len(state.rolls), state.actions) == (21, [])
+    assert state.after_roll((6, 5)) == State.from_text("acey-deucey", "in:14 20 | in:15", (6, 5))

@@ -6,6 +6,7 @@ import contextlib
 import itertools
 import threading
 from dataclasses import replace
+from functools import partial
 
 import sqlalchemy as sa
 import structlog
@@ -22,6 +23,7 @@ from barpoint_server.bots.registry import LocalRegistry
 from barpoint_server.live.referee import Referee
 from barpoint_server.live.seeks import Seeks
 from barpoint_server.rpc.server import Server
+from barpoint_server.runs import local_pool
 from barpoint_server.scheduling.claimer import Claimer
 from barpoint_server.scheduling.guests import GuestMatches
 from barpoint_server.scheduling.served import ServedTournaments
@@ -203,7 +205,7 @@ class LocalReferee:
         self._loop.set_exception_handler(lambda _, fault: self._faults.append(fault))
         self.core = Referee(self.database, served=True, time=self.time)
         seeks = Seeks(self.core, DEFAULT_CLOCK, (), lambda _: None) if self._takes_seeks else None
-        self.tournaments = ServedTournaments(self.core)
+        self.tournaments = ServedTournaments(self.core, partial(local_pool.started, 1))
         self._claimer = Claimer(self.core, self.tournaments)
         guests = GuestMatches(self.core, DEFAULT_CLOCK, self._contest)
         listening = ListenConfig(private=self._private)

@@ -9,7 +9,9 @@ os.environ.setdefault("GRPC_VERBOSITY", "NONE")
 
 from barpoint.v1.event_pb2 import Event
 from barpoint.v1.play_pb2 import Prompt
+from barpoint_client.learning import env
 from barpoint_client.own_program import run
+from barpoint_client.program import Choice
 from barpoint_referee.errors import (
     ActionError,
     AmbiguousActionError,
@@ -24,6 +26,7 @@ from barpoint_referee.version import __version__
 __all__ = [
     "ActionError",
     "AmbiguousActionError",
+    "Choice",
     "Event",
     "IllegalActionError",
     "InputError",
@@ -32,5 +35,6 @@ __all__ = [
     "State",
     "UnreadableActionError",
     "__version__",
+    "env",
     "run",
 ]

@@ -19,7 +19,7 @@ from typing import Self
 from barpoint.v1 import event_pb2, play_pb2
 from barpoint_client.engines.pipes import seconds_past_due
 from barpoint_client.processes import Child, describe_exit, start_up_seconds
-from barpoint_client.program import Bot, Choice, NoAnswerError, Program
+from barpoint_client.program import Bot, NoAnswerError, Program, Returned
 from barpoint_client.session import log
 from barpoint_client.sigterm import exit_from_handler
 from barpoint_client.specs import BotSpec
@@ -207,7 +207,7 @@ class _FileBot:
         if self._told and self._told is self._program.process:
             self._told.send(play_pb2.PlayResponse(events=[event]))
 
-    def choose(self, prompt: play_pb2.Prompt) -> Choice:
+    def choose(self, prompt: play_pb2.Prompt) -> Returned:
         process = self._program.process
         if process is None:
             raise NoAnswerError

@@ -5,16 +5,33 @@ import operator
 import reprlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
-from typing import Any, Protocol, cast
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Protocol, SupportsFloat, SupportsIndex, cast
 
 from barpoint.v1 import event_pb2, play_pb2
 from barpoint_referee import limits
 from barpoint_referee.errors import InputError, unknown
+from barpoint_referee.match.notes import VALUES, Notes, notes_in
 from barpoint_referee.rules.variants import make_variant
 
-Choice = int | str | tuple[int | str, str] | play_pb2.Answer
-"""An action's index or text, alone or with a comment."""
+
+@dataclass(frozen=True)
+class Choice:
+    """An action's index or text, with what the bot thinks of the game after it.
+
+    `value` is the points that it expects, and the two chances run from 0 to 1.
+    """
+
+    action: SupportsIndex | str
+    _: KW_ONLY
+    comment: str = ""
+    value: SupportsFloat | None = None
+    win_chance: SupportsFloat | None = None
+    match_chance: SupportsFloat | None = None
+
+
+Returned = int | str | tuple[int | str, str] | Choice | play_pb2.Answer
+"""What `choose` may return."""
 
 _INDEXES = 2**32  # that an Answer can hold
 
@@ -28,10 +45,10 @@ DETAILS = {
 class Bot(Protocol):
     """The player of one match. It may also have a method `on_event(event)`."""
 
-    def choose(self, prompt: play_pb2.Prompt) -> Choice: ...
+    def choose(self, prompt: play_pb2.Prompt) -> Returned: ...
 
 
-BotSource = Callable[[play_pb2.Prompt], Choice] | type[Bot]
+BotSource = Callable[[play_pb2.Prompt], Returned] | type[Bot]
 
 
 class NoAnswerError(Exception):
@@ -40,7 +57,7 @@ class NoAnswerError(Exception):
 
 @dataclass(frozen=True)
 class _FunctionBot:
-    choose: Callable[[play_pb2.Prompt], Choice]
+    choose: Callable[[play_pb2.Prompt], Returned]
 
 
 class Program(ABC):
@@ -107,8 +124,11 @@ def answer_with(choice: object, prompt: play_pb2.Prompt) -> play_pb2.Answer:
     if type(choice) is int and 0 <= choice < _INDEXES:  # saves 6% of a quick bot's decision
         return play_pb2.Answer(match_id=prompt.match_id, seq=prompt.seq, index=choice)
     answer = play_pb2.Answer(match_id=prompt.match_id, seq=prompt.seq)
-    if isinstance(choice, play_pb2.Answer):
-        answer.comment = limits.clip(choice.comment, limits.COMMENT_BYTES)
+    if isinstance(choice, Choice):
+        _add_notes(answer, choice)
+        choice = choice.action
+    elif isinstance(choice, play_pb2.Answer):
+        _add_notes(answer, notes_in(choice))
         if choice.HasField("failure"):
             answer.failure = limits.clip(choice.failure, limits.COMMENT_BYTES)
             return answer
@@ -127,7 +147,16 @@ def answer_with(choice: object, prompt: play_pb2.Prompt) -> play_pb2.Answer:
     if isinstance(choice, bool) or not 0 <= index < _INDEXES:
         raise TypeError(
             f"choose returned {reprlib.repr(choice)}: return an index from 0, an action's text, "
-            "or a pair of either and a comment"
+            "a pair of either and a comment, or a Choice"
         )
     answer.index = index
     return answer
+
+
+def _add_notes(answer: play_pb2.Answer, notes: Choice | Notes) -> None:
+    answer.comment = limits.clip(str(notes.comment), limits.COMMENT_BYTES)
+    for name in VALUES:
+        if (value := getattr(notes, name)) is not None:
+            if not isinstance(value, SupportsFloat):
+                raise TypeError(f"the {name} of a Choice is a number, not {reprlib.repr(value)}")
+            setattr(answer, name, float(value))

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from barpoint.v1 import tournament_pb2
 from barpoint_client.bot_file import load_bot_file
-from barpoint_client.builtin import greedy, human, random_bot, search
+from barpoint_client.builtin import expert, greedy, human, random_bot, search
 from barpoint_client.command_line import files_named_in, words_of
 from barpoint_client.engines import gnubg
 from barpoint_client.engines.bridge import Bridge
@@ -37,6 +37,7 @@ class Kind(Enum):
     RANDOM = "random"
     GREEDY = "greedy"
     SEARCH = "search"
+    EXPERT = "expert[:LEVEL]"
     HUMAN = "human"
     GNUBG = "gnubg[:PLIES]"
     FILE = "FILE.py"
@@ -53,7 +54,7 @@ _ARCHIVE_SUFFIX = re.compile(r"\.(zip|tar\.gz|tgz|tar|rar|7z)$", re.I)
 _SOURCE_SUFFIX = re.compile(r"\.(c|cc|cpp|cxx|c\+\+|go|rs|java|[cm]?js)$", re.I)
 
 BUILT_IN_NAMES = (Kind.RANDOM.value, Kind.GREEDY.value, Kind.SEARCH.value)
-"""Those of the bots that every server has."""
+"""Those of the bots that every server has. It has `expert` too, unless an entrant has that name."""
 
 
 @dataclass(frozen=True)
@@ -115,6 +116,8 @@ class BotSpec:
         """Refuse a variant that it is known not to play, without starting it."""
         if self.kind is Kind.GNUBG:
             gnubg.check_variant(variant)
+        elif self.kind is Kind.EXPERT:
+            expert.check_variant(variant)
 
     def command(self, capacity: int, *flags: str) -> Command:
         """The command that runs it as a process of its own, given the BARPOINT_* variables."""
@@ -138,6 +141,10 @@ class BotSpec:
                 return PythonProgram(greedy.choose, version=__version__, detail="none")
             case Kind.SEARCH:
                 return PythonProgram(search.choose, version=__version__, detail="none")
+            case Kind.EXPERT:
+                from barpoint_client.expert.bot import load  # and with it NumPy
+
+                return load(int(self.argument) if self.argument else None)
             case Kind.HUMAN:
                 return PythonProgram(human.Human, detail="none")
             case Kind.GNUBG:
@@ -164,6 +171,9 @@ def read_spec(text: str) -> BotSpec:
     if kind := _WORDS.get(text.lower()):
         return BotSpec(kind.value, kind, kind.value)
     prefix, colon, command = text.partition(":")
+    if prefix.strip().lower() == expert.NAME:
+        spec_text = f"{expert.NAME}:{expert.read_level(command.strip())}" if colon else expert.NAME
+        return BotSpec(spec_text, Kind.EXPERT, spec_text)  # expert-2 would be a second expert
     if prefix.strip().lower() == "gnubg":
         name = f"gnubg-{gnubg.read_plies(command.strip())}" if colon else "gnubg"
         find_gnubg()  # so that a missing one is reported before anything starts
@@ -184,6 +194,12 @@ def read_spec(text: str) -> BotSpec:
     if re.search(r"[/\\]", text):
         raise InputError(f"there is no bot folder {quoted(text, 200)}")
     raise unknown("bot", text, (kind.value for kind in Kind))
+
+
+def is_built_in(text: str) -> bool:
+    """Whether a SPEC is one of Barpoint's own bots, which needs no files and hides nothing."""
+    word = text.strip().lower()
+    return word in BUILT_IN_NAMES or word.partition(":")[0].strip() == expert.NAME
 
 
 def _on_disk(text: str) -> BotSpec | None:

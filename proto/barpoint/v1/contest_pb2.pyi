@@ -40,6 +40,7 @@ class ContestPlan(_message.Message):
     CHALLENGES_PER_DAY_FIELD_NUMBER: _builtins.int
     UPLOAD_BYTES_FIELD_NUMBER: _builtins.int
     MOST_TEAMS_FIELD_NUMBER: _builtins.int
+    ANALYSIS_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """Its name, of 1 to 40 characters."""
     about: _builtins.str
@@ -62,6 +63,8 @@ class ContestPlan(_message.Message):
     """The largest upload, as it is sent and as a .zip."""
     most_teams: _builtins.int
     """No team can sign itself up once there are this many."""
+    analysis: _builtins.bool
+    """The page shows a match's errors and luck to everyone, and not only to the host."""
     @_builtins.property
     def deadline(self) -> _timestamp_pb2.Timestamp:
         """When uploads end, unless a ruling has moved that; not set for never."""
@@ -93,10 +96,11 @@ class ContestPlan(_message.Message):
         challenges_per_day: _builtins.int = ...,
         upload_bytes: _builtins.int = ...,
         most_teams: _builtins.int = ...,
+        analysis: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["deadline", b"deadline", "final", b"final", "ladder", b"ladder"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["about", b"about", "challenges_per_day", b"challenges_per_day", "code", b"code", "deadline", b"deadline", "entry", b"entry", "final", b"final", "ladder", b"ladder", "marks_matches", b"marks_matches", "most_teams", b"most_teams", "name", b"name", "sign_up", b"sign_up", "top", b"top", "upload_bytes", b"upload_bytes", "uploads_per_day", b"uploads_per_day"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["about", b"about", "analysis", b"analysis", "challenges_per_day", b"challenges_per_day", "code", b"code", "deadline", b"deadline", "entry", b"entry", "final", b"final", "ladder", b"ladder", "marks_matches", b"marks_matches", "most_teams", b"most_teams", "name", b"name", "sign_up", b"sign_up", "top", b"top", "upload_bytes", b"upload_bytes", "uploads_per_day", b"uploads_per_day"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -427,6 +427,9 @@ class Acted(_message.Message):
     CUBE_FIELD_NUMBER: _builtins.int
     THINKING_MS_FIELD_NUMBER: _builtins.int
     STALLED_MS_FIELD_NUMBER: _builtins.int
+    VALUE_FIELD_NUMBER: _builtins.int
+    WIN_CHANCE_FIELD_NUMBER: _builtins.int
+    MATCH_CHANCE_FIELD_NUMBER: _builtins.int
     seat: _builtins.int
     """The seat that acted."""
     kind: _game_pb2.PromptKind.ValueType
@@ -449,6 +452,12 @@ class Acted(_message.Message):
     """The time for which the clock stood still during the decision, because the
     referee was busy or frozen. The bot had it for free. 0 if under 250 ms.
     """
+    value: _builtins.float
+    """From the bot's Answer, if it gave one. Hidden like the comment."""
+    win_chance: _builtins.float
+    """Likewise."""
+    match_chance: _builtins.float
+    """Likewise."""
     @_builtins.property
     def position(self) -> _game_pb2.Position:
         """The position after it, as this seat sees it."""
@@ -466,12 +475,26 @@ class Acted(_message.Message):
         cube: _builtins.int = ...,
         thinking_ms: _builtins.int = ...,
         stalled_ms: _builtins.int = ...,
+        value: _builtins.float | None = ...,
+        win_chance: _builtins.float | None = ...,
+        match_chance: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["position", b"position"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_match_chance", b"_match_chance", "_value", b"_value", "_win_chance", b"_win_chance", "match_chance", b"match_chance", "position", b"position", "value", b"value", "win_chance", b"win_chance"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "by_referee", b"by_referee", "charged_ms", b"charged_ms", "comment", b"comment", "cube", b"cube", "kind", b"kind", "position", b"position", "seat", b"seat", "stalled_ms", b"stalled_ms", "thinking_ms", b"thinking_ms"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_match_chance", b"_match_chance", "_value", b"_value", "_win_chance", b"_win_chance", "action", b"action", "by_referee", b"by_referee", "charged_ms", b"charged_ms", "comment", b"comment", "cube", b"cube", "kind", b"kind", "match_chance", b"match_chance", "position", b"position", "seat", b"seat", "stalled_ms", b"stalled_ms", "thinking_ms", b"thinking_ms", "value", b"value", "win_chance", b"win_chance"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__match_chance: _TypeAlias = _typing.Literal["match_chance"]  # noqa: Y015
+    _WhichOneofArgType__match_chance: _TypeAlias = _typing.Literal["_match_chance", b"_match_chance"]  # noqa: Y015
+    _WhichOneofReturnType__value: _TypeAlias = _typing.Literal["value"]  # noqa: Y015
+    _WhichOneofArgType__value: _TypeAlias = _typing.Literal["_value", b"_value"]  # noqa: Y015
+    _WhichOneofReturnType__win_chance: _TypeAlias = _typing.Literal["win_chance"]  # noqa: Y015
+    _WhichOneofArgType__win_chance: _TypeAlias = _typing.Literal["_win_chance", b"_win_chance"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__match_chance) -> _WhichOneofReturnType__match_chance | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__value) -> _WhichOneofReturnType__value | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__win_chance) -> _WhichOneofReturnType__win_chance | None: ...
 
 Global___Acted: _TypeAlias = Acted  # noqa: Y015
 

@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class MatchServiceStub:
-    """Reads matches, running or finished. Comments are left out of a match's
+    """Reads matches, running or finished. Comments and values are left out of a match's
     events until it ends.
     """
 
@@ -64,7 +64,7 @@ class MatchServiceStub:
 
 
 class MatchServiceServicer:
-    """Reads matches, running or finished. Comments are left out of a match's
+    """Reads matches, running or finished. Comments and values are left out of a match's
     events until it ends.
     """
 
@@ -140,7 +140,7 @@ def add_MatchServiceServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class MatchService:
-    """Reads matches, running or finished. Comments are left out of a match's
+    """Reads matches, running or finished. Comments and values are left out of a match's
     events until it ends.
     """
 

@@ -27,7 +27,7 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class MatchServiceStub:
-    """Reads matches, running or finished. Comments are left out of a match's
+    """Reads matches, running or finished. Comments and values are left out of a match's
     events until it ends.
     """
 
@@ -48,7 +48,7 @@ class MatchServiceStub:
 
 @_typing.type_check_only
 class MatchServiceAsyncStub(MatchServiceStub):
-    """Reads matches, running or finished. Comments are left out of a match's
+    """Reads matches, running or finished. Comments and values are left out of a match's
     events until it ends.
     """
 
@@ -65,7 +65,7 @@ class MatchServiceAsyncStub(MatchServiceStub):
     """Gives a tournament's standings. Those of a busy one may be a moment old."""
 
 class MatchServiceServicer(metaclass=_abc_1.ABCMeta):
-    """Reads matches, running or finished. Comments are left out of a match's
+    """Reads matches, running or finished. Comments and values are left out of a match's
     events until it ends.
     """
 

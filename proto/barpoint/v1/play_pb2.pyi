@@ -291,7 +291,8 @@ class Seek(_message.Message):
     """The variant to play, with its default rules and the server's clock."""
     opponent: _builtins.str
     """The bot to play, or empty for any other bot that seeks. The built-in bots
-    "random", "greedy" and "search" always accept; any other must seek too.
+    "random", "greedy" and "search" always accept, and so does "expert" unless an
+    entrant has that name. Any other must seek too.
     """
     matches: _builtins.int
     """How many matches to play, with alternating seats; 0 means 1."""
@@ -511,6 +512,9 @@ class Answer(_message.Message):
     ACTION_FIELD_NUMBER: _builtins.int
     FAILURE_FIELD_NUMBER: _builtins.int
     COMMENT_FIELD_NUMBER: _builtins.int
+    VALUE_FIELD_NUMBER: _builtins.int
+    WIN_CHANCE_FIELD_NUMBER: _builtins.int
+    MATCH_CHANCE_FIELD_NUMBER: _builtins.int
     match_id: _builtins.str
     """From the prompt."""
     seq: _builtins.int
@@ -527,6 +531,15 @@ class Answer(_message.Message):
     """A note for the log, of at most 1,024 bytes. Nobody else sees it until the
     match ends.
     """
+    value: _builtins.float
+    """The points that the bot expects from this game after its action, with the
+    cube's value counted in. It and the next two are logged, and hidden like the
+    comment. One that is not a number within its range is left out.
+    """
+    win_chance: _builtins.float
+    """Its chance of winning this game, from 0 to 1. A draw counts as half."""
+    match_chance: _builtins.float
+    """In a match to points: its chance of winning the match, from 0 to 1."""
     def __init__(
         self,
         *,
@@ -536,13 +549,29 @@ class Answer(_message.Message):
         action: _builtins.str = ...,
         failure: _builtins.str = ...,
         comment: _builtins.str = ...,
+        value: _builtins.float | None = ...,
+        win_chance: _builtins.float | None = ...,
+        match_chance: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "choice", b"choice", "failure", b"failure", "index", b"index"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_match_chance", b"_match_chance", "_value", b"_value", "_win_chance", b"_win_chance", "action", b"action", "choice", b"choice", "failure", b"failure", "index", b"index", "match_chance", b"match_chance", "value", b"value", "win_chance", b"win_chance"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["action", b"action", "choice", b"choice", "comment", b"comment", "failure", b"failure", "index", b"index", "match_id", b"match_id", "seq", b"seq"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_match_chance", b"_match_chance", "_value", b"_value", "_win_chance", b"_win_chance", "action", b"action", "choice", b"choice", "comment", b"comment", "failure", b"failure", "index", b"index", "match_chance", b"match_chance", "match_id", b"match_id", "seq", b"seq", "value", b"value", "win_chance", b"win_chance"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__match_chance: _TypeAlias = _typing.Literal["match_chance"]  # noqa: Y015
+    _WhichOneofArgType__match_chance: _TypeAlias = _typing.Literal["_match_chance", b"_match_chance"]  # noqa: Y015
+    _WhichOneofReturnType__value: _TypeAlias = _typing.Literal["value"]  # noqa: Y015
+    _WhichOneofArgType__value: _TypeAlias = _typing.Literal["_value", b"_value"]  # noqa: Y015
+    _WhichOneofReturnType__win_chance: _TypeAlias = _typing.Literal["win_chance"]  # noqa: Y015
+    _WhichOneofArgType__win_chance: _TypeAlias = _typing.Literal["_win_chance", b"_win_chance"]  # noqa: Y015
     _WhichOneofReturnType_choice: _TypeAlias = _typing.Literal["index", "action", "failure"]  # noqa: Y015
     _WhichOneofArgType_choice: _TypeAlias = _typing.Literal["choice", b"choice"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__match_chance) -> _WhichOneofReturnType__match_chance | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__value) -> _WhichOneofReturnType__value | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__win_chance) -> _WhichOneofReturnType__win_chance | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType_choice) -> _WhichOneofReturnType_choice | None: ...
 
 Global___Answer: _TypeAlias = Answer  # noqa: Y015

@@ -67,6 +67,7 @@ class TournamentPlan(_message.Message):
     SANDBOX_FIELD_NUMBER: _builtins.int
     LIMITS_FIELD_NUMBER: _builtins.int
     ON_FAILURE_FIELD_NUMBER: _builtins.int
+    JUDGE_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """Its name, of 1 to 40 characters."""
     variant: _builtins.str
@@ -121,6 +122,13 @@ class TournamentPlan(_message.Message):
     def limits(self) -> Global___Limits:
         """What a bot may use there."""
 
+    @_builtins.property
+    def judge(self) -> Global___Entrant:
+        """If set, this bot judges the luck of each match. The standings then have
+        figures with the luck taken out, and an SPRT tests those. A server runs no
+        judge but "expert".
+        """
+
     def __init__(
         self,
         *,
@@ -146,10 +154,11 @@ class TournamentPlan(_message.Message):
         sandbox: _builtins.bool = ...,
         limits: Global___Limits | None = ...,
         on_failure: _builtins.str = ...,
+        judge: Global___Entrant | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_max_decisions", b"_max_decisions", "_seed", b"_seed", "limits", b"limits", "max_decisions", b"max_decisions", "seed", b"seed"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_max_decisions", b"_max_decisions", "_seed", b"_seed", "judge", b"judge", "limits", b"limits", "max_decisions", b"max_decisions", "seed", b"seed"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_decisions", b"_max_decisions", "_seed", b"_seed", "bots", b"bots", "clock", b"clock", "concurrency", b"concurrency", "format", b"format", "illegal_limit", b"illegal_limit", "limits", b"limits", "matches", b"matches", "max_decisions", b"max_decisions", "metric", b"metric", "name", b"name", "no_show", b"no_show", "on_failure", b"on_failure", "paired", b"paired", "points", b"points", "random_opening", b"random_opening", "rounds", b"rounds", "rules", b"rules", "sandbox", b"sandbox", "seed", b"seed", "sprt", b"sprt", "trusted", b"trusted", "variant", b"variant"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_decisions", b"_max_decisions", "_seed", b"_seed", "bots", b"bots", "clock", b"clock", "concurrency", b"concurrency", "format", b"format", "illegal_limit", b"illegal_limit", "judge", b"judge", "limits", b"limits", "matches", b"matches", "max_decisions", b"max_decisions", "metric", b"metric", "name", b"name", "no_show", b"no_show", "on_failure", b"on_failure", "paired", b"paired", "points", b"points", "random_opening", b"random_opening", "rounds", b"rounds", "rules", b"rules", "sandbox", b"sandbox", "seed", b"seed", "sprt", b"sprt", "trusted", b"trusted", "variant", b"variant"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__max_decisions: _TypeAlias = _typing.Literal["max_decisions"]  # noqa: Y015
     _WhichOneofArgType__max_decisions: _TypeAlias = _typing.Literal["_max_decisions", b"_max_decisions"]  # noqa: Y015

@@ -16,6 +16,7 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from barpoint.v1 import game_pb2
 from barpoint.v1.event_pb2 import Acted, Event, Rolled
 from barpoint.v1.play_pb2 import PlayResponse, Prompt
+from barpoint_referee.match.notes import NO_NOTES, Notes
 from barpoint_referee.rules.game import Dice, Game
 from barpoint_referee.rules.position import BAR, OFF, RESERVE, SCORED_LAST, Position, Side
 
@@ -92,7 +93,7 @@ _ACTION, _POSITION_AFTER = _tag(Acted, "action"), _tag(Acted, "position")
 _seq = _part(Event, "seq")
 _who_acted = _part(Acted, "seat", "kind")
 _how_it_acted = _part(
-    Acted, "charged_ms", "by_referee", "comment", "cube", "thinking_ms", "stalled_ms"
+    Acted, "charged_ms", "by_referee", "cube", "thinking_ms", "stalled_ms", *Notes._fields
 )
 
 
@@ -111,7 +112,7 @@ class EventWriter:
 
     def __init__(self, match_id: str) -> None:
         self.seq = 0  # of the latest
-        self.has_comments = False
+        self.has_notes = False
         self._match_id = Event(match_id=match_id).SerializeToString()
         self._kinds: list[bytes] = []
 
@@ -131,21 +132,21 @@ class EventWriter:
         *,
         charged_ms: int = 0,
         by_referee: bool = False,
-        comment: str = "",
+        notes: Notes = NO_NOTES,
         thinking_ms: int = 0,
         stalled_ms: int = 0,
     ) -> None:
         """Add the Acted for an action that led from one moment of a game to the other."""
         cube = after.stakes.cube
         raised_to = cube.value if cube and cube != before.stakes.cube else 0
-        if comment:
-            self.has_comments = True
         acted = (
             _who_acted(before.seat, before.phase)
             + (_ACTION + _sized(action.encode()))
             + (_POSITION_AFTER + _sized_position(after.seen_by(before.seat)))
-            + _how_it_acted(charged_ms, by_referee, comment, raised_to, thinking_ms, stalled_ms)
+            + _how_it_acted(charged_ms, by_referee, raised_to, thinking_ms, stalled_ms, *notes)
         )
+        if notes is not NO_NOTES:
+            self.has_notes = True
         self._append(_ACTED + _sized(acted))
 
     def take(self, at_ms: int | None = None) -> list[bytes]:

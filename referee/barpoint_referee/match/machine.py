@@ -39,6 +39,7 @@ from barpoint_referee.match.answers import RESIGN, Refusal, read_answer
 from barpoint_referee.match.chance import Chance
 from barpoint_referee.match.clock import SeatClock
 from barpoint_referee.match.encoding import EventWriter
+from barpoint_referee.match.notes import Notes, notes_in
 from barpoint_referee.match.terms import Lineup, Terms, announcement
 from barpoint_referee.rules.game import DRAW, Dice, Game, GameResult, Phase, Stakes
 from barpoint_referee.rules.variant import Actions
@@ -130,9 +131,9 @@ class Match:
         return tuple(self._refusals)
 
     @property
-    def has_comments(self) -> bool:
-        """Whether any answer so far has had a comment."""
-        return self._events.has_comments
+    def has_notes(self) -> bool:
+        """Whether any answer so far has had a comment or a value."""
+        return self._events.has_notes
 
     def take_encoded_events(self, at_ms: int) -> list[bytes]:
         """The events since the last were taken, to store and send. `at_ms` counts from 1970."""
@@ -196,7 +197,7 @@ class Match:
         if isinstance(choice, Refusal):
             self.refuse(choice, now)
             return choice
-        self._accept(decision, choice, answer.comment, now, stalled_ms)
+        self._accept(decision, choice, notes_in(answer), now, stalled_ms)
         return None
 
     def refuse(self, refusal: Refusal, now: int) -> None:
@@ -320,7 +321,7 @@ class Match:
     # Transitions
 
     def _accept(
-        self, decision: Decision, choice: int | str, comment: str, now: int, stalled_ms: int
+        self, decision: Decision, choice: int | str, notes: Notes, now: int, stalled_ms: int
     ) -> None:
         seat, game, actions = decision.seat, decision.game, decision.actions
         clock = self._clocks[seat].stopped(now)
@@ -338,7 +339,7 @@ class Match:
             text,
             after,
             charged_ms=clock.charged_ms - decision.charged_ms,
-            comment=comment,
+            notes=notes,
             thinking_ms=clock.used_ms,
             stalled_ms=_logged(stalled_ms),
         )

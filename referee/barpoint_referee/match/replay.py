@@ -13,6 +13,7 @@ from barpoint_referee.match import wire
 from barpoint_referee.match.answers import RESIGN, Refusal, read_text
 from barpoint_referee.match.chance import SECRET_BYTES, Chance
 from barpoint_referee.match.machine import Decision, Match
+from barpoint_referee.match.notes import NO_NOTES, notes_in
 from barpoint_referee.match.terms import lineup_from, terms_from
 from barpoint_referee.rules.game import Dice
 from barpoint_referee.rules.variant import Actions
@@ -187,7 +188,9 @@ def _apply_presence(match: Match, presence: event_pb2.Presence) -> None:
 
 def _apply_action(match: Match, acted: event_pb2.Acted) -> None:
     decision = _restore_thinking(match, acted.seat, acted.charged_ms, acted.thinking_ms)
-    answer = play_pb2.Answer(seq=decision.seq, action=acted.action, comment=acted.comment)
+    answer = play_pb2.Answer(seq=decision.seq, action=acted.action)
+    if (notes := notes_in(acted)) is not NO_NOTES:
+        answer.MergeFrom(play_pb2.Answer(**notes._asdict()))
     if refusal := match.answer(acted.seat, answer, 0, acted.stalled_ms):
         raise _MismatchError(f"the action was not legal: {refusal.message}")
 

@@ -30,8 +30,15 @@ class SeatResult(NamedTuple):
     refusals: int = 0
 
 
+class Luck(NamedTuple):
+    """What chance gave seat 0 over a whole match, as a judge sees it."""
+
+    points: float
+    score: float | None  # in wins of the match; None if the judge gives no chances
+
+
 class MatchResult(NamedTuple):
-    """A finished match. It follows from the log alone."""
+    """A finished match. All but its luck follows from the log alone."""
 
     match_id: str
     seats: tuple[SeatResult, SeatResult]
@@ -41,6 +48,12 @@ class MatchResult(NamedTuple):
     round: int = 0
     slot: int = 0
     pair: int = 0
+    luck: Luck | None = None  # once it is judged, in a run that takes luck out
+
+    @property
+    def lacks_luck(self) -> bool:
+        """Whether a judge has yet to see it. A match that never began needs none."""
+        return self.luck is None and self.games > 0
 
     @property
     def winner(self) -> int | None:

@@ -59,6 +59,11 @@ class Stakes(NamedTuple):
     crawford: Crawford = Crawford.NOT_YET
     cube: Cube | None = None
 
+    @property
+    def cube_value(self) -> int:
+        """What a game's points are multiplied by."""
+        return self.cube.value if self.cube else 1
+
 
 class Game(NamedTuple):
     """A game at one moment. The position is as `seat`, who is to roll or act, sees it."""

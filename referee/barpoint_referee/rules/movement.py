@@ -267,6 +267,17 @@ def position_after(board: int, opponent: Side) -> Position:
     return Position(Side(board.to_bytes(SIDE_SIZE, "little")), opponent)
 
 
+def packed_positions(branches: list[Branch], opponent: Side) -> bytes:
+    """Each play's two sides. Making no Position of them saves a tenth of judging a roll."""
+    after_hits: dict[int, bytes] = {0: opponent}
+    sides: list[bytes] = []
+    for board in every_board(branches):
+        if (hits := board >> _HITS_SHIFT) not in after_hits:
+            after_hits[hits] = position_after(board, opponent).opponent
+        sides += (board & _PLACES_MASK).to_bytes(SIDE_SIZE, "little"), after_hits[hits]
+    return b"".join(sides)
+
+
 def write_play(play: Play) -> str:
     """A play's text: one step for each die, with `*` where it hits."""
     board, steps = play

@@ -54,6 +54,9 @@ class Plays(Actions):
         boards, opponent = movement.every_board(self._branches), self._position.opponent
         return [movement.position_after(board, opponent) for board in boards]
 
+    def packed_outcomes(self) -> bytes:
+        return movement.packed_positions(self._branches, self._position.opponent)
+
     def find(self, text: str) -> int:
         written = read_play(text, self._position, self._dice)
         reaching = movement.plays_to(written.you, self._branches)

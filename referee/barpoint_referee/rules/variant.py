@@ -67,6 +67,10 @@ class Actions(ABC):
         """Every action's outcome."""
         return [self.outcome(index) for index in range(len(self))]
 
+    def packed_outcomes(self) -> bytes:
+        """The same, as the bytes of one side after another."""
+        return b"".join(side for outcome in self.outcomes() for side in outcome)
+
 
 class Words(Actions):
     """A choice among a few words, none of which moves a checker."""
@@ -203,8 +207,12 @@ class Variant(ABC):
 
     def most_points(self, points: int) -> int:
         """What the worst defeat costs in one game of a match to `points`."""
+        return self.most_points_without_cube * self.highest_stakes(points).cube_value
+
+    @cached_property
+    def most_points_without_cube(self) -> int:
         winner, loser = Side.of({OFF: self.checkers}), Side.of({BAR: self.checkers})
-        return self.win_points(Position(winner, loser), self.highest_stakes(points))
+        return self.win_points(Position(winner, loser), Stakes())
 
     def read_position(self, text: str) -> Position:
         """The position that a text describes. Raises InputError if it cannot exist."""
@@ -226,6 +234,11 @@ class Variant(ABC):
             raise InputError(f"{self.name} needs dice, such as 3-1")
         if dice is not None and not self.has_dice:
             raise InputError(f"{self.name} is played without dice")
+        return self.before_a_turn(position)._replace(phase=Phase.MOVE, dice=dice)
+
+    def before_a_turn(self, position: Position) -> Game:
+        """A single game in which seat 0 is to roll in this position, or with no dice to move."""
         if self.is_over(position):
             raise InputError("the game is over in that position: a side has no checkers left")
-        return Game(position, 0, Phase.MOVE, self.next_stakes(Stakes(), (0, 0)), dice)
+        phase = Phase.ROLL if self.has_dice else Phase.MOVE
+        return Game(position, 0, phase, self.next_stakes(Stakes(), (0, 0)))

@@ -58,9 +58,12 @@ class Ratings:
         """A bot's lead, if just two have played. The score gives its lopsided interval."""
         if len(self._index) != 2:
             return None
-        low, high = map(_elo_of, score_interval(seen_by(bot, self._samples)))
+        low, high = map(_elo_of, self._score_interval(bot))
         own = self._index[bot]
         return Estimate(ELO * float(self._strengths[own] - self._strengths[1 - own]), low, high)
+
+    def _score_interval(self, bot: str) -> tuple[float, float]:
+        return score_interval(seen_by(bot, self._samples))
 
     def _residuals(self) -> tuple[Vector, Vector]:
         """Each sample's score less the expected one, and its weight in the fit."""

@@ -35,11 +35,16 @@ def was_played(result: MatchResult) -> bool:
 
 
 def samples_of(results: Iterable[MatchResult]) -> Samples:
+    return Counter(map(sample_of, in_samples(results)))
+
+
+def in_samples(results: Iterable[MatchResult]) -> Iterable[list[MatchResult]]:
+    """The matches that were played, each alone or with the other of its pair."""
     together: dict[object, list[MatchResult]] = {}
     for result in filter(was_played, results):
         key = (result.round, result.pair) if result.pair else result.match_id
         together.setdefault(key, []).append(result)
-    return Counter(map(sample_of, together.values()))
+    return together.values()
 
 
 def seen_by(bot: str, samples: Samples) -> Samples:

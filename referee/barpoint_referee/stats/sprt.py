@@ -5,15 +5,16 @@ import re
 from typing import NamedTuple
 
 from barpoint_referee.errors import InputError, quoted, unknown
-from barpoint_referee.match.results import MatchResult
+from barpoint_referee.match.results import Luck, MatchResult
+from barpoint_referee.stats.luck import LEAST_SURPRISE_IN_POINTS, LEAST_SURPRISE_IN_SCORE, Adjusted
 from barpoint_referee.stats.samples import Sample, sample_of, was_played
+from barpoint_referee.stats.sums import PairSums
 
 ERROR_RATE = 0.05  # of each kind
 BOUND = math.log((1 - ERROR_RATE) / ERROR_RATE)
 WINS, POINTS = "wins", "points"
 _LARGEST = {WINS: 1000, POINTS: 100}
-# The least that an imagined pair lies from the mean: in score, and in points a game.
-_LEAST_SURPRISE = {WINS: 0.5, POINTS: 1.0}
+_LEAST_SURPRISE = {WINS: LEAST_SURPRISE_IN_SCORE, POINTS: LEAST_SURPRISE_IN_POINTS}
 _FEWEST_PAIRS = 8
 
 
@@ -41,34 +42,18 @@ def read_hypotheses(text: str, metric: str = "") -> Hypotheses:
     return Hypotheses(low, high, metric)
 
 
-class PairSums(NamedTuple):
-    """Sums over the pairs so far. A pair's size is its matches or its games, by the metric."""
-
-    next_slot: int = 1
-    pairs: int = 0
-    gain: float = 0.0  # how far the bot is ahead of an even result
-    size: float = 0.0
-    gain_squared: float = 0.0
-    gain_by_size: float = 0.0
-    size_squared: float = 0.0
-    biggest_gain: float = 0.0
-
-    def plus(self, gain: float, size: int) -> "PairSums":
-        return self._replace(
-            pairs=self.pairs + 1,
-            gain=self.gain + gain,
-            size=self.size + size,
-            gain_squared=self.gain_squared + gain * gain,
-            gain_by_size=self.gain_by_size + gain * size,
-            size_squared=self.size_squared + size * size,
-            biggest_gain=max(self.biggest_gain, abs(gain)),
-        )
-
-
 class Sprt:
     """One test. It takes pairs in the order of the schedule, so quick matches cannot bias it."""
 
-    def __init__(self, hypotheses: Hypotheses, bot: str, sums: PairSums | None = None) -> None:
+    def __init__(
+        self,
+        hypotheses: Hypotheses,
+        bot: str,
+        sums: PairSums | None = None,
+        adjusted: Adjusted | None = None,
+    ) -> None:
+        """Given the tie's `adjusted` sums over the same pairs, it takes the luck out."""
+        self.adjusted = adjusted
         self.hypotheses = hypotheses
         self.sums = sums or PairSums()
         self._bot = bot
@@ -93,26 +78,29 @@ class Sprt:
         return "H1" if llr > 0 else "H0"
 
     def add(self, result: MatchResult) -> None:
+        if self.adjusted and result.lacks_luck:
+            return
         self._waiting[result.slot] = result
         while {slot := self.sums.next_slot, slot + 1} <= self._waiting.keys() and not self.verdict:
             pair = [self._waiting.pop(slot), self._waiting.pop(slot + 1)]
             self.sums = self.sums._replace(next_slot=slot + 2)
             if all(map(was_played, pair)):
-                self._observe(sample_of(pair).seen_by(self._bot))
+                self._observe(sample_of(pair).seen_by(self._bot), self._luck_in(pair))
+            self.adjusted = self.adjusted and self.adjusted.after(pair)
 
-    def _observe(self, pair: Sample) -> None:
+    def _luck_in(self, pair: list[MatchResult]) -> Luck:
+        return self.adjusted.weighted_luck(self._bot, pair) if self.adjusted else Luck(0, 0)
+
+    def _observe(self, pair: Sample, luck: Luck) -> None:
         if self.hypotheses.metric == WINS:
-            self.sums = self.sums.plus(pair.score - pair.matches / 2, pair.matches)
+            gain = pair.score - pair.matches / 2 - (luck.score or 0)
+            self.sums = self.sums.plus(gain, pair.matches)
         elif pair.games:  # both matches may have been forfeited before they began
-            self.sums = self.sums.plus(pair.lead, pair.games)
+            self.sums = self.sums.plus(pair.lead - luck.points, pair.games)
 
     def _squares_about(self, lead: float) -> float:
         """The pairs' squared distances from what this lead predicts."""
         metric, sums = self.hypotheses.metric, self.sums
         mean = 1 / (1 + 10 ** (-lead / 400)) - 0.5 if metric == WINS else lead
-        ratio = sums.gain / sums.size
-        scatter = sums.gain_squared - ratio * (2 * sums.gain_by_size - ratio * sums.size_squared)
         offset = (sums.gain - mean * sums.size) ** 2 / sums.pairs
-        # Two imagined pairs keep a run of equal results from looking like certainty.
-        imagined = max(sums.biggest_gain, _LEAST_SURPRISE[metric] * sums.size / sums.pairs)
-        return scatter + offset + 2 * imagined**2
+        return sums.scatter + offset + sums.imagined_scatter(_LEAST_SURPRISE[metric])

@@ -16,7 +16,13 @@ _ADVICE = {"H1": "If it is a change, keep it.", "H0": "If it is a change, leave 
 
 
 def conclude(
-    plan: Plan, tally: Tally, elo: Estimate | None, test: Sprt | None, replaced: Container[str]
+    plan: Plan,
+    tally: Tally,
+    elo: Estimate | None,
+    test: Sprt | None,
+    replaced: Container[str],
+    *,
+    adjusted_elo: Estimate | None = None,
 ) -> str:
     """The finding, then any reason to doubt it. `elo` is the first bot's lead.
 
@@ -31,12 +37,13 @@ def conclude(
     sentences = []
     if test and test.verdict:
         sentences.append(_verdict(first, second, test))
-        if not (warning or changed):
-            sentences.append(_ADVICE[test.verdict])
+        sentences += [] if warning or changed else [_ADVICE[test.verdict]]
     elif test:
         sentences.append("No verdict yet." if warning else _no_verdict(first, second, test))
     elif not warning:
-        sentences.append(_of_rating(first, second, played, elo))
+        sentences.append(_of_rating(first, second, played, adjusted_elo or elo))
+    if sentences and (test.adjusted if test else adjusted_elo):
+        sentences[0] = f"With the luck taken out: {sentences[0]}"
     if warning:
         sentences.append(warning)
     elif _forfeits(plan, tally):

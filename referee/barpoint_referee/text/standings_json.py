@@ -5,7 +5,9 @@ from typing import Any
 
 from barpoint_referee.match.wire import time_text
 from barpoint_referee.stats import sprt
+from barpoint_referee.stats.adjusted_ratings import AdjustedRatings
 from barpoint_referee.stats.intervals import Estimate
+from barpoint_referee.stats.luck import Adjusted, variance_left
 from barpoint_referee.stats.ratings import Ratings, points_per_game
 from barpoint_referee.stats.samples import Samples
 from barpoint_referee.text import conclusion
@@ -36,6 +38,8 @@ def standings(ledger: Ledger) -> Document:
     """The document that `--json` prints."""
     plan, total = ledger.plan, total_of(tie.tally for tie in ledger.ties)
     ratings = Ratings(plan.bots, total.samples)
+    ties = [(tie.bots, tie.tally.adjusted) for tie in ledger.ties if tie.tally.adjusted]
+    adjusted = AdjustedRatings(plan.bots, ties) if plan.judge else None
     scores = {tie: _scores(ledger, tie) for tie in ledger.ties}
     document = {
         "name": plan.name,
@@ -50,7 +54,7 @@ def standings(ledger: Ledger) -> Document:
         "remaining": remaining_matches(ledger),
         "decisions": sum(total.count(bot, "decisions") for bot in plan.bots),
         "endings": dict(total.endings.most_common()),
-        "bots": _bots(ledger, total, ratings),
+        "bots": _bots(ledger, total, ratings, adjusted),
         "crosstable": _crosstable(ledger, scores),
         "bracket": bracket(plan.bots) if plan.format is Format.KNOCKOUT else None,
         "round_count": plan.rounds,
@@ -68,14 +72,49 @@ def standings(ledger: Ledger) -> Document:
         "sprt": _sprt(ledger.sprt) if ledger.sprt else None,
         "comparison": None,
     }
+    if plan.judge:
+        document["luck"] = _luck(plan.judge.name, [sums for _, sums in ties])
     if len(plan.bots) == 2:
-        elo = ratings.head_to_head(plan.bots[0])
-        sentence = conclusion.conclude(plan, total, elo, ledger.sprt, ledger.replaced)
-        document["comparison"] = {**interval_fields("elo", elo, 1), "conclusion": sentence}
+        document["comparison"] = _comparison(ledger, total, ratings, adjusted)
     return document
 
 
-def _bots(ledger: Ledger, total: Tally, ratings: Ratings) -> list[Document]:
+def _comparison(
+    ledger: Ledger, total: Tally, ratings: Ratings, adjusted: AdjustedRatings | None
+) -> Document:
+    first = ledger.plan.bots[0]
+    elo, adjusted_elo = (
+        ratings.head_to_head(first),
+        adjusted.head_to_head(first) if adjusted else None,
+    )
+    sentence = conclusion.conclude(
+        ledger.plan, total, elo, ledger.sprt, ledger.replaced, adjusted_elo=adjusted_elo
+    )
+    without_luck = interval_fields("adjusted_elo", adjusted_elo, 1) if adjusted else {}
+    return {**interval_fields("elo", elo, 1), **without_luck, "conclusion": sentence}
+
+
+def _luck(judge: str, ties: list[Adjusted]) -> Document:
+    in_score = None if any(t.lacks_score for t in ties) else variance_left(t.score for t in ties)
+    in_points = variance_left(tie.points for tie in ties)
+    return {
+        "judge": judge,
+        "score_variance_left": in_score and round(in_score, 4),
+        "points_variance_left": in_points and round(in_points, 4),
+    }
+
+
+def _without_luck(bot: str, adjusted: AdjustedRatings, most_points: int) -> Document:
+    points = adjusted.points_per_game(bot, most_points)
+    return {
+        **interval_fields("adjusted_elo", adjusted.of(bot), 1),
+        **interval_fields("adjusted_points_per_game", points, 3),
+    }
+
+
+def _bots(
+    ledger: Ledger, total: Tally, ratings: Ratings, adjusted: AdjustedRatings | None
+) -> list[Document]:
     counts = counts_by_bot(ledger, total)
     own: dict[str, Samples] = defaultdict(Counter)
     for sample, times in total.samples.items():
@@ -96,6 +135,7 @@ def _bots(ledger: Ledger, total: Tally, ratings: Ratings) -> list[Document]:
             "replaced": bot in ledger.replaced,
             **interval_fields("elo", ratings.of(bot), 1),
             **interval_fields("points_per_game", points_per_game(bot, own[bot], most), 3),
+            **(_without_luck(bot, adjusted, most) if adjusted else {}),
         }
         for bot in ledger.plan.bots
     ]
@@ -132,7 +172,7 @@ def _sprt(test: sprt.Sprt) -> Document:
     low, high, metric = test.hypotheses
     scale = "logistic Elo" if metric == sprt.WINS else "points a game"
     return {
-        "model": f"normal GSPRT on pairs, in {scale}",
+        "model": f"normal GSPRT on pairs, in {scale}{', without luck' if test.adjusted else ''}",
         "metric": metric,
         "e0": low,
         "e1": high,

@@ -8,7 +8,9 @@ from typing import NamedTuple
 from barpoint.v1 import game_pb2, tournament_pb2
 from barpoint_referee.match import wire
 from barpoint_referee.match.results import MatchResult
-from barpoint_referee.stats.sprt import PairSums, Sprt
+from barpoint_referee.stats.luck import Adjusted
+from barpoint_referee.stats.sprt import Sprt
+from barpoint_referee.stats.sums import PairSums
 from barpoint_referee.tournament.plan import Plan
 from barpoint_referee.tournament.rulings import AmendedPlan, outdate_subtotals
 from barpoint_referee.tournament.schedule import Fixture, Format, Round
@@ -54,9 +56,13 @@ class Ledger(AmendedPlan):
         self._enter(itertools.chain(subtotals.loose, results))
 
     def subtotals(self) -> Subtotals:
-        """All the results so far."""
+        """All the results so far, but for any that await their judge."""
         settled = {tie: tie.settled_slots(paired=self.plan.paired) for tie in self.ties}
-        loose = (result for tie, result in self._entered if result.slot not in settled[tie])
+        loose = (
+            result
+            for tie, result in self._entered
+            if result.slot not in settled[tie] and not (self.plan.judge and result.lacks_luck)
+        )
         return Subtotals(
             len(self.rulings),
             [tie.tally_through(slots) for tie, slots in settled.items()],
@@ -68,7 +74,9 @@ class Ledger(AmendedPlan):
     def sprt(self) -> Sprt | None:
         if self.plan.sprt is None:
             return None
-        test = Sprt(self.plan.sprt, self.plan.bots[0], self._pairs)
+        so_far = self.ties[0].subtotal.adjusted if self.ties else None
+        adjusted = (so_far or Adjusted()) if self.plan.judge else None
+        test = Sprt(self.plan.sprt, self.plan.bots[0], self._pairs, adjusted)
         for result in self.ties[0].results.values() if self.ties else ():
             test.add(result)
         return test
@@ -86,6 +94,8 @@ class Ledger(AmendedPlan):
     @property
     def finished(self) -> bool:
         few_left = len(self.plan.bots) - len(self.withdrawn) < 2
+        if self.plan.judge and any(tie.awaits_judge for tie in self.ties):
+            return False
         return self.all_played and (few_left or len(self.rounds) == self.plan.rounds)
 
     def unplayed(self, tie: TieAccount) -> int:
@@ -176,7 +186,9 @@ class Ledger(AmendedPlan):
             first, first_decider = number * matches + 1, after_all + number * DECIDERS
             slots = range(first, first + matches)
             deciders = range(first_decider, first_decider + most_deciders)
-            yield TieAccount(each_round.number, tie, slots, deciders, self._overruled)
+            yield TieAccount(
+                each_round.number, tie, slots, deciders, self._overruled, bool(self.plan.judge)
+            )
 
     def _as_awarded(self, result: MatchResult) -> MatchResult:
         winner = self.awards.get(result.match_id)

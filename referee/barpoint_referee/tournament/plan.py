@@ -58,6 +58,11 @@ class Plan:
         return set(self.bots) - self.remote
 
     @property
+    def judge(self) -> tournament_pb2.Entrant | None:
+        """Of the luck, if that is to be taken out."""
+        return self.message.judge if self.message.HasField("judge") else None
+
+    @property
     def digests(self) -> dict[str, str]:
         """Of the started bots that have files."""
         return {bot.name: bot.digest for bot in self.message.bots if bot.digest}
@@ -92,6 +97,8 @@ def read_plan(message: tournament_pb2.TournamentPlan) -> Plan:
         raise PlanError("metric", "a metric is what an SPRT tests: give sprt too")
     if sprt and (len(bots) > 2 or chosen in (Format.SWISS, Format.KNOCKOUT)):
         raise PlanError("sprt", "an SPRT compares two bots, in a round-robin or a gauntlet")
+    if message.HasField("judge"):
+        under("judge", limits.check_name, message.judge.name, "the judge")
     remote = frozenset(bot.name for bot in message.bots if bot.spec in ("", REMOTE))
     if terms.variant.has_dice and not message.trusted:
         _check_dice_are_hidden(message, all_sandboxed=message.sandbox and not remote)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar, Generic, TypeVar
 
-from barpoint.v1 import tournament_pb2
+from barpoint.v1 import game_pb2, tournament_pb2
 from barpoint_referee import limits
 from barpoint_referee.errors import InputError, quoted
 from barpoint_referee.match.clock import read_clock
@@ -17,6 +17,8 @@ from barpoint_referee.tournament.plan import Plan, read_no_show
 from barpoint_referee.tournament.schedule import Format, Round
 
 Fields = TypeVar("Fields")
+
+_PLAYED_OUT = (game_pb2.ENDING_NORMAL, game_pb2.ENDING_MAX_DECISIONS)
 
 
 class AmendedPlan:
@@ -170,6 +172,11 @@ class _Rematch(_Kind[tournament_pb2.RematchRuling]):
         for result in found:
             if gone := amended.withdrawn.intersection(seat.bot for seat in result.seats):
                 raise InputError(f"{quoted(min(gone))} is withdrawn, so it cannot play again")
+            if amended.plan.judge and result.ending in _PLAYED_OUT:
+                raise InputError(
+                    f"match {result.match_id} was played out, and to drop it for its result would "
+                    "bias the figures without luck: award it, or replay all of a bot's matches"
+                )
         found = found or self._matches_of_bot(amended, results)
         self.fields.match_ids[:] = dict.fromkeys(result.match_id for result in found)
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from barpoint.v1 import game_pb2
 from barpoint_referee.match import wire
 from barpoint_referee.match.results import MatchResult
+from barpoint_referee.stats.luck import Adjusted
 from barpoint_referee.stats.samples import Samples, samples_of, was_played
 
 _FAULTS = {
@@ -33,6 +34,7 @@ class Tally:
     counts: dict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))  # by bot
     samples: Samples = field(default_factory=Counter)
     shapes: list[Shape] = field(default_factory=list)
+    adjusted: Adjusted | None = None  # of one tie, in a run that takes luck out
 
     @property
     def matches(self) -> int:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from barpoint_referee.match.results import MatchResult
+from barpoint_referee.stats.luck import Adjusted
 from barpoint_referee.stats.samples import score_of
 from barpoint_referee.tournament.schedule import Tie
 from barpoint_referee.tournament.tally import Tally, tally_of, total_of
@@ -21,6 +22,7 @@ class TieAccount:
     slots: range
     decider_slots: range
     overruled: Container[str]  # the matches whose result an award has changed
+    takes_luck_out: bool = False
     subtotal: Tally = field(default_factory=Tally)
     results: dict[int, MatchResult] = field(default_factory=dict)  # by slot
 
@@ -50,6 +52,10 @@ class TieAccount:
                 return slots[:length]
         return slots
 
+    @property
+    def awaits_judge(self) -> bool:
+        return any(map(self._awaits_judge, self.results))
+
     def has_result(self, slot: int) -> bool:
         return slot in self.results or slot < self._first_open_slot
 
@@ -63,9 +69,9 @@ class TieAccount:
         return self.bots.second if bot == self.bots.first else self.bots.first
 
     def settled_slots(self, *, paired: bool) -> range:
-        """Its first slots, up to the first that has no result, and with no half of a pair."""
+        """Its first slots, up to one with no result or no luck, and with no half of a pair."""
         end = self._first_open_slot
-        while end in self.slots and end in self.results:
+        while end in self.slots and end in self.results and not self._awaits_judge(end):
             end += 1
         half_a_pair = paired and (end - self.slots.start) % 2
         return range(self.slots.start, end - half_a_pair)
@@ -84,7 +90,13 @@ class TieAccount:
         if not results:
             return self.subtotal
         latest = tally_of(results, self.overruled)
-        return total_of([self.subtotal, latest]) if self.subtotal.endings else latest
+        tally = total_of([self.subtotal, latest]) if self.subtotal.endings else latest
+        if self.takes_luck_out:
+            tally.adjusted = (self.subtotal.adjusted or Adjusted()).after(results)
+        return tally
+
+    def _awaits_judge(self, slot: int) -> bool:
+        return self.takes_luck_out and self.results[slot].lacks_luck
 
     @cached_property
     def _first_open_slot(self) -> int:

@@ -2,11 +2,12 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator, Callable, Collection
 from pathlib import Path
 
 import structlog
 
+from barpoint_client.builtin import expert
 from barpoint_client.specs import BUILT_IN_NAMES, read_spec
 from barpoint_referee.errors import InputError
 from barpoint_server.bots.registry import ProcessRegistry
@@ -14,27 +15,44 @@ from barpoint_server.bots.supervisor import Supervisor
 from barpoint_server.live.lobby import Matchmaker, Priority
 from barpoint_server.live.referee import Referee
 from barpoint_server.support.process import memory_limit, usable_cpus
+from barpoint_server.support.tasks import first_of, until
 
 log = structlog.get_logger()
 
-# Each with the most matches that it plays at once. `search` takes a process for each.
+# Each with the most matches that it plays at once. The others take a process for each.
 _MATCHES_ON_ONE_STREAM = {"random": 1024, "greedy": 64}
 _SEARCH_BYTES = 24 * 2**20  # of one process. Together they may take half of the memory.
 _SEARCH_PROCESSES = max(2, min(4 * usable_cpus(), memory_limit() // 2 // _SEARCH_BYTES))
-MOST_MATCHES = {**_MATCHES_ON_ONE_STREAM, "search": _SEARCH_PROCESSES}
+_EXPERT_PROCESSES = max(2, _SEARCH_PROCESSES // 4)  # each is three times as large
+MOST_MATCHES = {
+    **_MATCHES_ON_ONE_STREAM,
+    "search": _SEARCH_PROCESSES,
+    expert.NAME: _EXPERT_PROCESSES,
+}
 _RETRY_SECONDS = 5
+_GIVE_WAY_SECONDS = 1
 
 
 class BuiltInOpponents(Matchmaker):
-    """The processes of `random`, `greedy` and `search` on a server."""
+    """The processes of `random`, `greedy`, `search` and `expert` on a server."""
 
     priority = Priority.SOUGHT
 
-    def __init__(self, referee: Referee, log_dir: Path) -> None:
+    def __init__(self, referee: Referee, log_dir: Path, is_entrants: Callable[[str], bool]) -> None:
+        """`is_entrants` tells whether a token or a tournament holds a name."""
+        self._is_entrants = is_entrants
         self._referee = referee
         self._log_dir = log_dir
-        self._wanted = {name: asyncio.Event() for name in BUILT_IN_NAMES}
+        self._wanted = {name: asyncio.Event() for name in MOST_MATCHES}
         referee.lobby.add_matchmaker(self)
+
+    def offers(self, bot: str) -> bool:
+        """Other bots had the name `expert` first, and one that has it keeps it."""
+        if bot != expert.NAME:
+            return bot in BUILT_IN_NAMES
+        lobby = self._referee.lobby
+        streams = lobby.streams(lobby.connected_as(bot) or bot)
+        return not self._is_entrants(bot) and all(stream.process for stream in streams)
 
     def want(self, bot: str) -> None:
         """A match needs this bot, and it has no room."""
@@ -42,12 +60,12 @@ class BuiltInOpponents(Matchmaker):
 
     def offer(self, bots: Collection[str]) -> None:
         for bot in bots:
-            if bot in self._wanted and self._referee.seats.is_waiting_for(bot):
+            if self.offers(bot) and self._referee.seats.is_waiting_for(bot):
                 self.want(bot)
 
     @contextlib.asynccontextmanager
     async def running(self, registry: ProcessRegistry) -> AsyncIterator[None]:
-        tasks = [asyncio.create_task(self._supervise(name, registry)) for name in BUILT_IN_NAMES]
+        tasks = [asyncio.create_task(self._supervise(name, registry)) for name in MOST_MATCHES]
         try:
             yield
         finally:
@@ -63,14 +81,23 @@ class BuiltInOpponents(Matchmaker):
                     await self._meet_demand(bot, supervisor)
             except InputError as error:
                 log.error("a built-in bot failed", bot=bot, cause=str(error))
-            await asyncio.sleep(_RETRY_SECONDS)
-            self.want(bot)
+                await asyncio.sleep(_RETRY_SECONDS)
+                self.want(bot)
 
     async def _meet_demand(self, bot: str, supervisor: Supervisor) -> None:
+        """Until an entrant has its name, and its last match is over."""
+        lobby, wanted = self._referee.lobby, self._wanted[bot]
+
+        def must_give_way() -> bool:
+            is_idle = supervisor.processes and not any(s.matches for s in lobby.streams(bot))
+            return bool(is_idle) and not self.offers(bot)
+
         while True:
-            await self._wanted[bot].wait()
-            if not any(stream.room > 0 for stream in self._referee.lobby.streams(bot)):
+            await first_of(wanted.wait(), until(must_give_way, _GIVE_WAY_SECONDS))
+            if not wanted.is_set():
+                return
+            if self.offers(bot) and not any(stream.room > 0 for stream in lobby.streams(bot)):
                 one_more = min(supervisor.processes + 1, MOST_MATCHES[bot])
                 supervisor.make_room(_MATCHES_ON_ONE_STREAM.get(bot, one_more))
-            self._wanted[bot].clear()
+            wanted.clear()
             await supervisor.ready()

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from barpoint.v1 import event_pb2, game_pb2
 from barpoint_referee.errors import InputError
 from barpoint_referee.match.machine import Match
+from barpoint_referee.match.notes import hide_notes
 from barpoint_referee.match.replay import replay
 from barpoint_referee.rules.game import Game
 from barpoint_referee.rules.notation import read_dice
@@ -60,8 +61,8 @@ def question_in_log(events: list[event_pb2.Event], seq: int) -> Question:
             f"no decision was open after event {seq}: `barpoint replay` shows the seqs"
         )
     for event in history:
-        if event.acted.comment and event.acted.seat != match.decision.seat:
-            event.acted.ClearField("comment")
+        if event.acted.seat != match.decision.seat:
+            hide_notes(event)
     return Question(match.terms.variant, match.decision.game, match, history)
 
 

@@ -19,7 +19,7 @@ DEFAULT_LOG_DIR = Path("barpoint-logs")
 
 VARIANT_HELP = f"One of {', '.join(VARIANTS)}."
 _SPECS = (
-    "[NAME=]SPEC. The specs are random, greedy, search, gnubg[:PLIES], FILE.py, "
+    "[NAME=]SPEC. The specs are random, greedy, search, expert[:LEVEL], gnubg[:PLIES], FILE.py, "
     "a folder, a .zip or .tar.gz of one, a source file, cmd:COMMAND"
 )
 MATCH_HELP = "A match's id, the start of it, or last."
@@ -93,6 +93,15 @@ Cluster = Annotated[
 ]
 Cores = Annotated[
     str | None, Option(metavar="N|auto", help="Play on this many cores, with a worker on each.")
+]
+Judge = Annotated[
+    str | None,
+    Option(
+        metavar="BOT", help="expert, gnubg, or any bot that gives its values. [default: expert]"
+    ),
+]
+Luck = Annotated[
+    bool, Option("--luck", help="Also give the figures with the luck of the dice taken out.")
 ]
 Sandbox = Annotated[
     bool, Option("--sandbox", help="Keep the bots from your files and the network, with limits.")

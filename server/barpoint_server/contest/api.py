@@ -8,7 +8,7 @@ from typing import Any
 from barpoint.v1 import contest_pb2
 from barpoint.v1.contest_pb2 import BotOutput, LadderRating, Submission
 from barpoint.v1.tournament_pb2 import TournamentPlan
-from barpoint_client.specs import BUILT_IN_NAMES
+from barpoint_client.specs import is_built_in
 from barpoint_referee.contest.final import crowding
 from barpoint_referee.contest.plan import UPLOADED
 from barpoint_referee.contest.state import ContestState, Version, timestamp
@@ -253,8 +253,8 @@ def make_plan_public(plan: TournamentPlan) -> None:
     plan.ClearField("seed")
     if plan.limits.python:
         plan.limits.ClearField("python")
-    for bot in plan.bots:
-        if bot.spec not in ("", REMOTE, UPLOADED, *BUILT_IN_NAMES):
+    for bot in [*plan.bots, plan.judge]:
+        if bot.spec not in ("", REMOTE, UPLOADED) and not is_built_in(bot.spec):
             bot.spec = "the host's own"
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from barpoint.v1 import contest_pb2
-from barpoint_client.specs import BUILT_IN_NAMES, BotSpec, Kind
+from barpoint_client.specs import BotSpec, Kind, is_built_in
 from barpoint_referee.contest.plan import ContestPlan
 from barpoint_referee.errors import InputError, quoted
 from barpoint_server.bots.builds import is_folder
@@ -63,7 +63,7 @@ async def check_file(file: ContestFile, store: ContestStore, worker: Connect) ->
     stored = await asyncio.to_thread(lambda: store.state().plan if store.exists() else None)
     tried, code = list(stored.message.ladder.bots) if stored else [], {}
     for spec, entrant in zip(file.baselines, plan.message.ladder.bots, strict=True):
-        if entrant in tried or spec.text in BUILT_IN_NAMES:
+        if entrant in tried or is_built_in(spec.text):
             continue
         if has_folder := is_folder(spec, plan.sandbox is not None):
             upload = await asyncio.to_thread(read_upload, spec.path, "", 0)

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field
 
 from barpoint.v1 import contest_pb2
 from barpoint.v1.tournament_pb2 import Entrant, Limits, TournamentPlan
-from barpoint_client.specs import BUILT_IN_NAMES, BotSpec, Kind, read_spec
+from barpoint_client.specs import BUILT_IN_NAMES, BotSpec, Kind, is_built_in, read_spec
 from barpoint_referee.contest.plan import (
     CLOSED,
     ENTRIES,
@@ -72,6 +72,7 @@ class _Keys(TermsKeys, GameKeys):
     sign_up: _Word = Field(CLOSED, description='"closed", "open" or "code"')
     code: str = Field("", description="text in quotes")
     deadline: Any = None
+    analysis: bool = Field(False, description="true or false")
     baselines: dict[str, Any] = Field({}, description='a table, with lines like novice = "random"')
     limits: dict[str, Any] = Field({}, description='a table, with lines like memory = "512M"')
     marks: dict[str, Any] = Field({}, description="a table, with the line matches = 200")
@@ -128,6 +129,7 @@ class _Reader:
             entry=keys.entry,
             sign_up=keys.sign_up,
             code=keys.code,
+            analysis=keys.analysis,
             deadline=None if keys.deadline is None else timestamp(_deadline_ms(keys.deadline)),
             ladder=TournamentPlan(bots=entrants, **terms),
             final=_final(final, terms, variant),
@@ -196,7 +198,7 @@ class _Reader:
     def _read_baseline(self, text: str) -> BotSpec:
         if text.strip().lower() in (Kind.REMOTE.value, Kind.HUMAN.value):
             raise InputError("a baseline must be a bot that Barpoint can start")
-        if text.strip().lower() not in BUILT_IN_NAMES and text.strip():
+        if text.strip() and not is_built_in(text):
             with contextlib.suppress(InputError):  # it is no path, or none from this folder
                 spec = read_spec(f"{self._folder}/{text.strip()}")
                 if spec.path != self._folder:
@@ -210,7 +212,7 @@ def _misplaced(key: str) -> str | None:
         return f"{key} does not belong in a table: move it above the first [table]"
     if tables := [f"[{name}]" for name, model in _TABLES.items() if key in model.model_fields]:
         return f"{key} belongs under {' or '.join(tables)}"
-    if key in ("bots", "sandbox", "on_failure", "sprt", "metric"):
+    if key in ("bots", "sandbox", "on_failure", "sprt", "metric", "luck", "judge"):
         return f"a contest has no {key}: that is a tournament's key"
     return None
 

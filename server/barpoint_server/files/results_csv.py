@@ -12,19 +12,22 @@ _COLUMNS = (
     *("timeouts", "illegal_answers", "crashes", "no_shows"),
     *("decisions", "thinking_ms", "withdrawn", "digest", "replaced", "failure"),
 )
+_WITHOUT_LUCK = [
+    f"adjusted_{key}{end}" for key in ("elo", "points_per_game") for end in ("", "_low", "_high")
+]
 _MARK_COLUMNS = ("verdict", "wins", "draws", "losses", "score_low", "score_high")
 _FORMULA_STARTS = (*"=+-@\t\r\n", *"\uff1d\uff0b\uff0d\uff20")  # the last four are full-width
 
 
 def write_standings(standings: dict[str, Any]) -> str:
     """One row a bot, best first."""
-    rows = []
+    rows, columns = [], [*_COLUMNS, *(_WITHOUT_LUCK if "luck" in standings else ())]
     for bot in sorted(standings["bots"], key=lambda bot: bot["rank"]):
         # An older server's standings have no digest, replaced or failure.
         row = bot | {key: bot.get(key) or "" for key in ("name", "digest", "failure")}
         row |= {flag: str(bot.get(flag, False)).lower() for flag in ("withdrawn", "replaced")}
-        rows.append([row[column] for column in _COLUMNS])
-    return _write(_COLUMNS, rows)
+        rows.append([row[column] for column in columns])
+    return _write(columns, rows)
 
 
 def write_marks(marks: dict[str, Any]) -> str:
@@ -56,14 +59,14 @@ def _write(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     if is_plain:
         text.write(",".join(header) + "\n")
     else:
-        writer.writerow(map(_as_text, header))
-    writer.writerows(map(_as_text, row) for row in rows)
+        writer.writerow(map(as_text, header))
+    writer.writerows(map(as_text, row) for row in rows)
     written = text.getvalue()
     # Excel garbles accents without a byte order mark, which some scripts would trip over.
     return written if written.isascii() else "\ufeff" + written
 
 
-def _as_text(cell: object) -> object:
+def as_text(cell: object) -> object:
     """An apostrophe keeps a spreadsheet from taking a name for a formula."""
     if not isinstance(cell, str):
         return cell

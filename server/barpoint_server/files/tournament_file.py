@@ -10,11 +10,12 @@ from barpoint.v1.tournament_pb2 import Limits, TournamentPlan
 from barpoint_client.specs import BotSpec, Kind
 from barpoint_referee.errors import InputError
 from barpoint_referee.rules.variant import Variant
-from barpoint_referee.tournament.plan import Plan, PlanError, read_plan, usual_opening
+from barpoint_referee.tournament.plan import Plan, PlanError, read_plan, under, usual_opening
 from barpoint_referee.tournament.sandbox_limits import LimitError, read_limits
 from barpoint_server.bots.builds import entrant_of
 from barpoint_server.files.bot_table import read_bot_table, refuse_settings_among_bots
 from barpoint_server.files.hand_ins import read_hand_ins
+from barpoint_server.files.judges import judge_of_luck
 from barpoint_server.files.toml_keys import (
     GameKeys,
     SandboxKeys,
@@ -41,6 +42,8 @@ class _Keys(ScheduleKeys, TermsKeys, GameKeys):
         "", description='two numbers, as in "0,10" or [0, 10]'
     )
     metric: str = Field("", description='"wins" or "points"')
+    luck: bool = Field(False, description="true or false")
+    judge: str | None = Field(None, description='a bot in quotes, such as "gnubg:0"')
     sandbox: bool = Field(False, description="true or false")
     limits: dict[str, Any] = Field({}, description='a table, with lines like memory = "512M"')
     on_failure: str = Field("", description='"stop" or "forfeit"')
@@ -52,10 +55,12 @@ def read_tournament_file(
     *,
     sandbox: bool = False,
     memory: str | None = None,
+    luck: bool = False,
+    judge: str | None = None,
 ) -> tuple[Plan, list[BotSpec]]:
     """The plan, and its bots in order. Raises InputError with the line and the cause.
 
-    `sandbox` and `memory` are the flags, which go before the file's keys.
+    The last four are the flags, which go before the file's keys.
     """
     file = TomlFile(path)
     written = spellings(file, _Keys, _misplaced)
@@ -68,6 +73,12 @@ def read_tournament_file(
         else:
             specs = read_bot_table(file, written["bots"], variant, _Keys.model_fields)
         message = _message(keys, variant, specs, Path(path).stem)
+        if judge is None:
+            entrant = under("judge", judge_of_luck, keys.luck or luck, keys.judge, variant.name)
+        else:  # so that its fault is not put down to the file
+            entrant = judge_of_luck(keys.luck or luck, judge, variant.name)
+        if entrant:
+            message.judge.CopyFrom(entrant)
         if keys.limits:
             message.limits.CopyFrom(_limits(file, written["limits"]))
         if memory is not None:
@@ -130,6 +141,7 @@ def _message(keys: _Keys, variant: Variant, specs: list[BotSpec], stem: str) -> 
         bots=[entrant_of(spec, keys.sandbox) for spec in specs],
         **defaults
         | keys.model_dump(
-            exclude={"name", "variant", "rules", "bots", "limits"}, exclude_none=True
+            exclude={"name", "variant", "rules", "bots", "limits", "luck", "judge"},
+            exclude_none=True,
         ),
     )

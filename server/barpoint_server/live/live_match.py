@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 from barpoint.v1 import event_pb2, play_pb2
 from barpoint_referee.match.machine import Match
+from barpoint_referee.match.notes import hide_notes
 from barpoint_referee.match.prompts import Prompter
 from barpoint_referee.match.results import MatchResult, crashed_seat, make_public, result_of
 from barpoint_server.store.writer import LogUpdate, NewMatch
@@ -34,11 +35,11 @@ class LiveMatch:
         self._on_queued = on_queued
         self._new = new
         self._bodies = [event.SerializeToString() for event in stored]
-        self._uncommented: dict[int, tuple[int, bytes]] = {}  # by seq, with the seat that acted
+        self._without_notes: dict[int, tuple[int, bytes]] = {}  # by seq, with the seat that acted
         self._taken_seq = len(stored)
         self._waiting: list[tuple[int, Callable[[], None]]] = []
-        if match.has_comments:
-            self._note_comments(self._bodies)
+        if match.has_notes:
+            self._keep_without_notes(self._bodies)
 
     @property
     def is_over(self) -> bool:
@@ -57,8 +58,8 @@ class LiveMatch:
         """The same, for a caller that goes on to take them itself."""
         bodies = self.match.take_encoded_events(time.time_ns() // 1_000_000)
         self._bodies += bodies
-        if self.match.has_comments:  # not parsing the others saves 4% of a decision or more
-            self._note_comments(bodies)
+        if self.match.has_notes:  # not parsing the others saves 4% of a decision or more
+            self._keep_without_notes(bodies)
         return bool(bodies)
 
     def take_update(self) -> LogUpdate:
@@ -108,10 +109,10 @@ class LiveMatch:
     def event_for(self, seat: int, seq: int) -> bytes:
         """A stored Event, as a seat may see it.
 
-        That is without the opponent's comments until the end, and never with its private text.
+        That is without the opponent's notes until the end, and never with its private text.
         """
         if not self.result:
-            hidden = self._uncommented.get(seq)
+            hidden = self._without_notes.get(seq)
             return hidden[1] if hidden and hidden[0] != seat else self._bodies[seq - 1]
         ended = self.match.ended if seq == self.stored_seq else None
         if ended and crashed_seat(ended) == 1 - seat:
@@ -139,11 +140,10 @@ class LiveMatch:
         """The stored events, as the host may see them."""
         return self._bodies[: self.stored_seq]
 
-    def _note_comments(self, bodies: list[bytes]) -> None:
+    def _keep_without_notes(self, bodies: list[bytes]) -> None:
         for event in map(event_pb2.Event.FromString, bodies):
-            if event.acted.comment:
-                event.acted.ClearField("comment")
-                self._uncommented[event.seq] = event.acted.seat, event.SerializeToString()
+            if hide_notes(event):
+                self._without_notes[event.seq] = event.acted.seat, event.SerializeToString()
 
     def _release_waiting(self, up_to: int) -> None:
         while self._waiting and self._waiting[0][0] <= up_to:

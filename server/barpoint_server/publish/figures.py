@@ -85,7 +85,8 @@ class Figures:
         if started.rematch_of:
             self._rematches[started.rematch_of] = match_id
         if name:
-            self._results[name].append(result)
+            luck = self._record.tournaments[name].luck.get(match_id)
+            self._results[name].append(result._replace(luck=luck))
             rulings = list(ruled_in_tournament(match_id, started, self._amended[name]))
         else:
             assert self._record.contest is not None

@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
 from google.protobuf import json_format
@@ -13,6 +13,7 @@ from barpoint.v1 import contest_pb2, event_pb2, tournament_pb2
 from barpoint_referee.contest.plan import WITH_CODE, read_contest
 from barpoint_referee.contest.state import Closing, ContestState, Version, timestamp
 from barpoint_referee.errors import InputError
+from barpoint_referee.match.results import Luck
 from barpoint_referee.text.json_form import to_dict
 from barpoint_referee.tournament.plan import read_plan
 from barpoint_referee.tournament.schedule import Fixture, Round, Tie
@@ -21,6 +22,7 @@ from barpoint_server.web.documents import Document
 from barpoint_server.web.ruled import is_rated
 
 CONTEST = "record/contest.json"
+_MOST_LUCK = 1e20  # so that its square is a number too
 
 _M = TypeVar("_M", bound=Message)
 _T = TypeVar("_T")
@@ -31,6 +33,7 @@ class PublicTournament(StoredTournament):
     """One whose seed and secret are not known."""
 
     finished: bool = False
+    luck: dict[str, Luck] = field(default_factory=dict)  # by match, as its judge found it
 
     def dice_secret(self, fixture: Fixture) -> None:
         return None
@@ -115,8 +118,17 @@ def _tournament(document: Document) -> PublicTournament:
             raise InputError(f"round {each.number} has a bot twice, or one that is not in the plan")
     rulings = [_message(each, tournament_pb2.Ruling()) for each in document["rulings"]]
     tournament = PublicTournament(plan, "", rounds, rulings, _typed(document["finished"], bool))
+    tournament.luck = {
+        key: _luck(*pair) for key, pair in _typed(document.get("luck", {}), dict).items()
+    }
     tournament.ledger()  # which reads each ruling
     return tournament
+
+
+def _luck(points: float, score: float | None) -> Luck:
+    if not (abs(points) < _MOST_LUCK and abs(score or 0) < _MOST_LUCK):
+        raise InputError("a match's luck is out of range")
+    return Luck(points, score)
 
 
 def _contest(document: Document) -> PublicContest:

@@ -42,6 +42,9 @@ class Snapshot:
             before, self.documents = self.documents, self._read()
             if before == self.documents:
                 break
+        if tournament and "judge" in (document := self.documents[tournament_path(0)])["plan"]:
+            results = self._reader.results(tournament)
+            document["luck"] = {each.match_id: list(each.luck) for each in results if each.luck}
         self.record = read_record(self.documents)
 
     def logs(self) -> Iterator[list[event_pb2.Event]]:

@@ -6,7 +6,7 @@ import hmac
 import secrets
 import weakref
 from collections import Counter
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Collection
 from typing import TypeVar
 
 import grpc
@@ -69,6 +69,11 @@ class Access:
         self._shown = weakref.WeakKeyDictionary[Stream, str]()  # its token's hash; "" for none
         self._reading = asyncio.Lock()
         self._next_read: asyncio.Task[None] | None = None  # until it begins
+
+    @property
+    def entrants(self) -> Collection[str]:
+        """The folded names that tokens hold."""
+        return self._holders
 
     async def check_player(self, context: Context) -> str:
         """The call's token. Raises CallError unless its holder, or one with none, may play."""

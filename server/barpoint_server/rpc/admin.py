@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Iterable, Mapping
 import grpc
 
 from barpoint.v1 import admin_pb2, admin_pb2_grpc, game_pb2, match_pb2
-from barpoint_client.specs import BUILT_IN_NAMES
+from barpoint_client.specs import BUILT_IN_NAMES, is_built_in
 from barpoint_referee import limits
 from barpoint_referee.errors import InputError, quoted
 from barpoint_referee.match.chance import seeded_secret
@@ -19,7 +19,7 @@ from barpoint_server.live.processes import ProcessEvent, StartedProcess
 from barpoint_server.live.referee import Referee
 from barpoint_server.rpc.access import Access
 from barpoint_server.rpc.errors import CallError, Context
-from barpoint_server.scheduling.served import ServedTournaments, StoppedError
+from barpoint_server.scheduling.served import ServedTournaments, StoppedError, check_judge
 from barpoint_server.store.tokens import listing
 from barpoint_server.store.tournaments import TakenError
 from barpoint_server.support.tasks import background
@@ -122,6 +122,7 @@ class AdminService(admin_pb2_grpc.AdminServiceServicer):
         served = self._served()
         limits.check_name(request.plan.name, "a tournament")
         plan = read_plan(request.plan)
+        check_judge(plan)
         _check_names(plan, served.reserved_names())
         _check_code(plan, served.started_bots())
         await asyncio.to_thread(self._access.tokens.check_plan, plan)
@@ -185,9 +186,11 @@ async def _relay(events: asyncio.Queue[ProcessEvent], context: Context) -> None:
 
 def _check_not_running(plan: Plan, processes: Iterable[StartedProcess]) -> None:
     """Two runners could start different programs under one name."""
-    running = {process.bot for process in processes}.intersection(plan.bots).difference(
-        BUILT_IN_NAMES
+    alike = (
+        bot.name for bot in plan.message.bots if bot.name == bot.spec and is_built_in(bot.spec)
     )
+    running = {process.bot for process in processes}.intersection(plan.bots).difference(alike)
+    running.difference_update(BUILT_IN_NAMES)
     if running:
         raise TakenError(min(running))
 

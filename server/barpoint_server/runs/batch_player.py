@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import os
 import time
 from collections import deque
 from collections.abc import Callable, Collection, Sequence
@@ -11,11 +10,10 @@ from typing import NamedTuple
 
 from barpoint.v1.tournament_pb2 import TournamentPlan
 from barpoint_client.specs import BotSpec
-from barpoint_referee.errors import InputError, quoted
+from barpoint_referee.errors import InputError
 from barpoint_referee.match.results import FAULTS
 from barpoint_referee.match.terms import lineup_from, terms_from
 from barpoint_referee.tournament.plan import Plan, read_plan
-from barpoint_server.bots.builds import is_folder
 from barpoint_server.bots.output import BYTES_A_BATCH, BotError, NewOutput
 from barpoint_server.bots.sandbox.checks import check_sandbox
 from barpoint_server.bots.started_bots import StartedBots
@@ -109,13 +107,8 @@ class BatchPlayer:
 
     def _find(self, batch: Batch, plan: Plan) -> tuple[Sequence[BotSpec], list[str]]:
         """The bots as they are here, and the names of those whose code has yet to be sent."""
-        with contextlib.suppress(OSError):  # without a shared folder, the worker's own serves
-            os.chdir(batch.folder)
-        _check_code(batch)
-        if batch.is_local:
-            return batch.specs, []
-        specs, missing = shipping.receive(batch)
-        if plan.sandbox and not missing:
+        specs, missing = shipping.find_bots(batch)
+        if plan.sandbox and not (missing or batch.is_local):
             strangers = [spec for spec in specs if spec.name not in batch.hosts_own]
             check_sandbox(plan.sandbox, strangers, self._database.location)
         return specs, missing
@@ -230,14 +223,3 @@ def _plan(batch: Batch) -> Plan:
         on_failure=whole.on_failure,
     )
     return read_plan(message)
-
-
-def _check_code(batch: Batch) -> None:
-    """So that a stale copy on a worker cannot play unnoticed."""
-    for spec in batch.specs:
-        if is_folder(spec, batch.plan.sandbox):  # it is found by its digest
-            continue
-        found = spec.entrant.digest
-        if found != batch.digests.get(spec.name, found):
-            fault = "differs from the one that the run began with" if found else "is missing"
-            raise InputError(f"the code of {quoted(spec.text, 200)} in {Path.cwd()} {fault}")

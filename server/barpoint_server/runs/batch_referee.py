@@ -21,11 +21,20 @@ from barpoint_server.support.log_setup import configure_logs
 from barpoint_server.support.process import collect_seldom
 
 
-async def _serve(player: BatchPlayer, batches: BinaryIO, reports: BinaryIO) -> None:
-    importing = time.process_time()
-    async with contextlib.aclosing(player):
-        while batch := await asyncio.to_thread(_read, batches):
-            report = await player.play(pickle.loads(batch))
+async def _serve(database: Database, log_dir: Path, batches: BinaryIO, reports: BinaryIO) -> None:
+    importing, judge = time.process_time(), None
+    async with contextlib.AsyncExitStack() as stack:
+        player = await stack.enter_async_context(
+            contextlib.aclosing(BatchPlayer(database, log_dir))
+        )
+        while body := await asyncio.to_thread(_read, batches):
+            if (batch := pickle.loads(body)).to_judge:
+                from barpoint_server.runs.batch_judge import BatchJudge  # and with it NumPy
+
+                judge = judge or stack.enter_context(contextlib.closing(BatchJudge(log_dir)))
+                report = await judge.judge(batch)
+            else:
+                report = await player.play(batch)
             report.start_up_seconds += importing
             importing = 0
             pickle.dump(pickle.dumps(report), reports)
@@ -50,7 +59,7 @@ def main(scratch: Path, given_core: int | None = None) -> None:
         if sys.platform == "linux" and core is not None:
             os.sched_setaffinity(0, {core})  # its threads and its bots inherit that
         with Database(str(scratch / "scratch.db"), create=True, durable=False) as database:
-            asyncio.run(_serve(BatchPlayer(database, scratch / "logs"), sys.stdin.buffer, reports))
+            asyncio.run(_serve(database, scratch / "logs", sys.stdin.buffer, reports))
 
 
 if __name__ == "__main__":

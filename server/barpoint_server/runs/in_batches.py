@@ -37,10 +37,11 @@ class BatchRun(ScheduledRun):
         committer = Committer(self.database, served=False)
         with contextlib.closing(WorkerOutputs(self.log_dir)) as outputs:
             async with self._connect() as workers, committer.running():
+                judging = await self._judging_on(workers)
                 empty = await self._try_bots(workers, outputs)
                 tournament = await add_and_claim(committer, self.plan)
                 scheduler = BatchScheduler(
-                    tournament, committer, workers, empty, outputs, self.faults.note
+                    tournament, committer, workers, empty, outputs, self.faults.note, judging
                 )
                 async with self._scheduling(scheduler):
                     await scheduler.finished.wait()

@@ -11,8 +11,10 @@ from barpoint_server.bots.started_bots import StartedBots
 from barpoint_server.live.observer import Observer
 from barpoint_server.live.referee import Referee
 from barpoint_server.rpc.server import Server
+from barpoint_server.runs import local_pool
 from barpoint_server.runs.refereeing import refereeing, server_for
 from barpoint_server.runs.run import ScheduledRun, unless_stopped
+from barpoint_server.scheduling.batch import Workers
 from barpoint_server.scheduling.local import LocalScheduler
 from barpoint_server.scheduling.scheduler import add_and_claim
 from barpoint_server.store.tokens import Tokens
@@ -54,14 +56,21 @@ class LocalRun(ScheduledRun):
         referee = Referee(self.database, served=False)
         referee.observers += self.observers
         server = server_for(referee, self.plan, self._listening)
-        async with refereeing(referee, server, self.plan, specs, self.log_dir) as bots:
-            await first_of(self._play_to_the_end(server, bots, left_out), stop.wait())
+        async with (
+            local_pool.started(1) as workers,  # whose process starts only if there is a judge
+            refereeing(referee, server, self.plan, specs, self.log_dir) as bots,
+        ):
+            await first_of(self._play_to_the_end(server, bots, left_out, workers), stop.wait())
 
-    async def _play_to_the_end(self, server: Server, bots: StartedBots, left_out: set[str]) -> None:
+    async def _play_to_the_end(
+        self, server: Server, bots: StartedBots, left_out: set[str], workers: Workers
+    ) -> None:
+        judging = await self._judging_on(workers)
         await bots.start(self.faults.note)  # first, so that one that stops it leaves nothing stored
         self.faults.check_some_can_play(left_out)
         referee = server.referee
-        scheduler = LocalScheduler(await add_and_claim(referee.committer, self.plan), referee)
+        tournament = await add_and_claim(referee.committer, self.plan)
+        scheduler = LocalScheduler(tournament, referee, judging)
         if self.plan.remote:
             self.notify(f"Waiting for remote bots on {server.address}")
 

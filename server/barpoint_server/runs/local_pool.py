@@ -27,7 +27,7 @@ class _Worker:
         self._thread = ThreadPoolExecutor(1, "barpoint-worker")
 
     async def play(self, batch: Batch) -> Report:
-        self.bots = batch.bots
+        self.bots = self.bots if batch.to_judge else batch.bots
         self._process = self._process or WorkerProcess(core=self._core)
         loop = asyncio.get_running_loop()
         try:

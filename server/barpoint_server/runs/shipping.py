@@ -1,7 +1,10 @@
 """Getting a folder bot's code to a worker on another machine, which keeps it by its digest."""
 
-from collections.abc import Collection
+import contextlib
+import os
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from barpoint_client.specs import BotSpec
 from barpoint_referee.errors import InputError, quoted
@@ -23,8 +26,16 @@ def with_sources(batch: Batch, bots: Collection[str]) -> Batch:
     return replace(batch, sources=sources)
 
 
-def receive(batch: Batch) -> tuple[list[BotSpec], list[str]]:
+def find_bots(batch: Batch) -> tuple[Sequence[BotSpec], list[str]]:
     """On the worker: the batch's bots as they are found here, and the names of any that are not."""
+    with contextlib.suppress(OSError):  # without a shared folder, the worker's own serves
+        os.chdir(batch.folder)
+    _check_code(batch)
+    return (batch.specs, []) if batch.is_local else receive(batch)
+
+
+def receive(batch: Batch) -> tuple[list[BotSpec], list[str]]:
+    """Keep the code that came with a batch, and look for each folder among what is kept."""
     specs, missing = [], []
     for spec in batch.specs:
         if not is_folder(spec, batch.plan.sandbox):
@@ -38,3 +49,14 @@ def receive(batch: Batch) -> tuple[list[BotSpec], list[str]]:
         else:
             missing.append(spec.name)
     return specs, missing
+
+
+def _check_code(batch: Batch) -> None:
+    """So that a stale copy on a worker cannot play unnoticed."""
+    for spec in batch.specs:
+        if is_folder(spec, batch.plan.sandbox):  # it is found by its digest
+            continue
+        found = spec.entrant.digest
+        if found != batch.digests.get(spec.name, found):
+            fault = "differs from the one that the run began with" if found else "is missing"
+            raise InputError(f"the code of {quoted(spec.text, 200)} in {Path.cwd()} {fault}")

@@ -14,12 +14,13 @@ from barpoint_referee.errors import InputError
 from barpoint_referee.match.chance import SECRET_BYTES, Chance
 from barpoint_referee.match.machine import Match
 from barpoint_referee.match.replay import LogError, replay
-from barpoint_referee.match.results import MatchResult, result_of
+from barpoint_referee.match.results import Luck, MatchResult, result_of
 from barpoint_referee.match.terms import lineup_from, terms_from
 from barpoint_referee.tournament.rulings import AmendedPlan
 from barpoint_server.bots.output import BotError, WorkerOutputs
 from barpoint_server.live.live_match import LiveMatch
 from barpoint_server.live.referee import new_match_id
+from barpoint_server.store.analysis import Finding
 from barpoint_server.store.writer import LogUpdate, NewMatch
 
 
@@ -37,7 +38,10 @@ class Order(NamedTuple):
 
 @dataclass(frozen=True)
 class Batch:
-    """Matches for one referee. With no orders, it only tries whether the bots start."""
+    """Matches for one referee. With no orders, it only tries whether the bots start.
+
+    With logs `to_judge`, it plays nothing, and its one bot is their judge.
+    """
 
     plan: tournament_pb2.TournamentPlan  # the run's
     specs: Sequence[BotSpec]
@@ -50,6 +54,8 @@ class Batch:
     hosts_own: frozenset[str] = frozenset()  # commands that may run beside a sandbox, outside it
     prints_by_match: bool = False
     is_trial: bool = False  # of its first bot: after `seconds`, its next answer ends the batch
+    to_judge: Sequence[Sequence[bytes]] = ()
+    with_errors: bool = False  # and not only with their luck
 
     @property
     def bots(self) -> list[str]:
@@ -90,6 +96,7 @@ class Report:
     failures: list[Failure] = field(default_factory=list)  # why it stopped early
     missing: list[str] = field(default_factory=list)  # the bots whose code the worker asks for
     slow: frozenset[str] = frozenset()  # as in the batch, after it
+    findings: list[list[Finding]] = field(default_factory=list)  # for each log to judge
     worker: str = ""  # its name, in a cluster
 
     def errors(self, outputs: WorkerOutputs, forfeits: bool) -> Iterator[BotError]:
@@ -123,12 +130,13 @@ def updates_from(batch: Batch, report: Report, is_trusted: bool) -> list[LogUpda
     if is_trusted:
         return [trusted(batch.orders[index], each, report.results[index]) for index, each in logs]
     try:
-        return [verified(batch.orders[index], each) for index, each in logs]
+        lucks = {index: result.luck for index, result in report.results.items()}
+        return [verified(batch.orders[index], each, lucks.get(index)) for index, each in logs]
     except LogError as error:
         raise InputError(f"the worker {report.worker} sent a wrong log: {error}") from None
 
 
-def verified(order: Order, bodies: list[bytes]) -> LogUpdate:
+def verified(order: Order, bodies: list[bytes], luck: Luck | None = None) -> LogUpdate:
     """A log made ready to store. Raises LogError unless it is the whole of the ordered match."""
     events = [event_pb2.Event.FromString(body) for body in bodies]
     match = replay(events)
@@ -139,9 +147,8 @@ def verified(order: Order, bodies: list[bytes]) -> LogUpdate:
     wanted.dice_commitment = Chance(secret).commitment()
     if events[0].match_started != wanted or match.chance.seed_secret != order.seed_secret:
         raise LogError(match.id, 1, "it is not the match that the worker was given")
-    return LogUpdate(
-        match.id, 1, bodies, NewMatch(wanted, secret, seed_secret=order.seed_secret), result
-    )
+    new = NewMatch(wanted, secret, seed_secret=order.seed_secret)
+    return LogUpdate(match.id, 1, bodies, new, result._replace(luck=luck))
 
 
 def trusted(order: Order, bodies: list[bytes], result: MatchResult) -> LogUpdate:

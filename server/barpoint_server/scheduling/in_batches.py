@@ -3,6 +3,7 @@
 import asyncio
 import copy
 import math
+import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
@@ -24,6 +25,7 @@ from barpoint_server.scheduling.batch import (
 from barpoint_server.scheduling.batch_sizes import BatchSizes
 from barpoint_server.scheduling.crashes import Crashes
 from barpoint_server.scheduling.due import Place, TieKey
+from barpoint_server.scheduling.judging import Judging
 from barpoint_server.scheduling.scheduler import FORFEITS_AT_ONCE, Scheduler
 from barpoint_server.store.committer import Committer
 from barpoint_server.store.tournaments import StoredTournament
@@ -64,12 +66,13 @@ class BatchScheduler(Scheduler[_SentBatch]):
         empty: Batch,
         outputs: WorkerOutputs,
         on_failure: Callable[[BotError], bool],
+        judging: Judging | None = None,
     ) -> None:
         """`empty` has the bots that may play, and no orders.
 
         `on_failure` says whether a bot that has failed is now to forfeit, or raises its error.
         """
-        super().__init__(tournament, committer)
+        super().__init__(tournament, committer, judging)
         self._workers = workers
         self._empty = empty
         self._outputs = outputs
@@ -180,12 +183,23 @@ class BatchScheduler(Scheduler[_SentBatch]):
         if is_forfeit := bool(self._ledger.failure_among(tie)):
             report = asyncio.to_thread(forfeited, orders, self._ledger)
         else:
-            report = self._workers.play(batch)
+            report = self._play(batch)
         sent = _SentBatch(tie, batch, places, asyncio.create_task(report), is_forfeit)
         self._running.update(dict.fromkeys(places, sent))
         # An SPRT stores in the order of the schedule, to stop at the match that decides it.
         earlier = list(self._sent) if self.plan.sprt else []
         self._sent[sent] = asyncio.create_task(self._await_report(sent, earlier))
+
+    async def _play(self, batch: Batch) -> Report:
+        """The judge then takes the same worker's place, so that it slows no bot."""
+        report = await self._workers.play(batch)
+        if self._judging:
+            began_at = time.monotonic()
+            matches = [(report.results[index], log) for index, log in report.logs.items()]
+            judged = await self._judging.with_luck(matches)
+            report.results = dict(zip(report.logs, judged, strict=True))
+            report.seconds += time.monotonic() - began_at
+        return report
 
     async def _await_report(self, sent: _SentBatch, earlier: list[_SentBatch]) -> None:
         try:

@@ -1,18 +1,25 @@
 """Playing a tournament on this process's referee: each match starts once both bots have room."""
 
+import asyncio
 import itertools
 from collections.abc import Collection, Iterator
 
 from barpoint_referee.errors import InputError, quoted
+from barpoint_referee.match.results import MatchResult
 from barpoint_server.live.live_match import LiveMatch
 from barpoint_server.live.lobby import Matchmaker, Priority
 from barpoint_server.live.observer import Observer
 from barpoint_server.live.referee import Referee
 from barpoint_server.live.stream import CloseReason
 from barpoint_server.scheduling.due import ReadyTies, TieKey
+from barpoint_server.scheduling.judging import Judging
 from barpoint_server.scheduling.no_shows import NoShowTimers
 from barpoint_server.scheduling.scheduler import FORFEITS_AT_ONCE, Scheduler
+from barpoint_server.store.database import StoreError
 from barpoint_server.store.tournaments import StoredTournament
+from barpoint_server.support.tasks import background
+
+_RETRY_SECONDS = 0.2
 
 
 class LocalScheduler(Scheduler[LiveMatch], Matchmaker, Observer):
@@ -20,8 +27,11 @@ class LocalScheduler(Scheduler[LiveMatch], Matchmaker, Observer):
 
     priority = Priority.SCHEDULED
 
-    def __init__(self, tournament: StoredTournament, referee: Referee) -> None:
-        super().__init__(tournament, referee.committer)
+    def __init__(
+        self, tournament: StoredTournament, referee: Referee, judging: Judging | None = None
+    ) -> None:
+        super().__init__(tournament, referee.committer, judging)
+        self._unjudged = asyncio.Queue[LiveMatch]()  # these still hold their places in `_running`
         self._referee = referee
         self._bots = frozenset(self.plan.bots)
         self._concurrency = self.plan.message.concurrency  # 0 is no limit
@@ -36,7 +46,8 @@ class LocalScheduler(Scheduler[LiveMatch], Matchmaker, Observer):
         self._referee.observers.append(self)
         self._is_running = True
         try:
-            await super().run()
+            async with background(*[self._judge_ended_matches()] if self._judging else []):
+                await super().run()
         finally:
             self._is_running = False
             self._referee.lobby.remove_matchmaker(self)
@@ -88,11 +99,11 @@ class LocalScheduler(Scheduler[LiveMatch], Matchmaker, Observer):
     # As an observer
 
     def match_ended(self, live: LiveMatch) -> None:
-        result = live.result
-        assert result is not None
-        if self._running.get((result.round, result.slot)) is live:
-            self._count(result)
-            self._referee.lobby.offer(result.seats[0].bot)
+        assert live.result is not None
+        if not (self._judging and live.result.lacks_luck):
+            self._count_if_running(live, live.result)
+        elif live.match.lineup.tournament == self.plan.name:
+            self._unjudged.put_nowait(live)
 
     def match_lost(self, live: LiveMatch) -> None:
         """If the tournament is still ours, the store says what has become of the match."""
@@ -101,6 +112,23 @@ class LocalScheduler(Scheduler[LiveMatch], Matchmaker, Observer):
             self._outdated.set()
 
     # As a scheduler
+
+    async def _judge_ended_matches(self) -> None:
+        """No match takes the place of one that is being judged, so the judge slows no bot."""
+        while live := await self._unjudged.get():
+            assert live.result is not None
+            try:
+                (result,) = await self._judge_stored([(live.result, live.whole_log())])
+            except StoreError:  # which the committer reports
+                await asyncio.sleep(_RETRY_SECONDS)
+                self._unjudged.put_nowait(live)
+            else:
+                self._count_if_running(live, result)
+
+    def _count_if_running(self, live: LiveMatch, result: MatchResult) -> None:
+        if self._running.get((result.round, result.slot)) is live:
+            self._count(result)
+            self._referee.lobby.offer(result.seats[0].bot)
 
     async def _resume_matches(self) -> None:
         if not self._store:
@@ -119,7 +147,7 @@ class LocalScheduler(Scheduler[LiveMatch], Matchmaker, Observer):
             self._referee.lobby.offer(bot)
         # After a pause, in a new round or for a rematch, nobody is late yet.
         self._timers.restart({bot for _, tie in newly_due for bot in tie})
-        for live in list(self._running.values()):
+        for live in [each for each in self._running.values() if not each.result]:
             if gone := self._ledger.withdrawn.intersection(live.match.lineup.bots):
                 self._referee.abort(live, f"{min(gone)} was withdrawn")
             elif self._ledger.failure_among(live.match.lineup.bots):

@@ -6,6 +6,7 @@ import itertools
 import secrets
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import Generic, NamedTuple, TypeVar
 
 import structlog
@@ -19,6 +20,8 @@ from barpoint_referee.tournament.plan import Plan
 from barpoint_referee.tournament.rulings import forfeit_ruling
 from barpoint_referee.tournament.schedule import Format
 from barpoint_server.scheduling.due import DueMatches, Place, TieKey
+from barpoint_server.scheduling.judging import Judging, Log
+from barpoint_server.store.analysis import Analyses
 from barpoint_server.store.committer import Committer
 from barpoint_server.store.database import StoreError
 from barpoint_server.store.reader import MatchReader
@@ -68,7 +71,12 @@ class Scheduler(ABC, Generic[Running]):
     A subclass takes each match with `_next_match`, holds it in `_running`, and `_count`s it.
     """
 
-    def __init__(self, tournament: StoredTournament, committer: Committer) -> None:
+    def __init__(
+        self, tournament: StoredTournament, committer: Committer, judging: Judging | None
+    ) -> None:
+        """A plan with a judge needs its `judging`. A match then counts once it is judged."""
+        assert bool(judging) == bool(tournament.plan.judge)
+        self._judging = judging
         self.plan = tournament.plan
         self.begun = asyncio.Event()  # its first update is done
         self.finished = asyncio.Event()
@@ -176,6 +184,13 @@ class Scheduler(ABC, Generic[Running]):
         if not self._planning:
             self._note_effect_of(result)
 
+    async def _judge_stored(self, matches: Sequence[tuple[MatchResult, Log]]) -> list[MatchResult]:
+        """Their results with their luck, which is stored. Raises StoreError."""
+        assert self._judging is not None
+        results = await self._judging.with_luck(matches)
+        await asyncio.to_thread(Analyses(self._committer.database).save_luck, results)
+        return results
+
     # Keeping `_due` up to date
 
     async def _read_rulings(self) -> None:
@@ -213,10 +228,19 @@ class Scheduler(ABC, Generic[Running]):
                 await self._resume_matches()
                 read = MatchReader(self._committer.database).results
                 stored = await asyncio.to_thread(read, self.plan.name)
+                stored = [await self._judged(result) for result in stored]
             except BaseException:
                 self._behind = True
                 raise
             self._results = {result.match_id: result for result in stored} | self._results
+
+    async def _judged(self, result: MatchResult) -> MatchResult:
+        """A process may have stopped between storing a match and storing its luck."""
+        if not (self._judging and result.lacks_luck):
+            return result
+        match = await asyncio.to_thread(MatchReader(self._committer.database).load, result.match_id)
+        log = [event.SerializeToString() for event in match.events]
+        return (await self._judge_stored([(result, log)]))[0]
 
     def _work_out(
         self, results: list[MatchResult], running: set[Place]

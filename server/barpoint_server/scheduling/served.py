@@ -10,11 +10,14 @@ from collections.abc import AsyncIterator, Callable, Coroutine
 import structlog
 
 from barpoint.v1 import admin_pb2, tournament_pb2
+from barpoint_client.builtin import expert
 from barpoint_client.specs import BUILT_IN_NAMES
 from barpoint_referee.errors import InputError, quoted
 from barpoint_referee.tournament.plan import Plan
 from barpoint_server.live.live_match import LiveMatch
 from barpoint_server.live.referee import Referee
+from barpoint_server.scheduling.batch import Connect
+from barpoint_server.scheduling.judging import judging_for
 from barpoint_server.scheduling.local import LocalScheduler
 from barpoint_server.scheduling.scheduler import claim
 from barpoint_server.store.database import StoreError
@@ -36,9 +39,13 @@ class ServedTournaments:
     """A scheduler for each unfinished tournament that a server owns."""
 
     def __init__(
-        self, referee: Referee, others: Callable[[], dict[str, dict[str, str]]] = dict
+        self,
+        referee: Referee,
+        for_a_judge: Connect,
+        others: Callable[[], dict[str, dict[str, str]]] = dict,
     ) -> None:
         """`others` gives the bots that the server starts for a contest, as `started_bots` does."""
+        self._for_a_judge = for_a_judge
         self._others = others
         self.store = Tournaments(referee.database)
         self._referee = referee
@@ -154,9 +161,14 @@ class ServedTournaments:
             await _update(scheduler)
 
     async def _claim(self, name: str, taken_from: str = "") -> None:
+        stack = contextlib.AsyncExitStack()  # its workers start only when they are first needed
         try:
             tournament = await claim(self._referee.committer, name, taken_from)
-            scheduler = LocalScheduler(tournament, self._referee)
+            check_judge(tournament.plan)
+            judging = judging_for(
+                tournament.plan, await stack.enter_async_context(self._for_a_judge())
+            )
+            scheduler = LocalScheduler(tournament, self._referee, judging)
         except (StoreError, TakenError):
             raise
         except Exception as error:  # such as a stored plan that cannot be read
@@ -164,13 +176,18 @@ class ServedTournaments:
             return
         self._schedulers[name] = scheduler
         ended = asyncio.Event()
-        self._spawn(self._schedule(scheduler, ended))
+        self._spawn(self._schedule(scheduler, stack, ended))
         await first_of(scheduler.begun.wait(), ended.wait())
 
-    async def _schedule(self, scheduler: LocalScheduler, ended: asyncio.Event) -> None:
+    async def _schedule(
+        self, scheduler: LocalScheduler, workers: contextlib.AsyncExitStack, ended: asyncio.Event
+    ) -> None:
         name = scheduler.plan.name
         try:
-            async with background(scheduler.run(), self._abort_deserted_matches(scheduler)):
+            async with (
+                workers,
+                background(scheduler.run(), self._abort_deserted_matches(scheduler)),
+            ):
                 await scheduler.finished.wait()
             with contextlib.suppress(StoreError):  # it then stays ours, which also does
                 await asyncio.to_thread(self._referee.committer.claims.release, name)
@@ -198,6 +215,12 @@ class ServedTournaments:
         await asyncio.sleep(min(no_show_ms, _STARTED_BOTS_WAIT_MS) / 1000)
         for live in scheduler.matches_without_their_started_bots():
             self.abort_and_rematch(live, "a started bot did not come back after a restart")
+
+
+def check_judge(plan: Plan) -> None:
+    """A server runs nothing that a caller names."""
+    if plan.judge and plan.judge.spec != expert.NAME:
+        raise InputError(f"a server has no judge but {expert.NAME}: run it without --server")
 
 
 async def _update(scheduler: LocalScheduler) -> None:

@@ -10,6 +10,7 @@ from barpoint.v1 import event_pb2, game_pb2, match_pb2
 from barpoint_referee import limits
 from barpoint_referee.errors import InputError, quoted
 from barpoint_referee.match import wire
+from barpoint_referee.match.notes import hide_notes
 from barpoint_referee.match.replay import LogError
 from barpoint_referee.match.results import MatchResult
 from barpoint_server.store import schema
@@ -140,7 +141,7 @@ class MatchReader:
             after = numbers[-1]
 
     def load(self, match_id: str) -> StoredMatch:
-        """A whole log, comments included."""
+        """A whole log, with the bots' comments and values."""
         with self._database.reading() as connection:
             row = _row(connection, match_id)
             log = _events(connection, row, 0, None)
@@ -160,8 +161,7 @@ class MatchReader:
                 raise LogError(match_id, after + 1, _DAMAGED)
             return log, after + len(log) >= row["end_seq"]
         for event in log:
-            if event.acted.comment:
-                event.acted.ClearField("comment")
+            hide_notes(event)
         return log, bool(log) and log[-1].HasField("match_ended")
 
     def latest_events(self, match_id: str, count: int) -> list[event_pb2.Event]:

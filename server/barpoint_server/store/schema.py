@@ -6,9 +6,9 @@ from typing import Any
 import sqlalchemy as sa
 
 from barpoint.v1 import event_pb2
-from barpoint_referee.match.results import MatchResult, SeatResult
+from barpoint_referee.match.results import Luck, MatchResult, SeatResult
 
-VERSION = 6
+VERSION = 7
 VERSION_TABLE = "barpoint_version"
 
 metadata = sa.MetaData()
@@ -63,6 +63,9 @@ matches = sa.Table(
         sa.Column(name, sa.Integer, nullable=False, server_default="0")
         for name in ("version_0", "version_1", "challenge")
     ),
+    # Seat 0's luck, in a run that takes it out. It is a judge's word, which `verify` cannot check.
+    sa.Column("luck_points", sa.Double),
+    sa.Column("luck_score", sa.Double),
     *(
         sa.Index(f"matches_by_{column}", column, "number")
         for column in ("variant", "bot_0", "bot_1", "tournament", "ending")
@@ -242,6 +245,21 @@ sessions = sa.Table(
     sa.Column("until_ms", sa.BigInteger, nullable=False),
 )
 
+# What a judge found, for each roll and action of a match. Deleting a match's rows loses nothing.
+analysis = sa.Table(
+    "analysis",
+    metadata,
+    sa.Column("match_id", _Id, primary_key=True),
+    sa.Column(
+        "judge", sa.Text, primary_key=True
+    ),  # its spec, and the digest or version of its code
+    sa.Column("seq", sa.Integer, primary_key=True),
+    sa.Column("seat", sa.Integer, nullable=False),
+    *(sa.Column(name, sa.Double) for name in ("luck", "match_luck", "error")),
+    sa.Column("better", sa.Text),
+    *(sa.Column(name, sa.Double) for name in ("value", "win_chance", "match_chance")),
+)
+
 # The format's number, in the table that Alembic would make for it.
 stamp = sa.Table(
     VERSION_TABLE,
@@ -260,8 +278,11 @@ def create(connection: sa.Connection) -> None:
 
 _SEAT_COLUMNS = [f"{field}_{seat}" for seat in (0, 1) for field in SeatResult._fields]
 _MATCH_COLUMNS = ["result", "ending", "games", "round", "slot", "pair"]
+_LUCK_COLUMNS = ["luck_points", "luck_score"]
 
-RESULT_COLUMNS = [matches.c[name] for name in ("id", *_SEAT_COLUMNS, *_MATCH_COLUMNS)]
+RESULT_COLUMNS = [
+    matches.c[name] for name in ("id", *_SEAT_COLUMNS, *_MATCH_COLUMNS, *_LUCK_COLUMNS)
+]
 """What to select for `result_from`."""
 
 
@@ -282,7 +303,12 @@ def end_values(result: MatchResult, end_seq: int) -> dict[str, Any]:
     return {**values, **totals, "end_seq": end_seq}
 
 
+def luck_values(luck: Luck | None) -> dict[str, Any]:
+    return dict(zip(_LUCK_COLUMNS, luck or (None, None), strict=True))
+
+
 def result_from(row: Sequence[Any]) -> MatchResult:
     """The result in a row of RESULT_COLUMNS."""
     seats = SeatResult(*row[1:6]), SeatResult(*row[6:11])
-    return MatchResult(row[0], seats, *row[11:])
+    luck = None if row[-2] is None else Luck(*row[-2:])
+    return MatchResult._make((row[0], seats, *row[11:-2], luck))

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from barpoint_referee.match.results import MatchResult, SeatResult
+from barpoint_referee.match.results import Luck, MatchResult, SeatResult
+from barpoint_referee.stats.luck import Adjusted, Adjustment
 from barpoint_referee.stats.samples import Sample
-from barpoint_referee.stats.sprt import PairSums
+from barpoint_referee.stats.sums import PairSums
 from barpoint_referee.tournament.ledger import Subtotals
 from barpoint_referee.tournament.tally import Tally
 from barpoint_server.store import schema
@@ -80,12 +81,22 @@ def _write(subtotals: Subtotals) -> str:
 
 def _read(text: str) -> Subtotals:
     body = json.loads(text)
-    loose = [
-        MatchResult(match_id, (SeatResult(*first), SeatResult(*second)), *rest)
-        for match_id, (first, second), *rest in body["loose"]
-    ]
+    loose = [_read_result(*fields) for fields in body["loose"]]
     tallies = list(map(_read_tally, body["tallies"]))
     return Subtotals(body["rulings"], tallies, loose, PairSums(*body["pairs"]))
+
+
+def _read_result(match_id: str, seats: list[list[Any]], *rest: Any) -> MatchResult:
+    result = MatchResult(match_id, (SeatResult(*seats[0]), SeatResult(*seats[1])), *rest)
+    return result._replace(luck=result.luck and Luck(*result.luck))
+
+
+def _read_adjusted(score: list[Any], points: list[Any], lacks_score: bool) -> Adjusted:
+    first, second = (
+        Adjustment(PairSums(*plain), PairSums(*adjusted), *rest)
+        for plain, adjusted, *rest in (score, points)
+    )
+    return Adjusted(first, second, lacks_score)
 
 
 def _read_tally(body: dict[str, Any]) -> Tally:
@@ -95,4 +106,5 @@ def _read_tally(body: dict[str, Any]) -> Tally:
         {bot: Counter(counts) for bot, counts in body["counts"].items()},
         Counter({Sample(*sample): times for sample, times in body["samples"]}),
         list(map(tuple, body["shapes"])),
+        _read_adjusted(*body["adjusted"]) if body.get("adjusted") else None,
     )

@@ -295,7 +295,10 @@ def _ledger(connection: sa.Connection, name: str) -> tuple[Ledger, int]:
     for page in subtotals.matches_after(connection, name, through):
         later |= page
     results = _results_for(tournament, later)
-    through = max(itertools.takewhile(results.__contains__, later), default=through)
+    whole = {
+        n for n, result in results.items() if not (tournament.plan.judge and result.lacks_luck)
+    }
+    through = max(itertools.takewhile(whole.__contains__, later), default=through)
     return tournament.ledger(results.values(), so_far), through
 
 

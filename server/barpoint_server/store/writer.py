@@ -256,7 +256,8 @@ def _note_starts_and_ends(
         if update.result:
             number = numbers[update.match_id]
             feed_rows.append({"match": number, "seq": update.last_seq})
-            ends.append({"which": number, **schema.end_values(update.result, update.last_seq)})
+            values = schema.end_values(update.result, update.last_seq)
+            ends.append({"which": number, **values, **schema.luck_values(update.result.luck)})
     if ends:
         connection.execute(_END_MATCH, ends)
     if feed_rows:

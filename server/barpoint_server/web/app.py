@@ -25,6 +25,7 @@ from barpoint_server.store.reader import NotFoundError
 from barpoint_server.store.sessions import Sessions
 from barpoint_server.store.tokens import Tokens
 from barpoint_server.support.process import collect_seldom
+from barpoint_server.web.analysis_routes import AnalysisRoutes
 from barpoint_server.web.calls import RefereeCalls, as_http
 from barpoint_server.web.contest_routes import ContestRoutes
 from barpoint_server.web.exchange import Handler
@@ -86,6 +87,7 @@ def routes_for(config: WebConfig) -> Iterator[list[Route]]:
         contest = PublicContest(database, calls if runs_a_contest else None)
         groups = (
             stack.enter_context(contextlib.closing(MatchRoutes(database, visitors))),
+            AnalysisRoutes(database, visitors),
             SessionRoutes(visitors, calls, contest, config),
             ContestRoutes(database, visitors, calls, contest, runs_a_contest=runs_a_contest),
             SeatRoutes(visitors, calls),

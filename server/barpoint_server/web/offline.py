@@ -8,6 +8,8 @@ from collections.abc import Iterator, Sequence
 
 from barpoint.v1 import event_pb2
 from barpoint_referee.text.json_form import to_line
+from barpoint_server.store.analysis import Judged
+from barpoint_server.web.analysis_document import analysis_document
 from barpoint_server.web.documents import whole_match
 from barpoint_server.web.files import STATIC
 
@@ -16,12 +18,13 @@ _STYLES = ("page.css", "board/board.css", "match/viewer.css")
 _IMPORTED = re.compile(r'(?<= from ")\.[\w./-]+(?=";$)', re.MULTILINE)
 
 
-def write_html(events: Sequence[event_pb2.Event]) -> Iterator[str]:
+def write_html(events: Sequence[event_pb2.Event], judged: Judged | None = None) -> Iterator[str]:
     imports, start = to_line({"imports": _modules(_START, {})}), f'import "{_START}";'
     style = "".join(map(_read, _STYLES))
     scripts = f"data: {_hash(imports)} {_hash(start)}"
     policy = f"default-src 'none'; img-src data:; script-src {scripts}; style-src {_hash(style)}"
-    match = to_line(whole_match(events)).replace("<", "\\u003c")  # so that no name ends the element
+    document = whole_match(events) | {"analysis": judged and analysis_document(events, judged)}
+    match = to_line(document).replace("<", "\\u003c")  # so that no name ends the element
     page = f"""<!doctype html>
 <html lang="en">
 <meta charset="utf-8">

@@ -121,7 +121,7 @@ def test_it_tries_another_port_if_its_own_is_taken(monkeypatch):
 
 def test_a_gnubg_that_dies_is_restarted_for_the_same_prompt(program):
     program.signal(signal.SIGKILL)
-    assert program.choose(OPENING) == "8/5 6/5"
+    assert program.choose(OPENING).action == "8/5 6/5"
 
 
 def test_a_gnubg_that_hangs_is_replaced(program):
@@ -131,7 +131,7 @@ def test_a_gnubg_that_hangs_is_replaced(program):
     with pytest.raises(NoAnswerError):
         program.choose(hurried)
     assert not program.prepared
-    assert program.choose(OPENING) == "8/5 6/5"
+    assert program.choose(OPENING).action == "8/5 6/5"
 
 
 @pytest.mark.parametrize(

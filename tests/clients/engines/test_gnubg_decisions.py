@@ -86,9 +86,9 @@ def after(case, play):
 
 def decide(program, case):
     if case.dice:
-        return after(case, program.choose(case.prompt(game_pb2.PROMPT_KIND_MOVE)))
+        return after(case, program.choose(case.prompt(game_pb2.PROMPT_KIND_MOVE)).action)
     kinds = (game_pb2.PROMPT_KIND_OFFER_CUBE, game_pb2.PROMPT_KIND_ANSWER_CUBE)
-    return tuple(program.choose(case.prompt(kind)) for kind in kinds)
+    return tuple(program.choose(case.prompt(kind)).action for kind in kinds)
 
 
 @pytest.fixture(scope="module")

@@ -99,6 +99,7 @@ def test_ask_keeps_what_a_bot_prints_out_of_the_result(shell):
         "result": "in:13 A3 | in:14",
         "comment": "why",
         "error": "",
+        **dict.fromkeys(("value", "win_chance", "match_chance")),
     }
 
 

@@ -3,9 +3,12 @@
 import pytest
 
 from barpoint.v1 import game_pb2, play_pb2
+from barpoint_referee.match.notes import notes_in
+from barpoint_referee.match.replay import replay
 from barpoint_referee.rules.variants import VARIANTS
 from barpoint_referee.rules.variants.acey_deucey import AceyDeucey
 from barpoint_referee.version import __version__
+from barpoint_server.store.reader import MatchReader
 from tests.support.local_referee import (
     LocalReferee,
     ending,
@@ -91,6 +94,23 @@ def test_a_comment_is_logged_and_withheld_from_the_opponent(referee):
     ]
     assert heard == [[comment], [""], [""]]
     assert referee.log(prompt.match_id, "acted")[0].comment == comment
+
+
+def test_values_are_logged_and_withheld_until_the_end_and_a_wrong_one_is_left_out(referee):
+    ann, bob, prompt = referee.begin({"events": True})
+    ann.answer(prompt, index=0, value=0, win_chance=0.5, match_chance=float("nan"))
+    answer = bob.next_prompt()
+    watched = MatchReader(referee.database).public_events
+
+    def values(events):
+        acted = next(event.acted for event in events if event.HasField("acted"))
+        return notes_in(acted)[1:]
+
+    assert values(bob.events) == values(watched(prompt.match_id, 0)[0]) == (None, None, None)
+    bob.answer(answer, action="resign")
+    ann.wait_for(lambda: ann.endings)
+    assert values(ann.events) == values(log := watched(prompt.match_id, 0)[0]) == (0, 0.5, None)
+    assert replay(log).ended
 
 
 @pytest.mark.parametrize(("capacity", "at_once"), [(0, 1), (3, 3)])

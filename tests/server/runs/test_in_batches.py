@@ -32,6 +32,12 @@ def choose(prompt):
     return prompt.bot_seed % len(prompt.actions)
 """
 SEEDED_BOT = "def choose(prompt): return prompt.bot_seed % len(prompt.actions)"
+JUDGE = """
+from barpoint_client import Choice
+
+def choose(prompt):
+    return Choice(0, value=sum(prompt.dice))
+"""
 SEEDED_ENGINE = """
 import json, sys
 
@@ -90,6 +96,20 @@ def stored(path):
         )
         for log in logs
     )
+
+
+def test_workers_judge_luck_and_errors_with_a_folder_that_is_sent_to_them(shell, cluster):
+    write_folder(shell.folder / "sage", {"bot.py": JUDGE})
+    flags = "--judge", "sage", "--cluster", cluster.address
+    short = "--matches", 2, "--max-decisions", 2
+
+    standings = shell.json("match", "acey-deucey", "greedy", "random", *short, "--luck", *flags)
+    analysis = shell.json("analyse", *flags)
+
+    luck = {bot["name"]: bot["luck_per_game"] for bot in analysis["bots"]}
+    stored = cup.sql(shell, "SELECT luck_points FROM matches ORDER BY slot")
+    assert luck["greedy"] == pytest.approx((stored[0][0] - stored[1][0]) / 2, abs=1e-3)
+    assert standings["bots"][0]["adjusted_points_per_game"] is not None
 
 
 def gate(shell):

@@ -31,6 +31,7 @@ def secure(tmp_path_factory):
 
 
 @pytest.mark.parametrize("language", SAMPLES)
+@pytest.mark.samples
 def test_a_sample_plays_a_built_in_bot_with_a_token_over_tls(secure, shell, language):
     env = secure[language]
     bot = shell.start_program(*sample_command(language), "grasshopper", "random", env=env)

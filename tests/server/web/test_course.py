@@ -233,6 +233,22 @@ def test_a_guest_plays_a_teams_sandbox_and_holds_up_no_challenge_or_ladder(cours
     assert set() < rated <= {"novice", "owls", "voles"}
 
 
+# Errors and luck
+
+
+def test_only_the_host_sees_errors_and_luck_until_the_file_allows_them(course, host):
+    path, team = f"matches/{course.crash}/analysis", course.pages["foxes"]
+    assert host.get(path) == {"analysis": None, "can_judge": True}
+    judged = host.get(path, now=1)
+    assert judged["analysis"]["findings"]
+
+    assert team.get(path) == {"analysis": None, "can_judge": False}
+    assert team.ask("GET", f"/api/{path}?now=1").status == 403
+
+    course.shell.write("contest.toml", f"analysis = true\n{TEXT}")
+    wait_until(lambda: team.get(path) == judged, "the edit", 0.1)
+
+
 # Who may ask what
 
 WATCH, TEAM, OWLS_ONLY, HOST = "a watcher", "any team", "the owls", "the host"
@@ -247,7 +263,7 @@ ROUTES = {  # each with whom it is for, and what they get
             for path in (
                 *("index", "live", "matches", "matches/{id}", "matches/{id}/events"),
                 *("matches/{id}/log", "contest", "team", "starters/{name}.zip"),
-                *("opponents", "seat"),
+                *("matches/{id}/analysis", "opponents", "seat"),
             )
         ),
         (WATCH, 200),

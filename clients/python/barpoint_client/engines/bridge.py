@@ -10,7 +10,7 @@ from barpoint.v1 import event_pb2, play_pb2
 from barpoint_client.engines.engine import Engine, say
 from barpoint_client.engines.json_lines import write_message
 from barpoint_client.engines.pipes import EngineError, Log, seconds_past_due
-from barpoint_client.program import Bot, Choice, NoAnswerError, Program
+from barpoint_client.program import Bot, NoAnswerError, Program, Returned
 
 T = TypeVar("T")
 
@@ -129,7 +129,7 @@ class _EngineBot:
         self._events.append(event)
         self._told = self._bridge.tell(self._events, self._told)
 
-    def choose(self, prompt: play_pb2.Prompt) -> Choice:
+    def choose(self, prompt: play_pb2.Prompt) -> Returned:
         if self._told is not self._bridge.engine:
             self._told = self._bridge.tell(self._events, self._told)
         return self._bridge.ask(prompt)

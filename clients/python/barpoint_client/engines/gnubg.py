@@ -2,9 +2,10 @@
 
 from barpoint.v1 import game_pb2, play_pb2
 from barpoint_client.engines.gnubg_process import GnubgProcess
+from barpoint_client.engines.gnubg_values import with_values
 from barpoint_client.engines.pipes import EngineError, seconds_past_due
 from barpoint_client.processes import start_up_seconds
-from barpoint_client.program import Bot, Choice, NoAnswerError, Program
+from barpoint_client.program import Bot, Choice, NoAnswerError, Program, Returned
 from barpoint_referee.errors import InputError, quoted
 from barpoint_referee.match import wire
 from barpoint_referee.state import State
@@ -60,7 +61,7 @@ class GnubgProgram(Program):
     def new_bot(self) -> Bot:
         return self  # every request stands alone, so there is nothing to keep for a match
 
-    def choose(self, prompt: play_pb2.Prompt) -> Choice:
+    def choose(self, prompt: play_pb2.Prompt) -> Returned:
         check_variant(prompt.variant)
         try:
             try:
@@ -75,12 +76,17 @@ class GnubgProgram(Program):
             self.close()  # or its late reply would answer the next prompt
             raise NoAnswerError from None
 
-    def _ask(self, prompt: play_pb2.Prompt) -> str:
+    def _ask(self, prompt: play_pb2.Prompt) -> Choice:
         self.prepare()
         seconds = prompt.time_left_ms / 1000 + seconds_past_due(prompt)
-        line = _board_line(prompt, reverses_scores=self._reverses_scores)
-        reply = self._processes[prompt.cube > 0].ask(line, seconds if prompt.time_left_ms else None)
-        return "take" if reply == "beaver" else reply
+        process = self._processes[prompt.cube > 0]
+
+        def ask(form: str, about: play_pb2.Prompt) -> str:
+            line = form.format(_board_line(about, reverses_scores=self._reverses_scores))
+            return process.ask(line, seconds if prompt.time_left_ms else None)
+
+        reply = ask("{}", prompt)
+        return with_values("take" if reply == "beaver" else reply, prompt, ask)
 
 
 def _settings(plies: int, cubeful: bool) -> list[str]:

@@ -9,6 +9,7 @@ from google.protobuf import json_format, unknown_fields
 from barpoint.v1 import event_pb2, play_pb2
 from barpoint_client.engines.pipes import EngineError
 from barpoint_referee import limits
+from barpoint_referee.match.notes import VALUES
 from barpoint_referee.text.json_form import to_dict, to_line
 
 _INDEX = re.compile("[0-9]{1,9}")
@@ -55,6 +56,8 @@ def read_answer(line: str) -> tuple[play_pb2.Answer, dict[str, str]]:
 
 def _choice_in(fields: dict[str, Any], line: str) -> play_pb2.Answer:
     known = _only(fields, "index", "action", "failure", "comment")
+    # Any other value is left out, since an engine may have a key of that name for its own ends.
+    known |= {key: fields[key] for key in VALUES if _is_number(fields.get(key))}
     if len(known) == 1 and type(index := known.get("index")) is int and index in _INDEXES:
         return play_pb2.Answer(index=index)  # saves 5% of a decision
     if known.get("index") is not None and isinstance(known.get("action"), str):
@@ -63,6 +66,10 @@ def _choice_in(fields: dict[str, Any], line: str) -> play_pb2.Answer:
         return json_format.ParseDict(known, play_pb2.Answer())
     except _UNREADABLE:
         return play_pb2.Answer(action=line)
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e300
 
 
 def _prompt_named_in(fields: dict[str, Any]) -> dict[str, str]:

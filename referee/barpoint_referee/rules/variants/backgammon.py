@@ -74,7 +74,7 @@ class Backgammon(DiceVariant):
         return _next_turn(game, game.position)
 
     def win_points(self, position: Position, stakes: Stakes) -> int:
-        loser, value = position.opponent, stakes.cube.value if stakes.cube else 1
+        loser, value = position.opponent, stakes.cube_value
         if loser.off:
             return value
         return 3 * value if any(loser[_WINNERS_HOME : BAR + 1]) else 2 * value

@@ -16,6 +16,7 @@ from barpoint_server.bots.sandbox.system_calls import MACHINES
 BOT_FOLDER = "/bot"
 _SCRATCH_FOLDERS = ("/tmp", "/dev/shm")
 _SDK_FOLDER = "/barpoint"
+_EXPERT = "barpoint_client/expert"  # which is hidden, or a team could hand in a call to it
 _SPARE_BYTES = 64 * 1024  # so that a bot can be seen to pass its limit on disk
 _HEAP_PERCENT = 70
 _ISOLATION = (
@@ -68,11 +69,19 @@ class Layout(NamedTuple):
                 words += ["--ro-bind-try", str(path), str(path)]
         for name, path in sdk_packages().items():
             words += ["--ro-bind", str(path), f"{_SDK_FOLDER}/{name}"]
+        for folder in self._copies_of_expert():
+            words += ["--size", "4096", "--tmpfs", folder, "--remount-ro", folder]
         if self.folder:
             words += ["--ro-bind", str(self.folder), BOT_FOLDER]
         for folder in ("/proc", "/dev", "/"):  # or two of them could hold half of all memory
             words += ["--remount-ro", folder]
         return [*words, "--chdir", BOT_FOLDER, "--"]
+
+    def _copies_of_expert(self) -> list[str]:
+        """In the SDK that is lent, and in any Barpoint that is installed among the runtimes."""
+        pattern = f"python*/*-packages/{_EXPERT}"
+        installed = (found for path in self.runtimes.paths for found in path.glob(pattern))
+        return [f"{_SDK_FOLDER}/{_EXPERT}", *map(str, installed)]
 
     def variables(self, name: str) -> dict[str, str]:
         """They are bubblewrap's own too, since a bot can read those in /proc."""

@@ -27,6 +27,7 @@ SUMMARIES = {
     "replay": "Step forward and back through a match. Into a pipe, print it with its boards.",
     "verify": "Check logs against the rules, the clocks and the dice. Exits 1 if any is wrong.",
     "export": "Write one match to stdout, or all of them, oldest first.",
+    "analyse": "Judge each decision's error and each roll's luck, and show each bot's worst.",
     "publish": "Write a tournament or a contest as a static site, which anyone can verify.",
     "legal": "List the legal actions in a position. Each comes with the position after it.",
     "ask": "Put one position to a bot. A Python bot runs in this process, so a debugger works.",

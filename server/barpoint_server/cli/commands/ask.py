@@ -12,7 +12,7 @@ from barpoint_server.check.ask import ask
 from barpoint_server.check.question import question_in_log, read_question
 from barpoint_server.cli import options
 from barpoint_server.cli.display.output import print_json
-from barpoint_server.cli.host.location import locate_logs
+from barpoint_server.cli.host.location import Location, locate_logs
 
 
 def command(
@@ -27,6 +27,9 @@ def command(
     seq: Annotated[
         int | None, Option(metavar="N", help="The prompt's seq: the event before the decision.")
     ] = None,
+    file: Annotated[
+        str | None, Option("--file", metavar="FILE", help="The exported file that has that match.")
+    ] = None,
     sandbox: options.Sandbox = False,
     memory: options.Memory = None,
     db: options.DbOrServer = None,
@@ -37,8 +40,10 @@ def command(
 ) -> None:
     spec = read_bot(bot)
     if match is not None and seq is not None and not (variant or dice or rule):
-        question = question_in_log(locate_logs(db, server, token, ca).load_log(match), seq)
-    elif variant is not None and position is not None and match is None and seq is None:
+        location = locate_logs(db, server, token, ca) if file is None else Location(file)
+        log = location.load_log(match) if file is None else location.load_log(file, match)
+        question = question_in_log(log, seq)
+    elif variant is not None and position is not None and (match, seq, file) == (None, None, None):
         question = read_question(variant, position, dice, options.read_rules(rule))
     else:
         raise InputError("give either VARIANT and POSITION, or --match and --seq")

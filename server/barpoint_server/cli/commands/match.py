@@ -13,6 +13,7 @@ from barpoint_referee.rules.variants import make_variant
 from barpoint_referee.tournament import plan as plans
 from barpoint_server.bots.builds import entrant_of
 from barpoint_server.cli import options, running
+from barpoint_server.files.judges import judge_of_luck
 
 
 def command(
@@ -52,6 +53,8 @@ def command(
     metric: Annotated[
         str, Option(metavar="NAME", help="What --sprt tests: wins (in Elo) or points (a game).")
     ] = "",
+    luck: options.Luck = False,
+    judge: options.Judge = None,
     name: Annotated[
         str, Option(metavar="NAME", help="Name the run, so that the same command carries it on.")
     ] = "",
@@ -97,6 +100,7 @@ def command(
         concurrency=concurrency,
         sprt=sprt,
         metric=metric,
+        judge=judge_of_luck(luck, judge, made.name),
         sandbox=sandbox,
         limits=Limits(memory=memory) if memory else None,
     )

@@ -24,6 +24,8 @@ def run(
     server: Annotated[
         str | None, Option(metavar="HOST:PORT", help="Hand it to this running server.")
     ] = None,
+    luck: options.Luck = False,
+    judge: options.Judge = None,
     sandbox: options.Sandbox = False,
     memory: options.Memory = None,
     cores: options.Cores = None,
@@ -41,7 +43,9 @@ def run(
     """Play a tournament. Running the same file again carries it on."""
     from barpoint_server.files.tournament_file import read_tournament_file  # slow to import
 
-    plan, specs = read_tournament_file(file, note, sandbox=sandbox, memory=memory)
+    plan, specs = read_tournament_file(
+        file, note, sandbox=sandbox, memory=memory, luck=luck, judge=judge
+    )
 
     flags = options.RunFlags(
         cluster, listen, tls_cert, tls_key, insecure, log_dir, options.read_cores(cores)

@@ -1,9 +1,10 @@
 """A run's progress on stderr: live standings on a terminal, and a line now and then otherwise."""
 
 import asyncio
+import contextlib
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from rich.console import Console, Group
 from rich.live import Live
@@ -21,13 +22,25 @@ _REST_FOR_WORK = 30  # drawing takes at most a thirtieth of the referee's time
 _NAMES_SHOWN = 5
 
 
-async def show_progress(run: Run) -> None:
-    """Until cancelled."""
-    console, pace = Console(stderr=True), _Pace()
-    on_terminal = sys.stderr.isatty() and not console.is_dumb_terminal
-    wait = shortest = _REDRAW_SECONDS if on_terminal else _LINE_SECONDS
+@contextlib.contextmanager
+def live_lines() -> Iterator[tuple[Live | None, float]]:
+    """Lines to redraw, if stderr is a terminal, and how often progress is to be shown."""
+    console = Console(stderr=True)
+    if not sys.stderr.isatty() or console.is_dumb_terminal:
+        yield None, _LINE_SECONDS
+        return
     live = Live(console=console, auto_refresh=False, transient=True, redirect_stdout=False)
     try:
+        yield live, _REDRAW_SECONDS
+    finally:
+        live.stop()
+
+
+async def show_progress(run: Run) -> None:
+    """Until cancelled."""
+    pace = _Pace()
+    with live_lines() as (live, shortest):
+        wait = shortest
         while True:
             await asyncio.sleep(wait)
             began_at = time.process_time()
@@ -35,15 +48,13 @@ async def show_progress(run: Run) -> None:
                 continue
             standings = progress.standings
             status = _status(standings, progress.absent, pace.seconds_left(standings))
-            if on_terminal:
+            if live:
                 live.start()
-                live.update(_picture(standings, status, console.height), refresh=True)
+                live.update(_picture(standings, status, live.console.height), refresh=True)
             else:
                 note("; ".join([status, *sprt_line(standings)[1:]]))
             first = pace.looks == 1  # that one also paid for imports
             wait = max(shortest, 0 if first else _REST_FOR_WORK * (time.process_time() - began_at))
-    finally:
-        live.stop()
 
 
 class _Pace:

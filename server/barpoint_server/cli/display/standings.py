@@ -17,6 +17,10 @@ _NOTES = (
     ("forfeit_wins", "win by forfeit", "wins by forfeit"),
 )
 _BYES = ("byes", "bye", "")
+_FIGURES = (  # each with its heading and its digits
+    *(("elo", "Elo", 0), ("adjusted_elo", "Without luck", 0)),
+    *(("points_per_game", "Points a game", 2), ("adjusted_points_per_game", "Without luck", 2)),
+)
 _MARKS = (("replaced", "replaced"), ("failure", "failed"), ("withdrawn", "withdrawn"))
 
 
@@ -25,7 +29,7 @@ def report(standings: Document) -> list[str]:
     sections = [
         [heading(standings)],
         ranking(standings),
-        [*_notes(standings), *_drawn_at_limit(standings)],
+        [*_notes(standings), *_drawn_at_limit(standings), *_luck(standings)],
         _bracket(standings) if standings["format"] == "knockout" else _crosstable(standings),
         _rulings(standings),
         sprt_line(standings),
@@ -48,19 +52,20 @@ def heading(standings: Document) -> str:
 
 def ranking(standings: Document) -> list[str]:
     """Two bots need no places or ratings of their own: the conclusion has their difference."""
-    header = ["#", "Bot", "Score", "Wins", "Draws", "Losses", "Points", "Elo", "Points a game"]
+    wanted = _FIGURES[2:] if len(standings["bots"]) == 2 else _FIGURES
+    figures = [figure for figure in wanted if figure[0] in standings["bots"][0]]
+    header = ["#", "Bot", "Score", "Wins", "Draws", "Losses", "Points", *(f[1] for f in figures)]
     rows = [
         [
             bot["rank"],
             bot["name"] + "".join(f" ({mark})" for key, mark in _MARKS if bot.get(key)),
             _number(bot["score"]),
             *(bot[key] for key in ("wins", "draws", "losses", "points")),
-            _interval(bot, "elo", 0),
-            _interval(bot, "points_per_game", 2),
+            *(_interval(bot, key, digits) for key, _, digits in figures),
         ]
         for bot in _ranked(standings)
     ]
-    shown = [1, 3, 4, 5, 6, 8] if len(rows) == 2 else range(len(header))
+    shown = [c for c in range(len(header)) if len(rows) > 2 or c not in (0, 2)]
     picked = [[row[column] for column in shown] for row in (header, *rows)]
     return table(picked[0], picked[1:], "".join("<" if c == 1 else ">" for c in shown))
 
@@ -101,6 +106,18 @@ def _drawn_at_limit(standings: Document) -> list[str]:
         f"{counted(count, 'match', 'matches')} ended in a game that was drawn, "
         f"as it was not over after {counted(standings['max_decisions'], 'decision')}."
     ]
+
+
+def _luck(standings: Document) -> list[str]:
+    if not (luck := standings.get("luck")):
+        return []
+    shares = {"wins": luck["score_variance_left"], "points": luck["points_variance_left"]}
+    left = " and ".join(f"{s:.0%} in {what}" for what, s in shares.items() if s is not None)
+    text = f"{luck['judge']} judged the luck."
+    text += f" Of the variance, that leaves {left}." if left else ""
+    if any(b["elo"] is not None and b["adjusted_elo"] is None for b in standings["bots"]):
+        text += " It has given no win_chance, so only the points are adjusted."
+    return [printable(text)]
 
 
 def _crosstable(standings: Document) -> list[str]:

@@ -8,6 +8,7 @@ from barpoint.v1 import admin_pb2, event_pb2, match_pb2, tournament_pb2
 from barpoint_referee.match.results import make_public
 from barpoint_referee.tournament.plan import Plan
 from barpoint_server.cli.host.contest_api import ContestHost
+from barpoint_server.store.analysis import Judged
 from barpoint_server.store.reader import Selection
 from barpoint_server.verify.verdict import Verdict
 
@@ -74,6 +75,10 @@ class HostApi(ABC):
     @abstractmethod
     def log(self, match_id: str, *, public: bool = False) -> list[event_pb2.Event]:
         """A match's events so far. If `public`, they have only what any watcher may see."""
+
+    def analysis(self, match_id: str) -> Judged | None:
+        """What `analyse` has stored beside a log. A server does not give it out."""
+        return None
 
     @abstractmethod
     def follow(self, match: str) -> Iterator[event_pb2.Event]:

@@ -17,6 +17,7 @@ from barpoint_referee.tournament.plan import Plan
 from barpoint_server.cli.display.output import note
 from barpoint_server.cli.host.api import LARGEST_PAGE, WATCHING, HostApi, made_public
 from barpoint_server.cli.host.contest_api import ContestHost
+from barpoint_server.store.analysis import Analyses, Judged
 from barpoint_server.store.contest import ContestStore
 from barpoint_server.store.database import Database, StoreError
 from barpoint_server.store.log_follower import BEAT_SECONDS, follow_log
@@ -109,6 +110,9 @@ class DatabaseHost(HostApi):
         if not public:
             return self._reader.load(match_id).events
         return made_public(self._reader.public_events(match_id, 0)[0])
+
+    def analysis(self, match_id: str) -> Judged | None:
+        return Analyses(self._database()).of_any_judge(match_id)
 
     def follow(self, match: str) -> Iterator[event_pb2.Event]:
         return follow_log(self._reader, self.find(match), threading.Event())

@@ -123,6 +123,22 @@ interface WholeMatch extends Game {
   rematch: string | null;
   entries: Entry[];
 }
+interface Finding {
+  seq: number;
+  seat: number;
+  luck: number | null;
+  error: number | null;
+  better: string | null;
+  better_position?: Position;
+  value: number;
+  win_chance: number | null;
+  match_chance: number | null;
+  mark: string;
+}
+interface Analysis {
+  judge: string;
+  findings: Finding[];
+}
 interface Summary {
   match_id: string;
   title: string;
@@ -173,6 +189,10 @@ interface Standing extends Rated, Results {
   tie_breaks: Record<string, number>;
   forfeit_losses: number;
   points_per_game: number | null;
+  adjusted_points_per_game?: number | null;
+  adjusted_elo?: number | null;
+  adjusted_elo_low?: number | null;
+  adjusted_elo_high?: number | null;
   withdrawn: boolean;
   replaced: boolean;
   failure: string | null;
@@ -213,6 +233,7 @@ interface Standings {
   rounds: Round[];
   rulings: Ruling[];
   sprt: { e0: number; e1: number; llr: number; pairs: number; upper_bound: number } | null;
+  luck?: { judge: string };
   comparison: { conclusion: string } | null;
 }
 interface Progress {

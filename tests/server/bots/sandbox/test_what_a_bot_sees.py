@@ -52,6 +52,21 @@ def test_it_reads_its_own_files_and_none_of_the_hosts(tmp_path):
     assert seen == ("e4", [False] * len(others))
 
 
+def test_it_has_the_sdk_and_not_expert(tmp_path):
+    loads = "__import__('barpoint_client.specs').specs.read_bot('{}').load()"
+    assert not answer_in_sandbox(tmp_path / "a", f"said = str({loads.format('greedy')})").failure
+    failure = answer_in_sandbox(tmp_path / "b", f"said = str({loads.format('expert')})").failure
+    assert "No module named 'barpoint_client.expert.bot'" in failure
+
+
+def test_an_installed_copy_of_expert_is_hidden_too(tmp_path):
+    venv.create(tmp_path / "env", symlinks=True)
+    (packages,) = (tmp_path / "env").glob("lib/python*/site-packages")
+    write_folder(packages, {"barpoint_client/expert/weights/backgammon.f32": ""})
+    folder = str(packages / "barpoint_client/expert")
+    assert said(tmp_path / "bot", f"os.listdir({folder!r})", python=str(tmp_path / "env")) == []
+
+
 def test_it_writes_only_to_its_scratch_folders(tmp_path):
     places = ["/tmp/x", "/dev/shm/x", "x", "bot.py", "/x", "/dev/x", "/usr/lib/x", "/barpoint/x"]
     seen = said(tmp_path, f"[p for p in {places} if attempt(lambda: open(p, 'a')) == 'done']")

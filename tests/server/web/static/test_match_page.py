@@ -1,18 +1,21 @@
 """One match in Chromium: live, replayed and exported."""
 
 import contextlib
+import copy
 import re
 from collections import Counter
 from urllib.parse import urlsplit
 
 import pytest
+from google.protobuf import json_format
 from playwright.sync_api import expect
 
 from barpoint_referee.match import wire
 from barpoint_referee.rules.variants import make_variant
-from tests.server.web.static.steps import button, soon
+from tests.server.web.static.steps import button, expect_usable, soon
 from tests.server.web.support import MARKUP, Table
 from tests.support.host import Host
+from tests.support.visitor import Visitor
 
 CHECKERS = """() => [...document.querySelectorAll(".checker")]
     .map(({ dataset }) => `${dataset.seat} ${dataset.place}`)"""
@@ -59,6 +62,31 @@ def finished(host, connect, bots=None, **choice):
     table.play(12, **choice)
     table.resign()
     return table.id, list(host.watch(table.id))
+
+
+def test_a_judge_graphs_the_chances_marks_errors_and_shows_its_choice(host, connect, page):
+    match_id, log = finished(host, connect)
+    page.goto(f"{host.url}#/match/{match_id}")
+    button(page, "Show errors and luck").click()
+    expect(page.locator(".chance-plot")).to_contain_text("Chances, by expert")
+    findings = Visitor(host.url).get(f"matches/{match_id}/analysis")["analysis"]["findings"]
+    marked = [each for each in findings if each["mark"]]
+    assert {"blunder", "lucky"} <= {each["mark"] for each in marked}
+    expect(page.locator(".moves .judged")).to_have_text([re.compile(f["mark"]) for f in marked])
+    expect(page.locator(".chance-plot .dot")).to_have_count(len(marked))
+
+    blunder = next(f for f in marked if f["mark"] == "blunder" and "/" in f["better"])
+    page.locator(f".moves li[data-seq='{blunder['seq']}']").click()
+    expect(page.locator(".opinion")).to_contain_text(f"expert prefers {blunder['better']}")
+    button(page, "Show it on the board").click()
+    better = copy.deepcopy(log[blunder["seq"] - 1])
+    better.acted.ClearField("position")
+    json_format.ParseDict(blunder["better_position"], better.acted.position)
+    expect(page.locator(".is-judges-choice")).to_be_visible()
+    assert Counter(page.evaluate(CHECKERS)) == logged_checkers([better])[0]
+    expect_usable(page)
+    button(page, "Show what was played").click()
+    expect_event(page, log, blunder["seq"])
 
 
 def test_the_clock_of_a_bot_that_thinks_runs(host, connect, page):

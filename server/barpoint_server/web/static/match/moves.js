@@ -4,6 +4,7 @@ import { html } from "../base/html.js";
 import { name, seatMark } from "../base/parts.js";
 import { duration } from "../base/words.js";
 import { useLayoutEffect, useMemo, useRef } from "../vendor/preact.js";
+import { mark } from "./analysis.js";
 import { startOf } from "./playback.js";
 
 /** @typedef {Map<number, string>} Prints what a team's own bot printed, by the event's seq */
@@ -14,16 +15,19 @@ import { startOf } from "./playback.js";
  * @param {number} props.seq the selected event
  * @param {number} props.through the last event to show
  * @param {Prints} [props.prints]
+ * @param {Map<number, Finding>} [props.findings] by seq
  * @param {(seq: number) => void} [props.pick]
  */
-export function MoveList({ match, seq, through, prints, pick }) {
+export function MoveList({ match, seq, through, prints, findings, pick }) {
   const list = useRef(/** @type {HTMLElement | null} */ (null));
   // A row that is the same node again is not compared, which keeps a long match quick.
-  const rows = useMemo(() => new WeakMap(), [prints, match.unanswered]);
+  const rows = useMemo(() => new WeakMap(), [prints, findings, match.unanswered]);
   /** @param {Entry} entry */
   const kept = (entry) => {
-    if (entry.event.seq === seq) return row(match, entry, prints, true);
-    return rows.get(entry) ?? rows.set(entry, row(match, entry, prints, false)).get(entry);
+    const made = (/** @type {boolean} */ selected) =>
+      row(match, entry, prints, findings?.get(entry.event.seq), selected);
+    if (entry.event.seq === seq) return made(true);
+    return rows.get(entry) ?? rows.set(entry, made(false)).get(entry);
   };
   // It scrolls the list and never the page, and new events leave the reader's place alone.
   useLayoutEffect(() => {
@@ -41,8 +45,8 @@ export function MoveList({ match, seq, through, prints, pick }) {
   </ol>`;
 }
 
-/** @type {(match: WholeMatch, entry: Entry, prints: Prints | undefined, selected: boolean) => Markup} */
-const row = (match, { event, text, remark }, prints, selected) => {
+/** @type {(match: WholeMatch, entry: Entry, prints: Prints | undefined, finding: Finding | undefined, selected: boolean) => Markup} */
+const row = (match, { event, text, remark }, prints, finding, selected) => {
   const kind = Object.keys(event).find((key) => !["match_id", "seq", "at"].includes(key));
   const { rolled, acted, passed, refused, presence, seq } = event;
   const isRestart = presence?.change === "PRESENCE_CHANGE_RESTARTED";
@@ -61,7 +65,7 @@ const row = (match, { event, text, remark }, prints, selected) => {
         ${name(startOf(match).bots[silence.seat])}: no answer (${duration(silence.thinking_ms)})
       </span>`
       }
-      ${text}
+      ${text}${mark(finding)}
       ${remark && html`<em>${remark}</em>`}
       ${acted?.comment && html`<q dir="auto">${acted.comment}</q>`}
       ${printed && html`<samp class="printed">${printed}</samp>`}

@@ -1,10 +1,12 @@
 // The page of one match.
 
-import { isPublished } from "../base/api.js";
+import { isPublished, query } from "../base/api.js";
 import { html } from "../base/html.js";
 import { matchLink, teamLink, tournamentLink } from "../base/links.js";
 import { Missing, joined, name } from "../base/parts.js";
+import { useDocument } from "../base/reading.js";
 import { RulingForm, rulingsOnMatch } from "../host/rulings.js";
+import { useState } from "../vendor/preact.js";
 import { useMatch } from "./following.js";
 import { endOf, startOf } from "./playback.js";
 import { usePrints } from "./prints.js";
@@ -24,11 +26,12 @@ export function MatchPage({ parts: [given = "", seq = ""], session }) {
 /** @param {{ match: WholeMatch, linked: number, session: Session, turn: Turn | null, reload: () => void }} props */
 function Loaded({ match, linked, session, turn, reload }) {
   const { outputs, prints } = usePrints(match, session);
+  const { analysis, offer } = useAnalysis(match, session);
   const started = startOf(match);
   const kinds =
     session.host && session.referee ? rulingsOnMatch(match.match_id, started, endOf(match)) : [];
   return html`<${Viewer}
-    ...${{ match, linked, turn, prints }}
+    ...${{ match, linked, turn, prints, analysis, offer }}
     linkTo=${(/** @type {number} */ seq) => matchLink(match.match_id, seq)}
     source=${sourceFlags(session)}
     place=${placeOf(started)}
@@ -43,6 +46,27 @@ function Loaded({ match, linked, session, turn, reload }) {
     </details>`
     }
   <//>`;
+}
+
+/**
+ * One that is stored comes at once. Any other takes the server's time, so it must be asked for.
+ * @param {WholeMatch} match
+ * @param {Session} session
+ */
+function useAnalysis(match, { host }) {
+  const [tries, setTries] = useState(0);
+  const path = `matches/${match.match_id}/analysis${query({ now: tries })}`;
+  const { data, error } = useDocument(endOf(match) && !isPublished ? path : null, {
+    version: host,
+  });
+  const isJudging = tries > 0 && !data && !error;
+  const offer =
+    (tries > 0 || data?.can_judge) &&
+    html`<button disabled=${isJudging} onClick=${() => setTries(tries + 1)}>
+        ${isJudging ? "Judging…" : "Show errors and luck"}
+      </button>
+      ${error && html`<p class="bad" role="alert">${error.message}</p>`}`;
+  return { analysis: data?.analysis, offer };
 }
 
 /**

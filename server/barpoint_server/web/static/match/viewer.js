@@ -4,7 +4,8 @@ import { html } from "../base/html.js";
 import { amendAddress } from "../base/links.js";
 import { Guide, name, useTitle } from "../base/parts.js";
 import { counted, decisionLimit, dotted, matchLength, ruleOptions } from "../base/words.js";
-import { useEffect, useMemo, useRef } from "../vendor/preact.js";
+import { useEffect, useMemo, useRef, useState } from "../vendor/preact.js";
+import { ChancePlot, Opinion, choiceOnBoard } from "./analysis.js";
 import { Controls } from "./controls.js";
 import { MoveList } from "./moves.js";
 import { endOf, startOf, usePlayback } from "./playback.js";
@@ -24,16 +25,30 @@ const CLOSE_BEHIND = 6; // events, which a followed match makes up within a seco
  * @param {string | null} props.source as the tools take it
  * @param {Turn | null} [props.turn]
  * @param {import("./moves.js").Prints} [props.prints]
+ * @param {Analysis | null} [props.analysis]
+ * @param {Markup} [props.offer] of an analysis, while there is none
  * @param {Markup} [props.place] where the match belongs
  * @param {Markup} [props.rulings]
  * @param {Markup} [props.children] what goes below it
  */
-export function Viewer({ match, linked, linkTo, source, turn, prints, place, rulings, children }) {
+export function Viewer(props) {
+  const { match, linked, linkTo, source, turn, prints, place, rulings, children } = props;
   const playback = usePlayback(match, { linked });
   const { seq, seen, length, mode, moment, jump } = playback;
   const started = startOf(match);
   const decisions = useMemo(() => decisionsIn(match), [match]);
   const timed = useMemo(() => decisions.filter((each) => each.seq <= seen), [decisions, seen]);
+  const isHidden = seen < length || !endOf(match);
+  const analysis = isHidden ? null : props.analysis; // its graph would give the end away
+  const findings = useMemo(() => new Map(analysis?.findings.map((f) => [f.seq, f])), [analysis]);
+  const [choiceAt, showChoiceAt] = useState(0);
+  const finding = findings.get(seq);
+  const choice = choiceAt === seq && finding && choiceOnBoard(finding, playback.moments[seq - 2]);
+  const toggle = () => {
+    jump(seq);
+    showChoiceAt(choice ? 0 : seq);
+  };
+  useEffect(() => showChoiceAt((at) => (at === seq ? at : 0)), [seq]);
   useTitle(started.bots.join(" v "));
   useAddress(linkTo(mode === "following" ? 0 : seq));
   const terms = [
@@ -44,7 +59,6 @@ export function Viewer({ match, linked, linkTo, source, turn, prints, place, rul
     decisionLimit(started.max_decisions),
     started.guest && "unrated, against a person",
   ];
-  const isHidden = seen < length || !endOf(match);
   const behind = mode === "following" && length - seq <= CLOSE_BEHIND ? 0 : length - seq;
   return html`<article class="viewer" data-seq=${seq}>
     <header>
@@ -52,10 +66,11 @@ export function Viewer({ match, linked, linkTo, source, turn, prints, place, rul
       <p>${dotted(terms)}${place}</p>
       ${rulings}
     </header>
-    <section>
-      <${Stage} match=${match} playback=${playback} turn=${turn} />
+    <section class=${choice ? "is-judges-choice" : undefined}>
+      <${Stage} match=${match} playback=${playback} turn=${turn} board=${choice || undefined} />
       <${Controls} match=${match} playback=${playback} />
       <${Narration} entry=${match.entries[seq - 1]} spoken=${mode === "paused"} />
+      ${analysis && html`<${Opinion} judge=${analysis.judge} isShown=${Boolean(choice)} ...${{ finding, toggle }} />`}
       ${moment.crawford && html`<p class="muted">This is the Crawford game: nobody may double.</p>`}
     </section>
     <div class="side">
@@ -69,7 +84,8 @@ export function Viewer({ match, linked, linkTo, source, turn, prints, place, rul
           Dice commitment ${started.dice_commitment.slice(0, 16)}…
         </small>
       </div>
-      <${MoveList} match=${match} seq=${seq} through=${seen} prints=${prints} pick=${jump} />
+      <${MoveList} match=${match} seq=${seq} through=${seen} ...${{ prints, findings }} pick=${jump} />
+      ${analysis ? html`<${ChancePlot} ...${{ analysis, length, seq }} pick=${jump} />` : !isHidden && props.offer}
       <${TimePlot} decisions=${timed} length=${length} seq=${seq} pick=${jump} />
       <${Tools} ...${{ match, playback, decisions, turn, linkTo, source }} />
     </div>

@@ -20,6 +20,16 @@ export const ranked = ({ bots }) => bots.toSorted((one, other) => one.rank - oth
 /** @param {Standing | undefined} bot */
 export const withdrawal = (bot) => bot?.withdrawn && badge("withdrawn", "bad");
 
+/** @param {number | null | undefined} points */
+const pointsText = (points) => (typeof points === "number" ? signed(points, 2) : "–");
+
+/** @param {Standing} bot */
+const withoutLuck = (bot) => ({
+  elo: bot.adjusted_elo ?? null,
+  elo_low: bot.adjusted_elo_low ?? null,
+  elo_high: bot.adjusted_elo_high ?? null,
+});
+
 /** @param {Standings} standings */
 export function progressText({ status, matches, remaining, sprt }) {
   if (status === "finished") return `finished after ${counted(matches, "match")}`;
@@ -38,7 +48,7 @@ export function Winners({ standings }) {
 
 /** @param {{ standings: Standings }} props */
 export function StandingsTable({ standings }) {
-  const { bots, endings, max_decisions } = standings;
+  const { bots, endings, max_decisions, luck } = standings;
   const interval = intervals(bots);
   const breaks =
     bots.length > 2 ? Object.keys(bots[0].tie_breaks).filter((key) => key in TIE_BREAKS) : [];
@@ -50,6 +60,7 @@ export function StandingsTable({ standings }) {
     ...["Wins", "Draws", "Losses"].map((text) => minor(text)),
     minor("Forfeits", "Losses by time, illegal answers, a crash or absence"),
     ...[minor("Points a game"), "#Elo", "95% interval"],
+    ...(luck ? [minor("Points, no luck"), "#Elo, no luck"] : []),
   ];
   /** @param {Standing} bot */
   const row = (bot) => html`<tr key=${bot.name} class=${bot.withdrawn && "withdrawn"}>
@@ -63,9 +74,10 @@ export function StandingsTable({ standings }) {
     ${figure(html`<strong>${score(bot.score)}</strong><small class="instead">${breaks.map((key) => score(bot.tie_breaks[key])).join(" ")}</small>`)}
     ${breaks.map((key) => small(score(bot.tie_breaks[key])))}
     ${[bot.wins, bot.draws, bot.losses, bot.forfeit_losses].map(small)}
-    ${small(bot.points_per_game === null ? "–" : signed(bot.points_per_game, 2))}
+    ${small(pointsText(bot.points_per_game))}
     ${figure(rating(bot))}
     <td>${interval(bot)}</td>
+    ${luck && [small(pointsText(bot.adjusted_points_per_game)), figure(rating(withoutLuck(bot)))]}
   </tr>`;
   const notes = [
     breaks.length > 0 &&
@@ -76,6 +88,7 @@ export function StandingsTable({ standings }) {
         html`The code of ${name(bot.name)} was replaced midway, by ${bot.digest?.slice(0, 8)}.`,
     ),
     ...bots.map((bot) => bot.failure),
+    luck && html`${name(luck.judge)} judged the luck. Scores and ranks are as played.`,
     endings.max_decisions &&
       `${counted(endings.max_decisions, "match")} ended in a game that was drawn, as it was not over after ${counted(max_decisions, "decision")}.`,
   ];

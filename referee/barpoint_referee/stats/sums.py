@@ -1,0 +1,39 @@
+"""Running sums over samples, from which a mean and its scatter follow."""
+
+from typing import NamedTuple
+
+
+class PairSums(NamedTuple):
+    """Sums over the samples so far. A sample's size is its matches or its games, by the metric."""
+
+    next_slot: int = 1  # for an SPRT, whose samples are all pairs
+    pairs: int = 0
+    gain: float = 0.0  # how far the bot is ahead of an even result
+    size: float = 0.0
+    gain_squared: float = 0.0
+    gain_by_size: float = 0.0
+    size_squared: float = 0.0
+    biggest_gain: float = 0.0
+
+    def plus(self, gain: float, size: int) -> "PairSums":
+        return self.joined(PairSums(1, 1, gain, size, gain**2, gain * size, size**2, abs(gain)))
+
+    def joined(self, other: "PairSums") -> "PairSums":
+        added = (ours + theirs for ours, theirs in zip(self[2:-1], other[2:-1], strict=True))
+        biggest = max(self.biggest_gain, other.biggest_gain)
+        return PairSums._make((self.next_slot, self.pairs + other.pairs, *added, biggest))
+
+    def for_the_opponent(self) -> "PairSums":
+        return self._replace(gain=-self.gain, gain_by_size=-self.gain_by_size)
+
+    @property
+    def scatter(self) -> float:
+        """The samples' squared distances from what their mean predicts."""
+        mean = self.gain / self.size
+        return max(
+            0.0, self.gain_squared - mean * (2 * self.gain_by_size - mean * self.size_squared)
+        )
+
+    def imagined_scatter(self, least_surprise: float) -> float:
+        """That of two more samples, which keep a run of equal results from looking certain."""
+        return 2 * max(self.biggest_gain, least_surprise * self.size / self.pairs) ** 2

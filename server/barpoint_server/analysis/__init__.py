@@ -1,0 +1,1 @@
+"""Judging finished matches: each roll's luck, and each decision's error."""
