@@ -32,11 +32,11 @@ class AdjustedRatings(Ratings):
         super().__init__(bots, Counter() if lacks_score else samples)
 
     def points_per_game(self, bot: str, most_points: int) -> Estimate | None:
-        mean = luck.mean_of(_total(self._points_of[bot]), luck.LEAST_SURPRISE_IN_POINTS)
+        mean = _total(self._points_of[bot]).mean(luck.LEAST_SURPRISE_IN_POINTS)
         return mean and Estimate(*(max(-most_points, min(end, most_points)) for end in mean))
 
     def _score_interval(self, bot: str) -> tuple[float, float]:
-        lead = luck.mean_of(_total(self._scores_of[bot]), luck.LEAST_SURPRISE_IN_SCORE)
+        lead = _total(self._scores_of[bot]).mean(luck.LEAST_SURPRISE_IN_SCORE)
         if lead is None:
             return 0.0, 1.0
         margin, share = lead.high - lead.value, min(max(0.5 + lead.value, 0), 1)

@@ -5,12 +5,10 @@ the mean of the result, provided that the multiple does not depend on that match
 *weight*, is the one that would have left the least scatter in the tie's earlier samples.
 """
 
-import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from barpoint_referee.match.results import Luck, MatchResult
-from barpoint_referee.stats.intervals import Estimate, student_t
 from barpoint_referee.stats.samples import in_samples, sample_of
 from barpoint_referee.stats.sums import PairSums
 
@@ -84,16 +82,6 @@ class Adjusted(NamedTuple):
             if not any(result.lacks_luck for result in sample):
                 adjusted = adjusted.plus(sample)
         return adjusted
-
-
-def mean_of(sums: PairSums, least_surprise: float) -> Estimate | None:
-    """The gain for each match or game, with Student's interval. It takes two samples or more."""
-    if sums.pairs < 2:
-        return None
-    scatter = sums.scatter + sums.imagined_scatter(least_surprise)
-    error = math.sqrt(scatter * sums.pairs / (sums.pairs - 1)) / sums.size
-    mean, margin = sums.gain / sums.size, student_t(sums.pairs - 1) * error
-    return Estimate(mean, mean - margin, mean + margin)
 
 
 def variance_left(ties: Iterable[Adjustment]) -> float | None:

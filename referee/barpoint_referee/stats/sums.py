@@ -1,6 +1,9 @@
 """Running sums over samples, from which a mean and its scatter follow."""
 
+import math
 from typing import NamedTuple
+
+from barpoint_referee.stats.intervals import Estimate, student_t
 
 
 class PairSums(NamedTuple):
@@ -37,3 +40,12 @@ class PairSums(NamedTuple):
     def imagined_scatter(self, least_surprise: float) -> float:
         """That of two more samples, which keep a run of equal results from looking certain."""
         return 2 * max(self.biggest_gain, least_surprise * self.size / self.pairs) ** 2
+
+    def mean(self, least_surprise: float | None = None) -> Estimate | None:
+        """With Student's interval, from two samples on. With no surprise, none are imagined."""
+        if self.pairs < 2:
+            return None
+        scatter = self.scatter + (self.imagined_scatter(least_surprise) if least_surprise else 0)
+        error = math.sqrt(scatter * self.pairs / (self.pairs - 1)) / self.size
+        mean, margin = self.gain / self.size, student_t(self.pairs - 1) * error
+        return Estimate(mean, mean - margin, mean + margin)

@@ -9,7 +9,6 @@ from barpoint.v1 import event_pb2
 from barpoint_referee.match.terms import terms_from
 from barpoint_referee.match.walk import walk
 from barpoint_referee.rules.notation import write_dice
-from barpoint_referee.stats.luck import mean_of
 from barpoint_referee.stats.sums import PairSums
 from barpoint_server.store.analysis import Finding, luck_in
 
@@ -84,7 +83,7 @@ class Summary:
 def _document(bot: str, variant: str, record: _Record) -> Document:
     errors = record.errors
     mean = errors.gain / errors.size if errors.size else None
-    interval = mean_of(errors, 0)
+    interval = errors.mean()
     return {
         "name": bot,
         "variant": variant,
