@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 import structlog
 
+from barpoint_client.builtin import expert
 from barpoint_referee.limits import folded
 from barpoint_referee.match.clock import Clock
 from barpoint_server.bots.opponents import MOST_MATCHES, BuiltInOpponents
@@ -54,18 +55,22 @@ async def serve(
     for_a_judge = partial(local_pool.started, 1)
     tournaments = ServedTournaments(referee, for_a_judge, contest.started_bots if contest else dict)
 
-    def is_entrants(name: str) -> bool:
-        return name in server.access.entrants or name in map(folded, tournaments.reserved_names())
-
-    opponents = BuiltInOpponents(referee, log_dir, is_entrants)
+    opponents = BuiltInOpponents(referee, log_dir)
     token = admin_token_for(database.location)
-    guests = GuestMatches(referee, clock, contest.opponents if contest else None, opponents.offers)
-    server = Server(
+    guests = GuestMatches(referee, clock, contest.opponents if contest else None)
+
+    def meant_by(name: str) -> str:
+        """A seek for `expert` is for the server's own, unless another bot has that name."""
+        if folded(name) != expert.NAME or server.access.is_in_use(name):
+            return name
+        return expert.NAME_ON_A_SERVER
+
+    server: Server = Server(
         referee,
         listening,
         admin_token=token,
         reserved=tournaments.reserved_names,
-        seeks=Seeks(referee, clock, MOST_MATCHES, opponents.want, opponents.offers),
+        seeks=Seeks(referee, clock, MOST_MATCHES, opponents.want, meant_by),
         clock=clock,
         tournaments=tournaments,
         contest=contest,

@@ -53,8 +53,8 @@ _PREFIXES = {"cmd": Kind.COMMAND, "grpc": Kind.GRPC}
 _ARCHIVE_SUFFIX = re.compile(r"\.(zip|tar\.gz|tgz|tar|rar|7z)$", re.I)
 _SOURCE_SUFFIX = re.compile(r"\.(c|cc|cpp|cxx|c\+\+|go|rs|java|[cm]?js)$", re.I)
 
-BUILT_IN_NAMES = (Kind.RANDOM.value, Kind.GREEDY.value, Kind.SEARCH.value)
-"""Those of the bots that every server has. It has `expert` too, unless an entrant has that name."""
+BUILT_IN_NAMES = (Kind.RANDOM.value, Kind.GREEDY.value, Kind.SEARCH.value, expert.NAME_ON_A_SERVER)
+"""Those of the bots that every server has."""
 
 
 @dataclass(frozen=True)
@@ -168,16 +168,9 @@ def read_bot(text: str) -> BotSpec:
 def read_spec(text: str) -> BotSpec:
     """Read a SPEC, and make up a name for it."""
     text = text.strip()
-    if kind := _WORDS.get(text.lower()):
-        return BotSpec(kind.value, kind, kind.value)
+    if spec := _known_by_name(text):
+        return spec
     prefix, colon, command = text.partition(":")
-    if prefix.strip().lower() == expert.NAME:
-        spec_text = f"{expert.NAME}:{expert.read_level(command.strip())}" if colon else expert.NAME
-        return BotSpec(spec_text, Kind.EXPERT, spec_text)  # expert-2 would be a second expert
-    if prefix.strip().lower() == "gnubg":
-        name = f"gnubg-{gnubg.read_plies(command.strip())}" if colon else "gnubg"
-        find_gnubg()  # so that a missing one is reported before anything starts
-        return BotSpec(name, Kind.GNUBG, text)
     if colon and (kind := _PREFIXES.get(prefix.strip().lower())):
         if not command.strip():
             raise InputError(f"{quoted(text)} needs a command after the colon")
@@ -194,6 +187,23 @@ def read_spec(text: str) -> BotSpec:
     if re.search(r"[/\\]", text):
         raise InputError(f"there is no bot folder {quoted(text, 200)}")
     raise unknown("bot", text, (kind.value for kind in Kind))
+
+
+def _known_by_name(text: str) -> BotSpec | None:
+    """The bot that a word names, with any level after a colon."""
+    if kind := _WORDS.get(text.lower()):
+        return BotSpec(kind.value, kind, kind.value)
+    word, colon, level = (part.strip() for part in text.partition(":"))
+    if text.lower() == expert.NAME_ON_A_SERVER:
+        return BotSpec(expert.NAME_ON_A_SERVER, Kind.EXPERT, expert.NAME)
+    if word.lower() == expert.NAME:
+        name = f"{expert.NAME}:{expert.read_level(level)}" if colon else expert.NAME
+        return BotSpec(name, Kind.EXPERT, name)  # expert-2 would be a second expert
+    if word.lower() == "gnubg":
+        name = f"gnubg-{gnubg.read_plies(level)}" if colon else "gnubg"
+        find_gnubg()  # so that a missing one is reported before anything starts
+        return BotSpec(name, Kind.GNUBG, text)
+    return None
 
 
 def is_built_in(text: str) -> bool:

@@ -87,18 +87,10 @@ def _fixed_terms(plan: Plan) -> dict[str, object]:
         "illegal_limit": terms.illegal_limit,
         "random_opening": terms.random_opening,
         "max_decisions": terms.max_decisions,
-        "luck": _judged_by(plan),
+        "luck": str(bool(plan.judge)).lower(),
         "sandbox": str(message.sandbox).lower(),
         "seed": message.seed if message.HasField("seed") else None,
     }
-
-
-def _judged_by(plan: Plan) -> str:
-    """To pick a judge, or to go without, once its results are seen would bend them."""
-    if not (judge := plan.judge):
-        return "off"
-    code = f" with the code {judge.digest[:12]}" if judge.digest else ""
-    return f"judged by {quoted(judge.spec)}{code}"
 
 
 def _command(verb: str, plan: Plan, *words: str) -> str:

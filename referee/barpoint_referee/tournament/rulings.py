@@ -18,7 +18,7 @@ from barpoint_referee.tournament.schedule import Format, Round
 
 Fields = TypeVar("Fields")
 
-_PLAYED_OUT = (game_pb2.ENDING_NORMAL, game_pb2.ENDING_MAX_DECISIONS)
+_PLAYED_OUT = (game_pb2.ENDING_NORMAL, game_pb2.ENDING_RESIGNED, game_pb2.ENDING_MAX_DECISIONS)
 
 
 class AmendedPlan:

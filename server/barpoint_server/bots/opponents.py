@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Callable, Collection
+from collections.abc import AsyncIterator, Collection
 from pathlib import Path
 
 import structlog
@@ -15,7 +15,6 @@ from barpoint_server.bots.supervisor import Supervisor
 from barpoint_server.live.lobby import Matchmaker, Priority
 from barpoint_server.live.referee import Referee
 from barpoint_server.support.process import memory_limit, usable_cpus
-from barpoint_server.support.tasks import first_of, until
 
 log = structlog.get_logger()
 
@@ -23,14 +22,12 @@ log = structlog.get_logger()
 _MATCHES_ON_ONE_STREAM = {"random": 1024, "greedy": 64}
 _SEARCH_BYTES = 24 * 2**20  # of one process. Together they may take half of the memory.
 _SEARCH_PROCESSES = max(2, min(4 * usable_cpus(), memory_limit() // 2 // _SEARCH_BYTES))
-_EXPERT_PROCESSES = max(2, _SEARCH_PROCESSES // 4)  # each is three times as large
 MOST_MATCHES = {
     **_MATCHES_ON_ONE_STREAM,
     "search": _SEARCH_PROCESSES,
-    expert.NAME: _EXPERT_PROCESSES,
+    expert.NAME_ON_A_SERVER: max(2, _SEARCH_PROCESSES // 4),  # its processes are larger
 }
 _RETRY_SECONDS = 5
-_GIVE_WAY_SECONDS = 1
 
 
 class BuiltInOpponents(Matchmaker):
@@ -38,21 +35,11 @@ class BuiltInOpponents(Matchmaker):
 
     priority = Priority.SOUGHT
 
-    def __init__(self, referee: Referee, log_dir: Path, is_entrants: Callable[[str], bool]) -> None:
-        """`is_entrants` tells whether a token or a tournament holds a name."""
-        self._is_entrants = is_entrants
+    def __init__(self, referee: Referee, log_dir: Path) -> None:
         self._referee = referee
         self._log_dir = log_dir
-        self._wanted = {name: asyncio.Event() for name in MOST_MATCHES}
+        self._wanted = {name: asyncio.Event() for name in BUILT_IN_NAMES}
         referee.lobby.add_matchmaker(self)
-
-    def offers(self, bot: str) -> bool:
-        """Other bots had the name `expert` first, and one that has it keeps it."""
-        if bot != expert.NAME:
-            return bot in BUILT_IN_NAMES
-        lobby = self._referee.lobby
-        streams = lobby.streams(lobby.connected_as(bot) or bot)
-        return not self._is_entrants(bot) and all(stream.process for stream in streams)
 
     def want(self, bot: str) -> None:
         """A match needs this bot, and it has no room."""
@@ -60,12 +47,12 @@ class BuiltInOpponents(Matchmaker):
 
     def offer(self, bots: Collection[str]) -> None:
         for bot in bots:
-            if self.offers(bot) and self._referee.seats.is_waiting_for(bot):
+            if bot in self._wanted and self._referee.seats.is_waiting_for(bot):
                 self.want(bot)
 
     @contextlib.asynccontextmanager
     async def running(self, registry: ProcessRegistry) -> AsyncIterator[None]:
-        tasks = [asyncio.create_task(self._supervise(name, registry)) for name in MOST_MATCHES]
+        tasks = [asyncio.create_task(self._supervise(name, registry)) for name in BUILT_IN_NAMES]
         try:
             yield
         finally:
@@ -81,23 +68,14 @@ class BuiltInOpponents(Matchmaker):
                     await self._meet_demand(bot, supervisor)
             except InputError as error:
                 log.error("a built-in bot failed", bot=bot, cause=str(error))
-                await asyncio.sleep(_RETRY_SECONDS)
-                self.want(bot)
+            await asyncio.sleep(_RETRY_SECONDS)
+            self.want(bot)
 
     async def _meet_demand(self, bot: str, supervisor: Supervisor) -> None:
-        """Until an entrant has its name, and its last match is over."""
-        lobby, wanted = self._referee.lobby, self._wanted[bot]
-
-        def must_give_way() -> bool:
-            is_idle = supervisor.processes and not any(s.matches for s in lobby.streams(bot))
-            return bool(is_idle) and not self.offers(bot)
-
         while True:
-            await first_of(wanted.wait(), until(must_give_way, _GIVE_WAY_SECONDS))
-            if not wanted.is_set():
-                return
-            if self.offers(bot) and not any(stream.room > 0 for stream in lobby.streams(bot)):
+            await self._wanted[bot].wait()
+            if not any(stream.room > 0 for stream in self._referee.lobby.streams(bot)):
                 one_more = min(supervisor.processes + 1, MOST_MATCHES[bot])
                 supervisor.make_room(_MATCHES_ON_ONE_STREAM.get(bot, one_more))
-            wanted.clear()
+            self._wanted[bot].clear()
             await supervisor.ready()

@@ -58,17 +58,17 @@ class Seeks(Matchmaker, Observer):
         clock: Clock,
         always_accept: Mapping[str, int],
         on_shortage: Callable[[str], None],
-        accepts_now: Callable[[str], bool] = lambda _: False,
+        meant_by: Callable[[str], str] = str,
     ) -> None:
         """`always_accept` gives the most matches that each such bot plays at once.
 
-        `on_shortage` hears of one that is wanted but has no room. `accepts_now` tells whether a
-        name is such a bot's, since an entrant may have it instead.
+        `on_shortage` hears of one that is wanted but has no room. `meant_by` gives the name of the
+        bot that a seek's opponent stands for.
         """
         self._referee = referee
         self._clock = clock
         self._always_accept = always_accept
-        self._accepts_now = accepts_now
+        self._meant_by = meant_by
         self._on_shortage = on_shortage
         self._of_stream: dict[Stream, list[_Seek]] = {}
         self._labels: dict[Stream, deque[str]] = {}
@@ -89,7 +89,7 @@ class Seeks(Matchmaker, Observer):
         variant = make_variant(request.variant).name
         if variant not in stream.variants:
             raise InputError(f"the hello did not list {variant} among the variants")
-        opponent = request.opponent and limits.check_name(request.opponent)
+        opponent = request.opponent and self._meant_by(limits.check_name(request.opponent))
         limits.check_range(request.random_opening, "the random opening", 0, limits.RANDOM_OPENING)
         seek = _Seek(stream, label, variant, opponent, request.matches or 1, request.random_opening)
         if opponent and seek.wanted == seek.seeker:
@@ -118,7 +118,7 @@ class Seeks(Matchmaker, Observer):
             self._meet_seeks_of(bot)
 
     def _meet_seeks_of(self, bot: str) -> None:
-        seeks = self._wanting if self._accepts_now(bot) else self._open
+        seeks = self._wanting if bot in self._always_accept else self._open
         self._places.clear()
         unmet = set()  # or a bot's many equal seeks would each search all the others
         for seek in list(seeks.get(limits.folded(bot), ())):
@@ -159,7 +159,7 @@ class Seeks(Matchmaker, Observer):
         return True
 
     def _partner(self, seek: _Seek) -> _Seek | None:
-        if self._accepts_now(seek.wanted):
+        if seek.wanted in self._always_accept:
             return self._take_place(seek)
         candidates: Iterable[_Seek] = self._open.get(seek.wanted, ())
         if not seek.wanted:
@@ -190,7 +190,7 @@ class Seeks(Matchmaker, Observer):
         return _Seek(stream, "", seek.variant, bot, 1)
 
     def _explain_soon(self, seek: _Seek) -> None:
-        if not self._accepts_now(seek.wanted):  # those only need a moment to start
+        if seek.wanted not in self._always_accept:  # those only need a moment to start
             if not self._unmet:
                 asyncio.get_running_loop().call_later(_NOTICE_DELAY_SECONDS, self._explain)
             self._unmet[seek] = None

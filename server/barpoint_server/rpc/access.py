@@ -6,7 +6,7 @@ import hmac
 import secrets
 import weakref
 from collections import Counter
-from collections.abc import AsyncIterator, Callable, Collection
+from collections.abc import AsyncIterator, Callable
 from typing import TypeVar
 
 import grpc
@@ -70,10 +70,11 @@ class Access:
         self._reading = asyncio.Lock()
         self._next_read: asyncio.Task[None] | None = None  # until it begins
 
-    @property
-    def entrants(self) -> Collection[str]:
-        """The folded names that tokens hold."""
-        return self._holders
+    def is_in_use(self, name: str) -> bool:
+        """Whether a token, a started bot or a guest has this name, or one like it."""
+        folded = limits.folded(name)
+        is_held = folded in self._holders or folded in self._started_names
+        return is_held or bool(self.guests.in_use(name) or self.guests.similar_to(name))
 
     async def check_player(self, context: Context) -> str:
         """The call's token. Raises CallError unless its holder, or one with none, may play."""

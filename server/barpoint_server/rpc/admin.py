@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Iterable, Mapping
 import grpc
 
 from barpoint.v1 import admin_pb2, admin_pb2_grpc, game_pb2, match_pb2
-from barpoint_client.specs import BUILT_IN_NAMES, is_built_in
+from barpoint_client.specs import BUILT_IN_NAMES
 from barpoint_referee import limits
 from barpoint_referee.errors import InputError, quoted
 from barpoint_referee.match.chance import seeded_secret
@@ -186,10 +186,7 @@ async def _relay(events: asyncio.Queue[ProcessEvent], context: Context) -> None:
 
 def _check_not_running(plan: Plan, processes: Iterable[StartedProcess]) -> None:
     """Two runners could start different programs under one name."""
-    alike = (
-        bot.name for bot in plan.message.bots if bot.name == bot.spec and is_built_in(bot.spec)
-    )
-    running = {process.bot for process in processes}.intersection(plan.bots).difference(alike)
+    running = {process.bot for process in processes}.intersection(plan.bots)
     running.difference_update(BUILT_IN_NAMES)
     if running:
         raise TakenError(min(running))

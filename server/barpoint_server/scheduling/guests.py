@@ -17,7 +17,6 @@ from typing import NamedTuple, Protocol
 
 import structlog
 
-from barpoint_client.builtin import expert
 from barpoint_client.specs import BUILT_IN_NAMES, BotSpec, read_spec
 from barpoint_referee import limits
 from barpoint_referee.errors import InputError, NotNowError, QuotaError, quoted
@@ -89,15 +88,8 @@ class GuestMatches:
 
     _registry: LocalRegistry
 
-    def __init__(
-        self,
-        referee: Referee,
-        clock: Clock,
-        contest: Opponents | None,
-        offers: Callable[[str], bool] = BUILT_IN_NAMES.__contains__,
-    ) -> None:
-        """`clock` is that of a built-in bot, and `offers` tells whether the server has one."""
-        self._offers = offers
+    def __init__(self, referee: Referee, clock: Clock, contest: Opponents | None) -> None:
+        """`clock` is that of a built-in bot."""
         self._referee = referee
         self._clock = clock._replace(move_ms=clock.move_ms or GUEST_CLOCK.move_ms)
         self._contest = contest
@@ -116,11 +108,9 @@ class GuestMatches:
             await asyncio.gather(*self._playing, return_exceptions=True)
 
     def opponents(self) -> list[Opponent]:
+        built_in = [Opponent(name, BUILT_IN, prepare=_as_it_is(name)) for name in BUILT_IN_NAMES]
         others = self._contest.listed() if self._contest else []
-        taken = {limits.folded(each.name) for each in others} - set(BUILT_IN_NAMES)
-        names = [n for n in (*BUILT_IN_NAMES, expert.NAME) if self._offers(n) and n not in taken]
-        built_in = [Opponent(name, BUILT_IN, prepare=_as_it_is(name)) for name in names]
-        return built_in + [each for each in others if each.name not in names]
+        return built_in + [each for each in others if each.name not in BUILT_IN_NAMES]
 
     async def create(
         self, opponent_name: str, variant: str, points: int, address: str

@@ -16,6 +16,7 @@ from barpoint_server.live.live_match import LiveMatch
 from barpoint_server.live.warm_ups import warn_of_cold_start
 from barpoint_server.scheduling.batch import (
     Batch,
+    Failure,
     Order,
     Report,
     Workers,
@@ -196,8 +197,11 @@ class BatchScheduler(Scheduler[_SentBatch]):
         if self._judging:
             began_at = time.monotonic()
             matches = [(report.results[index], log) for index, log in report.logs.items()]
-            judged = await self._judging.with_luck(matches)
-            report.results = dict(zip(report.logs, judged, strict=True))
+            try:
+                judged = await self._judging.with_luck(matches)
+                report.results = dict(zip(report.logs, judged, strict=True))
+            except InputError as error:  # they are stored first, or the judge would pick results
+                report.failures.append(Failure(str(error)))
             report.seconds += time.monotonic() - began_at
         return report
 

@@ -265,6 +265,8 @@ def _carried_on(stored: Ledger, given: Plan) -> tournament_pb2.TournamentPlan:
     message.ClearField("limits")
     if given.message.HasField("limits"):
         message.limits.CopyFrom(given.message.limits)
+    if given.judge:  # luck that is stored stays, and any judge's has a mean of 0
+        message.judge.CopyFrom(given.judge)
     digests = given.digests
     for bot in message.bots:
         if bot.name not in stored.digests:

@@ -2,8 +2,8 @@
 
 import asyncio
 import pickle
-import subprocess
 import sys
+from asyncio.subprocess import PIPE
 from collections.abc import Sequence
 
 from starlette.exceptions import HTTPException
@@ -20,11 +20,12 @@ from barpoint_server.store.contest import ContestStore
 from barpoint_server.store.database import Database
 from barpoint_server.store.reader import MatchReader
 from barpoint_server.web.analysis_document import analysis_document
-from barpoint_server.web.exchange import Handler, json_response
+from barpoint_server.web.exchange import Handler, address_of, json_response
 from barpoint_server.web.visitors import Visitors
 
 _MOST_EVENTS = 3000  # about 20 games of backgammon
-_MOST_WAITING = 4
+_MOST_WAITING = 8
+_MOST_FROM_ONE_ADDRESS = 2
 _KEPT = 32
 _LONGEST_SECONDS = 300
 
@@ -37,7 +38,7 @@ class AnalysisRoutes:
         self._reader = MatchReader(database)
         self._visitors = visitors
         self._judged: dict[str, Judged] = {}  # oldest first
-        self._waiting: dict[str, asyncio.Task[Judged]] = {}
+        self._waiting: dict[str, tuple[str, asyncio.Task[Judged]]] = {}  # with who asked
         self._turn = asyncio.Lock()
 
     def handlers(self) -> list[Handler]:
@@ -53,9 +54,10 @@ class AnalysisRoutes:
         judged = await asyncio.to_thread(Analyses(self._database).of_any_judge, match_id)
         judged = judged or self._judged.get(match_id)
         if not (judged or wants_it_now):
-            return json_response({"analysis": None, "can_judge": True})
+            (end,) = await asyncio.to_thread(self._reader.latest_events, match_id, 1)
+            return json_response({"analysis": None, "can_judge": end.seq <= _MOST_EVENTS})
         events = (await asyncio.to_thread(self._reader.load, match_id)).events
-        judged = judged or await self._judge_once(events)
+        judged = judged or await self._judge_once(events, address_of(request))
         document = await asyncio.to_thread(analysis_document, events, judged)
         return json_response({"analysis": document, "can_judge": False})
 
@@ -67,7 +69,7 @@ class AnalysisRoutes:
             return NotNowError("a match is judged only once it has ended")
         return None
 
-    async def _judge_once(self, events: Sequence[event_pb2.Event]) -> Judged:
+    async def _judge_once(self, events: Sequence[event_pb2.Event], address: str) -> Judged:
         match_id = events[0].match_id
         expert.check_variant(events[0].match_started.variant)
         if len(events) > _MOST_EVENTS:
@@ -75,16 +77,17 @@ class AnalysisRoutes:
                 f"the match is too long to judge here: run barpoint analyse {match_id}"
             )
         if match_id not in self._waiting:
-            if len(self._waiting) == _MOST_WAITING:
+            askers = [asker for asker, _ in self._waiting.values()]
+            if len(askers) == _MOST_WAITING or askers.count(address) == _MOST_FROM_ONE_ADDRESS:
                 raise QuotaError("other matches are waiting for the judge: try again in a minute")
-            self._waiting[match_id] = asyncio.create_task(self._judge_and_keep(events))
-        return await asyncio.shield(self._waiting[match_id])
+            self._waiting[match_id] = address, asyncio.create_task(self._judge_and_keep(events))
+        return await asyncio.shield(self._waiting[match_id][1])
 
     async def _judge_and_keep(self, events: Sequence[event_pb2.Event]) -> Judged:
         match_id = events[0].match_id
         try:
             async with self._turn:
-                judged = self._judged[match_id] = await asyncio.to_thread(_judge, events)
+                judged = self._judged[match_id] = await _judge(events)
         finally:
             del self._waiting[match_id]
         if len(self._judged) > _KEPT:
@@ -92,14 +95,18 @@ class AnalysisRoutes:
         return judged
 
 
-def _judge(events: Sequence[event_pb2.Event]) -> Judged:
-    replay(events)  # so that a damaged log is named
+async def _judge(events: Sequence[event_pb2.Event]) -> Judged:
+    await asyncio.to_thread(replay, events)  # so that a damaged log is named
     log = pickle.dumps([event.SerializeToString() for event in events])
-    command = [sys.executable, "-P", "-m", "barpoint_server.analysis"]
+    command = sys.executable, "-P", "-m", "barpoint_server.analysis"
+    process = await asyncio.create_subprocess_exec(*command, stdin=PIPE, stdout=PIPE)
     try:
-        done = subprocess.run(
-            command, input=log, stdout=subprocess.PIPE, timeout=_LONGEST_SECONDS, check=True
-        )
-    except (OSError, subprocess.SubprocessError):
-        raise NotNowError("the judge did not finish, as the server is busy: try later") from None
-    return Judged(f"{expert.NAME} {__version__}", pickle.loads(done.stdout))
+        found, _ = await asyncio.wait_for(process.communicate(log), _LONGEST_SECONDS)
+    except TimeoutError:
+        found = b""
+    finally:
+        if process.returncode is None:
+            process.kill()
+    if not found or process.returncode:
+        raise NotNowError("the judge did not finish: try again when the server is less busy")
+    return Judged(f"{expert.NAME} {__version__}", pickle.loads(found))

@@ -65,7 +65,9 @@ def test_it_gives_each_bots_errors_and_a_command_that_asks_again(played):
     assert played.json(*shlex.split(worst["ask"])[1:])["action"] == worst["better"]
     assert worst["ask"] in played.run("analyse", "--tournament", "bg").stdout
     assert played.run("export").stdout == exported
-    assert '"better":' in played.run("export", worst["match_id"], "--format", "html").stdout
+    as_html = "export", worst["match_id"], "--format", "html"
+    assert '"better":' in played.run(*as_html).stdout
+    assert '"better":' not in played.run(*as_html, "--public").stdout
 
 
 def test_it_reads_a_file_and_names_a_log_that_is_wrong(played):

@@ -55,15 +55,16 @@ def test_the_adjusted_figures_stand_beside_the_plain_ones_wherever_it_is_played(
     assert figures(shell.json(*RUN, "--luck", "--name", "run")) == figures(here)
     assert shell.json("verify")["ok"]
     refused = shell.run(*RUN, "--name", "run", status=2).stderr
-    assert "luck was judged by 'expert' and is now off" in refused
+    assert "luck was true and is now false" in refused
 
 
 def test_an_sprt_tests_the_adjusted_figure(shell):
     bots = "grasshopper", "greedy", "cmd:while read -r line; do echo resign; done"
-    flags = "--sprt", "0,200", "--luck", "--seed", 1
+    flags = "--sprt", "0,200", "--seed", 1, "--luck"
     here, on_cores = (shell.json("match", *bots, *flags, *more) for more in ([], ["--cores", 1]))
 
-    assert here["sprt"] == on_cores["sprt"] != shell.json("match", *bots, *flags[:2])["sprt"]
+    assert here["sprt"] == on_cores["sprt"]
+    assert here["sprt"]["llr"] != shell.json("match", *bots, *flags[:-1])["sprt"]["llr"]
     assert here["sprt"]["verdict"] == "H1"
     assert here["comparison"]["conclusion"].startswith("With the luck taken out: greedy passes")
 
@@ -79,6 +80,20 @@ def test_a_judge_without_chances_adjusts_only_points_and_cannot_test_wins(shell)
     assert shell.json("verify")["matches"] == 4
     assert standings["bots"][0]["adjusted_elo"] is None
     assert standings["bots"][0]["adjusted_points_per_game"] is not None
+
+
+@pytest.mark.parametrize("where", [[], ["--cores", 1]], ids=["here", "on cores"])
+def test_a_match_that_the_judge_fails_on_is_kept_until_it_is_mended(shell, where):
+    shell.write("sage.py", JUDGE.format(more=" / (prompt.position.opponent.reserve // 15)"))
+    run = "match", "acey-deucey", "greedy", "random", *SHORT, "--name", "run", *where
+    run += "--luck", "--judge", "sage.py"
+
+    assert "the judge sage failed: ZeroDivisionError" in shell.run(*run, status=2).stderr
+    (kept,) = shell.json("list")["matches"]
+    shell.write("sage.py", JUDGE.format(more=""))
+
+    assert shell.json(*run)["status"] == "finished"
+    assert shell.json("list")["matches"] == [kept]
 
 
 def test_a_file_names_its_judge_and_a_server_runs_only_expert(shell):

@@ -6,13 +6,12 @@ from tests.support.commands import wait_until
 SEEK = "--seek", "grasshopper", "--against", "expert"
 
 
-def test_it_accepts_seeks_and_gives_way_to_an_entrant_of_its_name(shell):
+def test_a_seek_gets_the_servers_own_unless_another_bot_has_the_name(shell):
     there = "--server", shell.serve().address
     shell.write("quitter.py", "def choose(prompt):\n    return 'resign'\n")
-    assert "expert wins" in shell.run("bot", "quitter.py", *SEEK, *there).stderr
+    assert "built-in expert wins" in shell.run("bot", "quitter.py", *SEEK, *there).stderr
 
     token = cup.add_bots(shell, "expert", *there)["expert"]
-    wait_until(lambda: not cup.sql(shell, "SELECT * FROM presence WHERE streams = 0"))
     seeker = shell.start("bot", "random", "--name", "ann", *SEEK, *there)
     wait_until(lambda: "no bot of that name is connected" in seeker.stderr)
 

@@ -10,9 +10,9 @@ from typer import Argument, Option
 from barpoint.v1.event_pb2 import Event
 from barpoint_referee.errors import InputError, unknown
 from barpoint_server.cli import options
-from barpoint_server.cli.host.api import HostApi
 from barpoint_server.cli.host.location import locate_logs
 from barpoint_server.files import decisions_table, jsonl, mat, scenes
+from barpoint_server.store.analysis import Judged
 from barpoint_server.store.reader import Selection
 from barpoint_server.web import offline
 
@@ -52,10 +52,13 @@ def command(
         ids = host.ids(selection) if match is None else [host.find(match)]
         if kind in ("mat", "html") and len(ids := list(islice(ids, 2))) != 1:
             raise InputError(f"one {kind} file holds one match: give `last`, or an id from `list`")
-        _write(kind, (host.log(match_id, public=public) for match_id in ids), host)
+        analysis = (lambda _: None) if public else host.analysis
+        _write(kind, (host.log(match_id, public=public) for match_id in ids), analysis)
 
 
-def _write(kind: str, logs: Iterable[list[Event]], host: HostApi) -> None:
+def _write(
+    kind: str, logs: Iterable[list[Event]], analysis: Callable[[str], Judged | None]
+) -> None:
     if kind == "decisions":
         decisions_table.write_csv(logs, sys.stdout)
     elif kind == "parquet":
@@ -65,7 +68,7 @@ def _write(kind: str, logs: Iterable[list[Event]], host: HostApi) -> None:
             "jsonl": jsonl.write_log,
             "text": scenes.write_text,
             "mat": mat.write_mat,
-            "html": lambda log: offline.write_html(log, host.analysis(log[0].match_id)),
+            "html": lambda log: offline.write_html(log, analysis(log[0].match_id)),
         }
         for log in logs:
             sys.stdout.writelines(f"{line}\n" for line in writers[kind](log))
