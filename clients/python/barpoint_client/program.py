@@ -156,7 +156,5 @@ def answer_with(choice: object, prompt: play_pb2.Prompt) -> play_pb2.Answer:
 def _add_notes(answer: play_pb2.Answer, notes: Choice | Notes) -> None:
     answer.comment = limits.clip(str(notes.comment), limits.COMMENT_BYTES)
     for name in VALUES:
-        if (value := getattr(notes, name)) is not None:
-            if not isinstance(value, SupportsFloat):
-                raise TypeError(f"the {name} of a Choice is a number, not {reprlib.repr(value)}")
+        if isinstance(value := getattr(notes, name), SupportsFloat):
             setattr(answer, name, float(value))

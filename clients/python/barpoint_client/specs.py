@@ -53,7 +53,10 @@ _PREFIXES = {"cmd": Kind.COMMAND, "grpc": Kind.GRPC}
 _ARCHIVE_SUFFIX = re.compile(r"\.(zip|tar\.gz|tgz|tar|rar|7z)$", re.I)
 _SOURCE_SUFFIX = re.compile(r"\.(c|cc|cpp|cxx|c\+\+|go|rs|java|[cm]?js)$", re.I)
 
-BUILT_IN_NAMES = (Kind.RANDOM.value, Kind.GREEDY.value, Kind.SEARCH.value, expert.NAME_ON_A_SERVER)
+BUILT_IN_NAMES = (
+    *(Kind.RANDOM.value, Kind.GREEDY.value, Kind.SEARCH.value),
+    *(*expert.LEVEL_NAMES, expert.NAME_ON_A_SERVER),
+)
 """Those of the bots that every server has."""
 
 

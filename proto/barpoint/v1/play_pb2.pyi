@@ -291,8 +291,9 @@ class Seek(_message.Message):
     """The variant to play, with its default rules and the server's clock."""
     opponent: _builtins.str
     """The bot to play, or empty for any other bot that seeks. The built-in bots
-    "random", "greedy" and "search" always accept, and so does "built-in expert".
-    "expert" means that one, unless another bot has the name. Any other must seek too.
+    "random", "greedy", "search", "expert:1" to "expert:5" and "built-in expert"
+    always accept. "expert" means the last, unless another bot has that name.
+    Any other must seek too.
     """
     matches: _builtins.int
     """How many matches to play, with alternating seats; 0 means 1."""

@@ -39,7 +39,7 @@ class Adjustment(NamedTuple):
             return self
         return Adjustment(
             self.plain.plus(gain, size),
-            self.adjusted.plus(gain - self.weight(least_surprise) * luck, size),
+            self.adjusted.plus_about_mean(gain - self.weight(least_surprise) * luck, size),
             self.luck + luck,
             self.luck_squared + luck**2,
             self.gain_by_luck + gain * luck,

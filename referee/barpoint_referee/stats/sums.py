@@ -21,6 +21,11 @@ class PairSums(NamedTuple):
     def plus(self, gain: float, size: int) -> "PairSums":
         return self.joined(PairSums(1, 1, gain, size, gain**2, gain * size, size**2, abs(gain)))
 
+    def plus_about_mean(self, gain: float, size: int) -> "PairSums":
+        """The same, but `biggest_gain` is measured from the mean so far, and not from 0."""
+        surprise = abs(gain - size * self.gain / self.size) if self.size else 0
+        return self.plus(gain, size)._replace(biggest_gain=max(self.biggest_gain, surprise))
+
     def joined(self, other: "PairSums") -> "PairSums":
         added = (ours + theirs for ours, theirs in zip(self[2:-1], other[2:-1], strict=True))
         biggest = max(self.biggest_gain, other.biggest_gain)

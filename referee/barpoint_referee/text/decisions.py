@@ -150,11 +150,17 @@ class _Cells:
     """A row's cells. They raise InputError."""
 
     def __init__(self, row: Mapping[str, Any]) -> None:
-        self._row = row
+        as_dict = getattr(row, "_asdict", None)  # as pandas' itertuples gives it
+        self._row = as_dict() if as_dict else row
+        if not hasattr(self._row, "keys"):
+            raise InputError(f"a row has its cells by name, and is not a {type(row).__name__}")
 
     def text(self, column: str) -> str:
         if column not in self._row:
-            raise InputError(f"the row has no {column}: give a whole row of the decisions' table")
+            raise InputError(
+                f"the row has no column {column}: give a whole row of the decisions' table, "
+                "read with the separator that the file has"
+            )
         text = str(self._row[column]).strip()
         return "" if text in ("None", "nan", "<NA>") else text
 

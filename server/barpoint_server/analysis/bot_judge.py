@@ -4,6 +4,7 @@ A bot tells only of its own choice. So any other action is valued by what follow
 asked about the next decision, once for each roll if one comes first.
 """
 
+import shlex
 from collections.abc import Sequence
 
 from barpoint_client.expert.cube import POINTS, SCORE
@@ -117,11 +118,15 @@ class BotJudge(Judge):
 
     def _fault(self, what: str, variant: Variant, game: Game) -> InputError:
         self.close()
-        dice = f" with {write_dice(game.dice)}" if game.dice else ""
-        where = f"{variant.notation.write(game.position)}{dice}"
-        return InputError(
-            printable(f"the judge {self._spec.name} {what} (it was asked about {where})")
-        )
+        position = variant.notation.write(game.position)
+        where = f"It was asked to name a double in {position}"
+        if game.phase is not Phase.NAME_DOUBLE:
+            words = ["barpoint", "ask", self._spec.text, variant.name]
+            words += [variant.write_id(game) or position]
+            words += ["--dice", write_dice(game.dice)] if game.dice else []
+            words += [f"--rule={key}={value}" for key, value in variant.rules.items()]
+            where = f"To see its output there, run: {shlex.join(words)}"
+        return InputError(printable(f"the judge {self._spec.name} {what}. {where}"))
 
 
 def _of_result(variant: Variant, game: Game) -> Opinion:

@@ -25,6 +25,7 @@ _SEARCH_PROCESSES = max(2, min(4 * usable_cpus(), memory_limit() // 2 // _SEARCH
 MOST_MATCHES = {
     **_MATCHES_ON_ONE_STREAM,
     "search": _SEARCH_PROCESSES,
+    **dict.fromkeys(expert.LEVEL_NAMES, 2),
     expert.NAME_ON_A_SERVER: max(2, _SEARCH_PROCESSES // 4),  # its processes are larger
 }
 _RETRY_SECONDS = 5

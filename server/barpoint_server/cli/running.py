@@ -32,6 +32,7 @@ from barpoint_server.runs.in_batches import BatchRun
 from barpoint_server.runs.local import LocalRun
 from barpoint_server.runs.on_server import ServerRun, left_out_of
 from barpoint_server.runs.run import Progress, Run, Standings
+from barpoint_server.scheduling.judging import tried_judging
 from barpoint_server.store.database import StoreError
 from barpoint_server.support.listening import ANY_LOOPBACK_PORT, Address, ListenConfig
 from barpoint_server.support.log_setup import configure_logs
@@ -86,6 +87,7 @@ def try_and_forecast(
     names = plan.started - left_out_of(so_far) if so_far else plan.started
     started = [spec for spec in specs if spec.name in names]
     remaining = so_far["remaining"] if so_far else plan.scheduled
+    asyncio.run(_try_judge(plan))
     found = asyncio.run(dry_run(plan, started, remaining, flags.cores or 1, flags.log_dir))
     _show_faults(found.faults, flags.log_dir)
     _advise(so_far)
@@ -99,6 +101,11 @@ def try_and_forecast(
     if found.faults:
         advice = f". {SLOW_START_ADVICE}" if found.was_cold else ""
         raise InputError(f"{len(found.faults)} of {counted(len(started), 'bot')} failed{advice}")
+
+
+async def _try_judge(plan: Plan) -> None:
+    async with local_pool.started(1) as workers:
+        await tried_judging(plan, workers)
 
 
 def _print_forecast(

@@ -2,7 +2,7 @@
 
 from barpoint.v1.tournament_pb2 import Entrant
 from barpoint_client.builtin import expert
-from barpoint_client.specs import BUILT_IN_NAMES, BotSpec, Kind, read_bot
+from barpoint_client.specs import BotSpec, Kind, read_bot
 from barpoint_referee.errors import InputError
 from barpoint_server.bots.builds import entrant_of
 
@@ -10,7 +10,7 @@ from barpoint_server.bots.builds import entrant_of
 def read_judge(text: str | None) -> BotSpec:
     """With none named, it is `expert`."""
     spec = read_bot(expert.NAME if text is None else text)
-    if spec.kind in (Kind.HUMAN, Kind.REMOTE) or spec.text in BUILT_IN_NAMES:
+    if spec.kind in (Kind.RANDOM, Kind.GREEDY, Kind.SEARCH, Kind.HUMAN, Kind.REMOTE):
         raise InputError(
             f"{spec.text} cannot judge: name expert, gnubg, or a bot that gives its values"
         )
@@ -21,7 +21,9 @@ def judge_of_luck(luck: bool, text: str | None, variant: str) -> Entrant | None:
     """The one that a run is to have, if any, as its plan lists it."""
     if not luck:
         if text is not None:
-            raise InputError("a judge is for taking the luck out: ask for luck too")
+            raise InputError(
+                "a judge is for taking the luck out: add --luck, or luck = true in a file"
+            )
         return None
     spec = read_judge(text)
     spec.check_variant(variant)

@@ -35,6 +35,7 @@ class Analysis:
         self.already_stored = 0
         self.unfinished = 0
         self._logs = iter(logs)
+        self._seen: set[str] = set()
         self._judge, self._entrant = judge, entrant_of(judge, sandboxed=False)
         self._key = f"{judge.text} {self._entrant.digest[:12] or __version__}"
         self._store = store
@@ -57,6 +58,9 @@ class Analysis:
         """The next logs to judge, with this many events or more. The others are counted."""
         logs: list[Events] = []
         while events > 0 and (log := await asyncio.to_thread(next, self._logs, None)):
+            if log[0].match_id in self._seen:  # a file may have it twice
+                continue
+            self._seen.add(log[0].match_id)
             if not log[-1].HasField("match_ended"):
                 self.unfinished += 1
             elif stored := await asyncio.to_thread(self._store.load, self._name(log), self._key):

@@ -13,6 +13,7 @@ from barpoint_server.bots.output import WorkerOutputs
 from barpoint_server.runs.run import ScheduledRun
 from barpoint_server.scheduling.batch import Batch, Connect, Workers
 from barpoint_server.scheduling.in_batches import BatchScheduler
+from barpoint_server.scheduling.judging import tried_judging
 from barpoint_server.scheduling.scheduler import add_and_claim
 from barpoint_server.store.committer import Committer
 from barpoint_server.support.tasks import all_of, background, first_of
@@ -37,7 +38,7 @@ class BatchRun(ScheduledRun):
         committer = Committer(self.database, served=False)
         with contextlib.closing(WorkerOutputs(self.log_dir)) as outputs:
             async with self._connect() as workers, committer.running():
-                judging = await self._judging_on(workers)
+                judging = await tried_judging(self.plan, workers)
                 empty = await self._try_bots(workers, outputs)
                 tournament = await add_and_claim(committer, self.plan)
                 scheduler = BatchScheduler(

@@ -15,6 +15,7 @@ from barpoint_server.runs import local_pool
 from barpoint_server.runs.refereeing import refereeing, server_for
 from barpoint_server.runs.run import ScheduledRun, unless_stopped
 from barpoint_server.scheduling.batch import Workers
+from barpoint_server.scheduling.judging import tried_judging
 from barpoint_server.scheduling.local import LocalScheduler
 from barpoint_server.scheduling.scheduler import add_and_claim
 from barpoint_server.store.tokens import Tokens
@@ -65,7 +66,7 @@ class LocalRun(ScheduledRun):
     async def _play_to_the_end(
         self, server: Server, bots: StartedBots, left_out: set[str], workers: Workers
     ) -> None:
-        judging = await self._judging_on(workers)
+        judging = await tried_judging(self.plan, workers)
         await bots.start(self.faults.note)  # first, so that one that stops it leaves nothing stored
         self.faults.check_some_can_play(left_out)
         referee = server.referee

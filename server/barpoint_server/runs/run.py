@@ -12,8 +12,6 @@ from barpoint_referee.tournament.ledger import Ledger
 from barpoint_referee.tournament.plan import Plan
 from barpoint_server.bots.output import check_log_dir
 from barpoint_server.runs.faults import Faults
-from barpoint_server.scheduling.batch import Workers
-from barpoint_server.scheduling.judging import Judging, judging_for
 from barpoint_server.scheduling.scheduler import Scheduler
 from barpoint_server.store.database import Database
 from barpoint_server.store.tournaments import Tournaments
@@ -90,13 +88,6 @@ class ScheduledRun(Run):
         paused = progress and progress.standings["status"] == "paused"
         still_paused = ["It stays paused until `barpoint tournament resume`."] if paused else []
         return ["Run the same command again to carry on.", *still_paused]
-
-    async def _judging_on(self, workers: Workers) -> Judging | None:
-        """If the plan has a judge. That is tried first, so that a bad one leaves nothing stored."""
-        judging = judging_for(self.plan, workers)
-        if judging:
-            await judging.check(self.plan)
-        return judging
 
     def _check_plan(self) -> None:
         if self.plan.name and Tournaments(self.database).check(self.plan):

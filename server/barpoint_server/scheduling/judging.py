@@ -49,12 +49,11 @@ class Judging:
         ]
 
     async def check(self, plan: Plan) -> None:
-        """Try the judge before anything is played."""
         (findings,) = await self.findings([_first_roll(plan.terms)], with_errors=False)
         if plan.sprt and plan.sprt.metric == WINS and luck_in(findings).score is None:
             raise InputError(
-                f"the judge {self._spec.name} gives no win_chance, so the luck cannot be taken out "
-                "of wins: have it give one, or test points with the metric points"
+                f"the judge {self._spec.name} gives no win_chance from 0 to 1, so the luck cannot "
+                "be taken out of wins: have it give one, or test with --metric points"
             )
 
 
@@ -62,6 +61,13 @@ def judging_for(plan: Plan, workers: Workers) -> Judging | None:
     if not (judge := plan.judge):
         return None
     return Judging(replace(read_spec(judge.spec), name=judge.name), judge, workers)
+
+
+async def tried_judging(plan: Plan, workers: Workers) -> Judging | None:
+    """The same, once the judge has been tried: a bad one then leaves nothing stored."""
+    if judging := judging_for(plan, workers):
+        await judging.check(plan)
+    return judging
 
 
 def _first_roll(terms: Terms) -> Log:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from barpoint_client.builtin import expert
 from barpoint_referee.match.results import Luck, MatchResult
 from barpoint_server.store import schema
 from barpoint_server.store.database import Database
@@ -49,11 +50,13 @@ class Analyses:
         self._database = database
 
     def of_any_judge(self, match_id: str) -> Judged | None:
-        """If there are several, that of the one whose name sorts last."""
-        query = sa.select(sa.func.max(_table.c.judge)).where(_table.c.match_id == match_id)
+        """If there are several, that of `expert`, or else the first by name."""
+        judge = _table.c.judge
+        order = judge.startswith(f"{expert.NAME} ").desc(), judge
+        query = sa.select(judge).where(_table.c.match_id == match_id).order_by(*order).limit(1)
         with self._database.reading() as connection:
-            judge = connection.scalar(query)
-        return Judged(judge, self.load(match_id, judge)) if judge else None
+            found = connection.scalar(query)
+        return Judged(found, self.load(match_id, found)) if found else None
 
     def load(self, match_id: str, judge: str) -> list[Finding]:
         """All of a match's findings, or none."""

@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import random
+import shlex
 import zlib
 
 import pytest
@@ -19,6 +20,7 @@ from barpoint_server.analysis.bot_judge import BotJudge
 from barpoint_server.analysis.expert_judge import ExpertJudge
 from barpoint_server.analysis.findings import findings_in
 from barpoint_server.analysis.judge import Judge, Opinion
+from barpoint_server.check.question import read_question
 from barpoint_server.store.analysis import luck_in
 from tests.support.gnubg import find_gnubg
 from tests.support.in_process import play, terms_of
@@ -158,13 +160,17 @@ def test_a_bot_as_judge_looks_through_a_roll_that_cannot_be_played():
     ],
 )
 def test_a_judge_that_fails_is_named_with_the_position(reply, fault):
-    log = play(terms_of("backgammon"), [lambda _: "resign"] * 2, 1)
+    log = play(terms := terms_of("backgammon"), [lambda _: "resign"] * 2, 1)
     spec = read_bot(f"sage=cmd:while read -r line; do echo '{reply}'; done")
     with contextlib.closing(BotJudge(spec)) as judge, pytest.raises(InputError) as caught:
         judged(log, judge)
 
     assert f"the judge sage {fault}" in str(caught.value)
-    assert START in str(caught.value)
+    _, _, text, variant, position, _, dice, rule = shlex.split(str(caught.value).split("run: ")[1])
+    assert (text, rule) == (spec.text, "--rule=cube=on")
+    assert read_question(variant, position, dice, {}).game.position == terms.variant.read_position(
+        START
+    )
 
 
 @pytest.mark.parametrize("variant", ["grasshopper", "acey-deucey", "backgammon"])

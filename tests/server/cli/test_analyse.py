@@ -1,5 +1,6 @@
 """`analyse`, and the table of decisions."""
 
+import collections
 import contextlib
 import csv
 import io
@@ -97,7 +98,9 @@ def test_it_carries_on_where_it_was_stopped(played):
 @pytest.mark.parametrize(
     ("words", "fault"),
     [
-        (["--tournament", "none"], "no finished match"),
+        (["--tournament", "none"], "no match fits"),
+        (["--variant", "chess"], "unknown variant"),
+        (["all.jsonl", "--variant", "backgammon"], "not both"),
         (["last", "--bot", "bob"], "not both"),
         (["last", "--judge", "greedy"], "cannot judge"),
         (["missing.jsonl"], "missing.jsonl"),
@@ -137,6 +140,8 @@ def test_parquet_has_the_same_rows_with_types(played):
     texts = csv.DictReader(io.StringIO(played.run("export", "--format", "decisions").stdout))
 
     assert list(map(State.from_decision, rows)) == list(map(State.from_decision, texts))
+    as_tuple = collections.namedtuple("Row", rows[0])(**rows[0])
+    assert State.from_decision(as_tuple) == State.from_decision(rows[0])
     assert {row["bot"] for row in rows if row["value"] == 0.25} == {NAME}
-    with pytest.raises(InputError, match="no variant"):
+    with pytest.raises(InputError, match="no column variant"):
         State.from_decision({"rules": ""})

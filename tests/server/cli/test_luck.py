@@ -41,7 +41,7 @@ def test_the_adjusted_figures_stand_beside_the_plain_ones_wherever_it_is_played(
             assert bot[f"{key}_low"] < bot[key] < bot[f"{key}_high"]
         assert bot["adjusted_points_per_game"] != bot["points_per_game"]
     text = shell.run("tournament", "standings", "run").stdout
-    assert "Without luck" in text
+    assert "Points, no luck" in text
     assert "expert judged the luck" in text
     assert shell.run("tournament", "standings", "run", "--csv").stdout.count("adjusted_") == 6
     shell.run("publish", "site", "--tournament", "run")
@@ -59,8 +59,8 @@ def test_the_adjusted_figures_stand_beside_the_plain_ones_wherever_it_is_played(
 
 
 def test_an_sprt_tests_the_adjusted_figure(shell):
-    bots = "grasshopper", "greedy", "cmd:while read -r line; do echo resign; done"
-    flags = "--sprt", "0,200", "--seed", 1, "--luck"
+    bots = "backgammon", "greedy", "cmd:while read -r line; do echo resign; done"
+    flags = "--rule", "cube=off", "--sprt", "0,200", "--seed", 1, "--luck"
     here, on_cores = (shell.json("match", *bots, *flags, *more) for more in ([], ["--cores", 1]))
 
     assert here["sprt"] == on_cores["sprt"]
@@ -85,7 +85,7 @@ def test_a_judge_without_chances_adjusts_only_points_and_cannot_test_wins(shell)
 @pytest.mark.parametrize("where", [[], ["--cores", 1]], ids=["here", "on cores"])
 def test_a_match_that_the_judge_fails_on_is_kept_until_it_is_mended(shell, where):
     shell.write("sage.py", JUDGE.format(more=" / (prompt.position.opponent.reserve // 15)"))
-    run = "match", "acey-deucey", "greedy", "random", *SHORT, "--name", "run", *where
+    run = "match", "acey-deucey", "greedy", "random", *SHORT, "--name", "run", "--seed", 1, *where
     run += "--luck", "--judge", "sage.py"
 
     assert "the judge sage failed: ZeroDivisionError" in shell.run(*run, status=2).stderr
@@ -102,6 +102,8 @@ def test_a_file_names_its_judge_and_a_server_runs_only_expert(shell):
     cup.write_cup(shell, bots, variant="acey-deucey", max_decisions=4, judge="sage.py", **keys)
     run, there = ("tournament", "run", "cup.toml"), ("--server", shell.serve().address)
 
+    shell.write("plain.py", "def choose(prompt):\n    return 0\n")
+    assert "gave no value" in shell.run(*run, "--dry-run", "--judge", "plain.py", status=2).stderr
     assert "no judge but expert" in shell.run(*run, *there, status=2).stderr
     for standings in (shell.json(*run, *there, "--judge", "expert"), shell.json(*run, "--db", "x")):
         assert None not in [bot["adjusted_elo"] for bot in standings["bots"]]
@@ -111,7 +113,7 @@ def test_a_file_names_its_judge_and_a_server_runs_only_expert(shell):
 @pytest.mark.parametrize(
     ("flags", "words"),
     [
-        (["--judge", "expert"], "ask for luck too"),
+        (["--judge", "expert"], "add --luck"),
         (["--luck", "--judge", "search"], "search cannot judge"),
         (["--luck", "--judge", "human"], "human cannot judge"),
         (["--luck", "--judge", "plain.py"], "the judge plain gave no value"),

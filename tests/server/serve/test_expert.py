@@ -10,6 +10,7 @@ def test_a_seek_gets_the_servers_own_unless_another_bot_has_the_name(shell):
     there = "--server", shell.serve().address
     shell.write("quitter.py", "def choose(prompt):\n    return 'resign'\n")
     assert "built-in expert wins" in shell.run("bot", "quitter.py", *SEEK, *there).stderr
+    assert "expert:2 wins" in shell.run("bot", "quitter.py", *SEEK[:3], "Expert:2", *there).stderr
 
     token = cup.add_bots(shell, "expert", *there)["expert"]
     seeker = shell.start("bot", "random", "--name", "ann", *SEEK, *there)

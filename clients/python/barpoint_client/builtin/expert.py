@@ -5,6 +5,7 @@ from barpoint_referee.errors import InputError, quoted
 NAME = "expert"
 NAME_ON_A_SERVER = "built-in expert"  # since other bots were free to take the plain name
 LEVELS = range(1, 6)
+LEVEL_NAMES = tuple(f"{NAME}:{level}" for level in LEVELS)
 VARIANTS = ("grasshopper", "acey-deucey", "backgammon")  # that it has a network for
 
 

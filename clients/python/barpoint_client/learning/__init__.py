@@ -18,6 +18,8 @@ def env(
     render_mode: str | None = None,
 ) -> Any:
     """One game after another, as an AEC environment. It needs the extra `barpoint[learn]`."""
+    if not isinstance(rules, Mapping | None):
+        raise InputError('the rules are a dict, such as {"checkers": "4"}')
     terms = Terms(make_variant(variant, rules), max_decisions=max_decisions)
     if not find_spec("pettingzoo"):
         raise InputError("env needs PettingZoo: install Barpoint with its extra, barpoint[learn]")

@@ -74,8 +74,8 @@ class Environment(AECEnv):  # type: ignore[misc]  # PettingZoo has no types
             self._was_dead_step(action)
             return
         offered = list(self._offered())
-        if action is None or int(action) not in offered:
-            raise IllegalActionError(f"{action} is not legal here: choose from {offered}")
+        if action is None or action not in offered:
+            raise IllegalActionError(f"{action!r} is not legal here: choose from {offered}")
         index: int | None = offered.index(int(action))
         if self._game.phase is Phase.MOVE:
             self._picks.append(offered.index(int(action)))

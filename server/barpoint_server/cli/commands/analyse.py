@@ -12,6 +12,7 @@ from typing import Annotated, NamedTuple
 from typer import Argument, Exit, Option
 
 from barpoint_referee.errors import InputError
+from barpoint_referee.rules.variants import make_variant
 from barpoint_server.analysis.summary import Summary
 from barpoint_server.bots.cache import cache_folder
 from barpoint_server.cli import options
@@ -48,6 +49,7 @@ def command(
     ] = None,
     tournament: options.OfTournament = "",
     bot: options.OfBot = "",
+    variant: Annotated[str, Option(metavar="NAME", help="Only this variant's matches.")] = "",
     judge: options.Judge = None,
     worst: Annotated[
         int, Option(min=0, max=1000, metavar="N", help="How many of each bot's errors to show.")
@@ -61,10 +63,10 @@ def command(
     json: options.Json = False,
 ) -> None:
     spec, connect = read_judge(judge), _workers(options.read_cores(cores), cluster)
-    if match and (bot or tournament):
-        raise InputError("name one match, or select with --bot and --tournament, but not both")
+    if match and (bot or tournament or variant):
+        raise InputError("name one match or file, or select with flags, but not both")
     configure_logs(logging.WARNING)
-    selection = Selection(bot=bot, tournament=tournament)
+    selection = Selection(bot, variant and make_variant(variant).name, tournament)
     with _open(match, selection, partial(locate_logs, db, server, token, ca)) as source:
 
         def ask_command(match_id: str, seq: int) -> str:
@@ -81,7 +83,8 @@ def command(
                 note(f"Stopped after {summary.matches:,}. Run the same command again to carry on.")
                 raise Exit(128 + signal)
     if not summary.matches:
-        raise InputError("there is no finished match to analyse there: see `barpoint list`")
+        found = f"{analysis.unfinished:,} unfinished" if analysis.unfinished else "no match"
+        raise InputError(f"only a finished match can be analysed, and there is {found}")
     counts = {"matches": summary.matches, "unfinished": analysis.unfinished}
     document = {"judge": spec.name, **counts, "bots": summary.bots()}
     if json:
@@ -111,6 +114,8 @@ def _open(
         location = locate()
     with location.open() as host:
         ids = [host.find(match)] if match else list(host.ids(selection))
+        if not ids:
+            raise InputError("no match fits that selection: `barpoint list` shows the names")
         logs = map(host.log, ids)
         if location.server:
             yield _Source(logs, len(ids), ["--server", location.server])

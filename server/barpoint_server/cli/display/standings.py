@@ -9,6 +9,7 @@ from barpoint_server.cli.display.output import table
 Document = dict[str, Any]
 
 _WIDEST_CROSSTABLE = 12
+_FEWEST_FOR_LUCK = 20  # matches
 _NOTES = (
     ("timeouts", "time-out", ""),
     ("crashes", "crash", "crashes"),
@@ -18,8 +19,8 @@ _NOTES = (
 )
 _BYES = ("byes", "bye", "")
 _FIGURES = (  # each with its heading and its digits
-    *(("elo", "Elo", 0), ("adjusted_elo", "Without luck", 0)),
-    *(("points_per_game", "Points a game", 2), ("adjusted_points_per_game", "Without luck", 2)),
+    *(("elo", "Elo", 0), ("adjusted_elo", "Elo, no luck", 0)),
+    *(("points_per_game", "Points a game", 2), ("adjusted_points_per_game", "Points, no luck", 2)),
 )
 _MARKS = (("replaced", "replaced"), ("failure", "failed"), ("withdrawn", "withdrawn"))
 
@@ -109,15 +110,22 @@ def _drawn_at_limit(standings: Document) -> list[str]:
 
 
 def _luck(standings: Document) -> list[str]:
-    if not (luck := standings.get("luck")):
+    if not ((luck := standings.get("luck")) and standings["matches"]):
         return []
     shares = {"wins": luck["score_variance_left"], "points": luck["points_variance_left"]}
-    left = " and ".join(f"{s:.0%} in {what}" for what, s in shares.items() if s is not None)
-    text = f"{luck['judge']} judged the luck."
-    text += f" Of the variance, that leaves {left}." if left else ""
-    if any(b["elo"] is not None and b["adjusted_elo"] is None for b in standings["bots"]):
-        text += " It has given no win_chance, so only the points are adjusted."
-    return [printable(text)]
+    left = {what: share for what, share in shares.items() if share is not None}
+    sentences = [f"{luck['judge']} judged the luck."]
+    if standings["matches"] < _FEWEST_FOR_LUCK:
+        sentences.append("In so few matches, taking it out narrows the intervals little.")
+    elif left:
+        parts = " and ".join(f"{share:.0%} in {what}" for what, share in left.items())
+        sentences.append(f"Of the variance, that leaves {parts}.")
+        sentences += ["Where that is over 100%, the plain figure is the surer."] * (
+            max(left.values()) > 1
+        )
+    if any(bot["elo"] is not None and bot["adjusted_elo"] is None for bot in standings["bots"]):
+        sentences.append("It gave no win_chance from 0 to 1, so only the points are adjusted.")
+    return [printable(" ".join(sentences))]
 
 
 def _crosstable(standings: Document) -> list[str]:

@@ -68,7 +68,7 @@ def test_a_judge_graphs_the_chances_marks_errors_and_shows_its_choice(host, conn
     match_id, log = finished(host, connect)
     page.goto(f"{host.url}#/match/{match_id}")
     button(page, "Show errors and luck").click()
-    expect(page.locator(".chance-plot")).to_contain_text("Chances, by expert")
+    expect(page.locator(".chance-plot")).to_contain_text("Chances")
     findings = Visitor(host.url).get(f"matches/{match_id}/analysis")["analysis"]["findings"]
     marked = [each for each in findings if each["mark"]]
     assert {"blunder", "lucky"} <= {each["mark"] for each in marked}

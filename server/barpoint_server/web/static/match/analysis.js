@@ -42,7 +42,7 @@ export function Opinion({ judge, finding, isShown, toggle }) {
   const { luck = null, error = null, better } = finding ?? {};
   return html`<p class="opinion">
     ${mark(finding)}
-    ${luck !== null && ` Luck: ${signed(luck, 2)} points.`}
+    ${luck !== null && html` Luck for ${seatMark(finding?.seat ?? 0)}: ${signed(luck, 2)} points.`}
     ${error === 0 && ` ${judge} sees nothing better.`}
     ${
       better &&
@@ -89,8 +89,8 @@ export function ChancePlot({ analysis: { judge, findings }, length, seq, pick })
     now.match_chance !== null && `, match (line) ${leaders(now.match_chance)}`,
   ];
   const what = hasChances ? "Chances" : "Points";
-  return html`<${Plot} class="chance-plot" label="${what} after each event" ...${{ length, seq, pick }}
-    title=${`${what}, by ${judge}`} figure=${now && [seatMark(leader ?? 0), " ", figures]}>
+  return html`<${Plot} class="chance-plot" label="${what} after each event, by ${judge}" ...${{ length, seq, pick }}
+    title=${html`${what}: ${seatMark(1)} above, ${seatMark(0)} below`} figure=${now && [seatMark(leader ?? 0), " ", figures]}>
     ${drawn}
   <//>`;
 }
