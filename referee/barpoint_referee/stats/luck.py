@@ -3,6 +3,8 @@
 A match's luck has a mean of 0, whatever its judge thinks. So a result less any multiple of it has
 the mean of the result, provided that the multiple does not depend on that match. The multiple, its
 *weight*, is the one that would have left the least scatter in the tie's earlier samples.
+
+`verify` compares stored sums with a recount, bit for bit. So they use only + - * and /, in order.
 """
 
 from collections.abc import Iterable, Sequence
@@ -31,7 +33,7 @@ class Adjustment(NamedTuple):
             return 1.0
         faith = _FAITH * (plain.gain_squared + least_surprise**2) / (plain.pairs + 1)
         together = self.gain_by_luck - plain.gain * self.luck / plain.pairs
-        spread = self.luck_squared - self.luck**2 / (plain.pairs + 1)
+        spread = self.luck_squared - self.luck * self.luck / (plain.pairs + 1)
         return (together + faith) / (spread + faith)
 
     def plus(self, gain: float, size: int, luck: float, least_surprise: float) -> "Adjustment":
@@ -41,7 +43,7 @@ class Adjustment(NamedTuple):
             self.plain.plus(gain, size),
             self.adjusted.plus_about_mean(gain - self.weight(least_surprise) * luck, size),
             self.luck + luck,
-            self.luck_squared + luck**2,
+            self.luck_squared + luck * luck,
             self.gain_by_luck + gain * luck,
         )
 

@@ -19,7 +19,8 @@ class PairSums(NamedTuple):
     biggest_gain: float = 0.0
 
     def plus(self, gain: float, size: int) -> "PairSums":
-        return self.joined(PairSums(1, 1, gain, size, gain**2, gain * size, size**2, abs(gain)))
+        products = gain * gain, gain * size, size * size
+        return self.joined(PairSums(1, 1, gain, size, *products, abs(gain)))
 
     def plus_about_mean(self, gain: float, size: int) -> "PairSums":
         """The same, but `biggest_gain` is measured from the mean so far, and not from 0."""

@@ -228,7 +228,8 @@ class Scheduler(ABC, Generic[Running]):
                 await self._resume_matches()
                 read = MatchReader(self._committer.database).results
                 stored = await asyncio.to_thread(read, self.plan.name)
-                stored = [await self._judged(result) for result in stored]
+                if self._judging:
+                    stored = [await self._judged(result) for result in stored]
             except BaseException:
                 self._behind = True
                 raise
@@ -236,7 +237,7 @@ class Scheduler(ABC, Generic[Running]):
 
     async def _judged(self, result: MatchResult) -> MatchResult:
         """A process may have stopped between storing a match and storing its luck."""
-        if not (self._judging and result.lacks_luck):
+        if not result.lacks_luck:
             return result
         match = await asyncio.to_thread(MatchReader(self._committer.database).load, result.match_id)
         log = [event.SerializeToString() for event in match.events]
