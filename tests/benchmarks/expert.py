@@ -4,13 +4,18 @@ Training draws its dice from a generator of its own, so it has seen none of thes
 """
 
 import json
+import random
 import subprocess
 import time
+from statistics import quantiles
 
 from barpoint_client.builtin.expert import LEVELS, VARIANTS
 from barpoint_client.expert import bot
+from barpoint_referee.stats.luck import Adjusted, variance_left
 from barpoint_server.analysis.expert_judge import ExpertJudge
 from barpoint_server.analysis.findings import findings_in
+from barpoint_server.store.database import Database
+from barpoint_server.store.reader import MatchReader
 from tests.support.commands import BARPOINT, clean_environment
 from tests.support.cup import write_cup
 from tests.support.in_process import play, terms_of
@@ -30,6 +35,7 @@ LEVELS_MATCHES = 20  # in each tie
 FIRST = "def choose(prompt):\n    return 0\n"
 LAST = "def choose(prompt):\n    return prompt.action_count - 1\n"
 TIMED_GAMES = 20
+RESAMPLES = 400
 
 
 def run(shell, *words):
@@ -48,19 +54,32 @@ def as_share(figures, key):
     return "{:.1%} ({:.1%} to {:.1%})".format(*(1 / (1 + 10 ** (-elo / 400)) for elo in ends))
 
 
-def targets(shell):
-    for words in TARGETS:
-        standings = run(shell, "match", *words, "--luck", "--seed", "bench")
-        first, both, luck = standings["bots"][0], standings["comparison"], standings["luck"]
+def variances_left(results):
+    """In score and in points, with intervals from resampling the matches. None may be paired."""
+    chance, draws = random.Random(1), [results]
+    for _ in range(RESAMPLES):
+        drawn = enumerate(chance.choices(results, k=len(results)))
+        draws.append([each._replace(match_id=str(slot), slot=slot) for slot, each in drawn])
+    sums = [Adjusted().after(each) for each in draws]
+    for what in ("score", "points"):
+        share, *others = (variance_left([getattr(each, what)]) for each in sums)
+        low, *_, high = quantiles(others, n=40)
+        yield f"variance left in {what} {share:.3f} ({low:.3f} to {high:.3f})"
+
+
+def targets(shell, wanted=TARGETS):
+    for name, words in enumerate(wanted):
+        standings = run(shell, "match", *words, "--luck", "--seed", "bench", "--name", name)
+        first, both = standings["bots"][0], standings["comparison"]
         figures = [
             "{wins} won, {draws} drawn, {losses} lost".format(**first),
             f"score {as_share(both, 'elo')}, without luck {as_share(both, 'adjusted_elo')}",
             f"points {interval(first, 'points_per_game', 3)}, "
             f"without luck {interval(first, 'adjusted_points_per_game', 3)}",
-            "variance left {score_variance_left} in score, {points_variance_left} in points".format(
-                **luck
-            ),
         ]
+        if not standings["paired"]:
+            with Database(str(shell.folder / "barpoint.db")) as database:
+                figures += variances_left(MatchReader(database).results(str(name)))
         yield f"`{' '.join(map(str, words))}`", "; ".join(figures)
 
 

@@ -75,7 +75,7 @@ def test_a_position_that_cannot_exist_or_be_read_is_refused_with_the_reason(name
         (("grasshopper", "in | in", None, {"checkers": "5"}), "from 4, 6, 8, 10, 12, 14"),
         (("grasshopper", "in:5 | in", None, {"checkers": "4"}), "the most is 4"),
         (("grasshopper", "in | in", (3, 1)), "is played without dice"),
-        (("acey-deucey", "in | in"), "needs dice"),
+        (("acey-deucey", "in | -"), "the game is over"),
         (("acey-deucey", "in | in", (7, 1)), "dice run from 1 to 6"),
         (("acey-deucey", "in | -", (3, 1)), "the game is over"),
     ],
