@@ -136,7 +136,9 @@ def proxied(tmp_path_factory):
         yield {bot: threads.submit(behind_a_failing_proxy, folder, bot) for bot in bots}
 
 
-@pytest.mark.parametrize("bot", [*PYTHON_BOTS, *SAMPLES])
+@pytest.mark.parametrize(
+    "bot", [*PYTHON_BOTS, *(pytest.param(each, marks=pytest.mark.samples) for each in SAMPLES)]
+)
 def test_a_welcomed_bot_outlasts_a_proxys_statuses_but_not_the_referees_own(proxied, bot):
     calls, status, stderr = proxied[bot].result()
     assert status != 0

@@ -43,7 +43,7 @@ def conclude(
     elif not warning:
         sentences.append(_of_rating(first, second, played, adjusted_elo or elo))
     if sentences and (test.adjusted if test else adjusted_elo):
-        sentences[0] = f"With the luck taken out: {sentences[0]}"
+        sentences[0] = f"The luck is taken out. {sentences[0]}"
     if warning:
         sentences.append(warning)
     elif _forfeits(plan, tally):

@@ -66,7 +66,7 @@ def test_an_sprt_tests_the_adjusted_figure(shell):
     assert here["sprt"] == on_cores["sprt"]
     assert here["sprt"]["llr"] != shell.json("match", *bots, *flags[:-1])["sprt"]["llr"]
     assert here["sprt"]["verdict"] == "H1"
-    assert here["comparison"]["conclusion"].startswith("With the luck taken out: greedy passes")
+    assert here["comparison"]["conclusion"].startswith("The luck is taken out. greedy passes")
 
 
 def test_a_judge_without_chances_adjusts_only_points_and_cannot_test_wins(shell):

@@ -69,8 +69,8 @@ export function Viewer(props) {
     <section class=${choice ? "is-judges-choice" : undefined}>
       <${Stage} match=${match} playback=${playback} turn=${turn} board=${choice || undefined} />
       <${Controls} match=${match} playback=${playback} />
-      <${Narration} entry=${match.entries[seq - 1]} spoken=${mode === "paused"} />
       ${analysis && html`<${Opinion} judge=${analysis.judge} isShown=${Boolean(choice)} ...${{ finding, toggle }} />`}
+      <${Narration} entry=${match.entries[seq - 1]} spoken=${mode === "paused"} />
       ${moment.crawford && html`<p class="muted">This is the Crawford game: nobody may double.</p>`}
     </section>
     <div class="side">
