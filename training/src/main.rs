@@ -16,10 +16,12 @@ use std::{env, fs, io, process};
 
 use board::{Board, Next, CELLS, EMPTY};
 use network::{Evaluator, Network};
+use random::Random;
 use variant::Variant;
 
 const USAGE: &str = "usage:
   train weights VARIANT GAMES SEED FILE   train a network, and write it to FILE
+  train starts VARIANT GAMES              the cells that so many games start from
   train nexts VARIANT                     for each line of cells and two dice: where they can lead
   train chances VARIANT FILE              for each line of cells: the network's outputs";
 
@@ -42,6 +44,7 @@ fn run(arguments: &[&str]) -> Fallible {
         ("weights", [games, seed, file]) => {
             write_weights(variant, games.parse()?, seed.parse()?, file)
         }
+        ("starts", [games]) => print_starts(variant, games),
         ("nexts", []) => print_nexts(variant),
         ("chances", [file]) => print_chances(&read_network(variant, file)?),
         _ => Err(USAGE.into()),
@@ -67,6 +70,14 @@ fn read_network(variant: Variant, file: &str) -> Fallible<Network> {
         *number = f32::from_le_bytes(four.try_into()?);
     }
     Ok(network)
+}
+
+fn print_starts(variant: Variant, games: &str) -> Fallible {
+    let random = &mut Random(1);
+    for _ in 0..games.parse::<usize>()? {
+        println!("{:?}", &variant.start(random)[..CELLS]);
+    }
+    Ok(())
 }
 
 fn print_nexts(variant: Variant) -> Fallible {
