@@ -9,7 +9,7 @@ spec:
       hostUsers: false # an unmasked /proc is allowed only with this
       containers:
         - name: referee
-          image: barpoint-contest:0.6.0
+          image: barpoint-contest:0.7.0
           args:
             [serve, --contest, /contest/contest.toml, --listen, "0.0.0.0:50051", --web, "0.0.0.0:8080", --insecure]
           # It plays on as many cores as its limit. Equal requests let a node set those cores aside.

@@ -32,7 +32,7 @@ spec:
         seccompProfile: { type: RuntimeDefault }
       containers:
         - name: referee
-          image: barpoint:0.6.0
+          image: barpoint:0.7.0
           imagePullPolicy: Never # load your build onto the nodes, or name your own registry
           # The kubelet's gRPC probes have no TLS, so end TLS in front of this pod.
           args: [serve, --listen, "0.0.0.0:50051", --web, "0.0.0.0:8080", --insecure]

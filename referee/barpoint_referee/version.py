@@ -1,3 +1,3 @@
 """The version of Barpoint, in a module that is cheap to import."""
 
-__version__ = "0.6.0"
+__version__ = "0.7.0"

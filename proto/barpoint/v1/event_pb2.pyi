@@ -190,6 +190,8 @@ class MatchStarted(_message.Message):
     CONTEST_FIELD_NUMBER: _builtins.int
     SEAT_CLOCKS_FIELD_NUMBER: _builtins.int
     GUEST_FIELD_NUMBER: _builtins.int
+    OPENING_FIELD_NUMBER: _builtins.int
+    SAME_DICE_FIELD_NUMBER: _builtins.int
     variant: _builtins.str
     """The variant, such as "grasshopper"."""
     rules_revision: _builtins.int
@@ -220,6 +222,8 @@ class MatchStarted(_message.Message):
     """The match that this one replaces in its slot, after a rematch was ruled."""
     guest: _builtins.bool
     """Seat 0 is a person, who plays as a guest. The match counts for nothing."""
+    same_dice: _builtins.bool
+    """Each tie of its tournament has a match with these dice and this opening."""
     @_builtins.property
     def rules(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """Every rule option of the variant, defaults included."""
@@ -230,7 +234,7 @@ class MatchStarted(_message.Message):
 
     @_builtins.property
     def clock(self) -> _game_pb2.Clock:
-        """The clock of both seats."""
+        """The clock of both seats, unless there are `seat_clocks`."""
 
     @_builtins.property
     def seek_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
@@ -245,6 +249,12 @@ class MatchStarted(_message.Message):
     @_builtins.property
     def seat_clocks(self) -> _containers.RepeatedCompositeFieldContainer[_game_pb2.Clock]:
         """Seat 0's clock, then seat 1's, if they differ. They take the place of `clock`."""
+
+    @_builtins.property
+    def opening(self) -> _game_pb2.Position:
+        """The position that each game starts from, if that is not the usual one. It is
+        as the winner of the roll for first move sees it, before a turn like any other.
+        """
 
     def __init__(
         self,
@@ -268,10 +278,12 @@ class MatchStarted(_message.Message):
         contest: Global___ContestPlace | None = ...,
         seat_clocks: _abc.Iterable[_game_pb2.Clock] | None = ...,
         guest: _builtins.bool = ...,
+        opening: _game_pb2.Position | None = ...,
+        same_dice: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_max_decisions", b"_max_decisions", "clock", b"clock", "contest", b"contest", "max_decisions", b"max_decisions"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_max_decisions", b"_max_decisions", "clock", b"clock", "contest", b"contest", "max_decisions", b"max_decisions", "opening", b"opening"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_decisions", b"_max_decisions", "bots", b"bots", "clock", b"clock", "contest", b"contest", "dice_commitment", b"dice_commitment", "guest", b"guest", "illegal_limit", b"illegal_limit", "max_decisions", b"max_decisions", "pair", b"pair", "points", b"points", "random_opening", b"random_opening", "rematch_of", b"rematch_of", "round", b"round", "rules", b"rules", "rules_revision", b"rules_revision", "seat_clocks", b"seat_clocks", "seek_ids", b"seek_ids", "slot", b"slot", "tournament", b"tournament", "variant", b"variant"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_decisions", b"_max_decisions", "bots", b"bots", "clock", b"clock", "contest", b"contest", "dice_commitment", b"dice_commitment", "guest", b"guest", "illegal_limit", b"illegal_limit", "max_decisions", b"max_decisions", "opening", b"opening", "pair", b"pair", "points", b"points", "random_opening", b"random_opening", "rematch_of", b"rematch_of", "round", b"round", "rules", b"rules", "rules_revision", b"rules_revision", "same_dice", b"same_dice", "seat_clocks", b"seat_clocks", "seek_ids", b"seek_ids", "slot", b"slot", "tournament", b"tournament", "variant", b"variant"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__max_decisions: _TypeAlias = _typing.Literal["max_decisions"]  # noqa: Y015
     _WhichOneofArgType__max_decisions: _TypeAlias = _typing.Literal["_max_decisions", b"_max_decisions"]  # noqa: Y015

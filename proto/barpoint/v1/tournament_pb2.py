@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from google.protobuf import timestamp_pb2 as google_dot_protobuf_dot_timestamp__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1c\x62\x61rpoint/v1/tournament.proto\x12\x0b\x62\x61rpoint.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\xd5\x04\n\x0eTournamentPlan\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07variant\x18\x02 \x01(\t\x12\x35\n\x05rules\x18\x03 \x03(\x0b\x32&.barpoint.v1.TournamentPlan.RulesEntry\x12\x0e\n\x06\x66ormat\x18\x04 \x01(\t\x12\"\n\x04\x62ots\x18\x05 \x03(\x0b\x32\x14.barpoint.v1.Entrant\x12\x0f\n\x07matches\x18\x06 \x01(\r\x12\x0e\n\x06rounds\x18\x07 \x01(\r\x12\x0e\n\x06points\x18\x08 \x01(\r\x12\r\n\x05\x63lock\x18\t \x01(\t\x12\x15\n\rillegal_limit\x18\n \x01(\r\x12\x16\n\x0erandom_opening\x18\x0b \x01(\r\x12\x0e\n\x06paired\x18\x0c \x01(\x08\x12\x11\n\x04seed\x18\r \x01(\tH\x00\x88\x01\x01\x12\x0f\n\x07trusted\x18\x0e \x01(\x08\x12\x0f\n\x07no_show\x18\x0f \x01(\t\x12\x13\n\x0b\x63oncurrency\x18\x10 \x01(\r\x12\x0c\n\x04sprt\x18\x11 \x01(\t\x12\x0e\n\x06metric\x18\x12 \x01(\t\x12\x1a\n\rmax_decisions\x18\x13 \x01(\rH\x01\x88\x01\x01\x12\x0f\n\x07sandbox\x18\x14 \x01(\x08\x12#\n\x06limits\x18\x15 \x01(\x0b\x32\x13.barpoint.v1.Limits\x12\x12\n\non_failure\x18\x16 \x01(\t\x12#\n\x05judge\x18\x17 \x01(\x0b\x32\x14.barpoint.v1.Entrant\x1a,\n\nRulesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\x07\n\x05_seedB\x10\n\x0e_max_decisions\"m\n\x06Limits\x12\x0e\n\x06memory\x18\x01 \x01(\t\x12\x11\n\tprocesses\x18\x02 \x01(\r\x12\x0c\n\x04\x64isk\x18\x03 \x01(\t\x12\x0e\n\x06output\x18\x04 \x01(\t\x12\x12\n\nbuild_time\x18\x05 \x01(\t\x12\x0e\n\x06python\x18\x06 \x01(\t\"5\n\x07\x45ntrant\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04spec\x18\x02 \x01(\t\x12\x0e\n\x06\x64igest\x18\x03 \x01(\t\"\xb0\x03\n\x06Ruling\x12&\n\x02\x61t\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12)\n\x05pause\x18\x03 \x01(\x0b\x32\x18.barpoint.v1.PauseRulingH\x00\x12+\n\x06resume\x18\x04 \x01(\x0b\x32\x19.barpoint.v1.ResumeRulingH\x00\x12%\n\x03set\x18\x05 \x01(\x0b\x32\x16.barpoint.v1.SetRulingH\x00\x12/\n\x08withdraw\x18\x06 \x01(\x0b\x32\x1b.barpoint.v1.WithdrawRulingH\x00\x12-\n\x07rematch\x18\x07 \x01(\x0b\x32\x1a.barpoint.v1.RematchRulingH\x00\x12)\n\x05\x61ward\x18\x08 \x01(\x0b\x32\x18.barpoint.v1.AwardRulingH\x00\x12-\n\x07replace\x18\t \x01(\x0b\x32\x1a.barpoint.v1.ReplaceRulingH\x00\x12-\n\x07\x66orfeit\x18\n \x01(\x0b\x32\x1a.barpoint.v1.ForfeitRulingH\x00\x42\x06\n\x04kind\"\r\n\x0bPauseRuling\"\x0e\n\x0cResumeRuling\"+\n\tSetRuling\x12\r\n\x05\x63lock\x18\x01 \x01(\t\x12\x0f\n\x07no_show\x18\x02 \x01(\t\"3\n\x0eWithdrawRuling\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x14\n\x0cvoid_results\x18\x02 \x01(\x08\"/\n\rRematchRuling\x12\x11\n\tmatch_ids\x18\x01 \x03(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\"/\n\x0b\x41wardRuling\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x0e\n\x06winner\x18\x02 \x01(\t\",\n\rReplaceRuling\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x0e\n\x06\x64igest\x18\x02 \x01(\t\"\x1c\n\rForfeitRuling\x12\x0b\n\x03\x62ot\x18\x01 \x01(\tB4\n\x0b\x62\x61rpoint.v1P\x01Z#barpoint/gen/barpoint/v1;barpointv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1c\x62\x61rpoint/v1/tournament.proto\x12\x0b\x62\x61rpoint.v1\x1a\x1fgoogle/protobuf/timestamp.proto\"\x94\x05\n\x0eTournamentPlan\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07variant\x18\x02 \x01(\t\x12\x35\n\x05rules\x18\x03 \x03(\x0b\x32&.barpoint.v1.TournamentPlan.RulesEntry\x12\x0e\n\x06\x66ormat\x18\x04 \x01(\t\x12\"\n\x04\x62ots\x18\x05 \x03(\x0b\x32\x14.barpoint.v1.Entrant\x12\x0f\n\x07matches\x18\x06 \x01(\r\x12\x0e\n\x06rounds\x18\x07 \x01(\r\x12\x0e\n\x06points\x18\x08 \x01(\r\x12\r\n\x05\x63lock\x18\t \x01(\t\x12\x15\n\rillegal_limit\x18\n \x01(\r\x12\x16\n\x0erandom_opening\x18\x0b \x01(\r\x12\x0e\n\x06paired\x18\x0c \x01(\x08\x12\x11\n\x04seed\x18\r \x01(\tH\x00\x88\x01\x01\x12\x0f\n\x07trusted\x18\x0e \x01(\x08\x12\x0f\n\x07no_show\x18\x0f \x01(\t\x12\x13\n\x0b\x63oncurrency\x18\x10 \x01(\r\x12\x0c\n\x04sprt\x18\x11 \x01(\t\x12\x0e\n\x06metric\x18\x12 \x01(\t\x12\x1a\n\rmax_decisions\x18\x13 \x01(\rH\x01\x88\x01\x01\x12\x0f\n\x07sandbox\x18\x14 \x01(\x08\x12#\n\x06limits\x18\x15 \x01(\x0b\x32\x13.barpoint.v1.Limits\x12\x12\n\non_failure\x18\x16 \x01(\t\x12#\n\x05judge\x18\x17 \x01(\x0b\x32\x14.barpoint.v1.Entrant\x12\x10\n\x08openings\x18\x18 \x03(\t\x12\x18\n\x10shuffle_openings\x18\x19 \x01(\x08\x12\x11\n\tsame_dice\x18\x1a \x01(\x08\x1a,\n\nRulesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\x07\n\x05_seedB\x10\n\x0e_max_decisions\"m\n\x06Limits\x12\x0e\n\x06memory\x18\x01 \x01(\t\x12\x11\n\tprocesses\x18\x02 \x01(\r\x12\x0c\n\x04\x64isk\x18\x03 \x01(\t\x12\x0e\n\x06output\x18\x04 \x01(\t\x12\x12\n\nbuild_time\x18\x05 \x01(\t\x12\x0e\n\x06python\x18\x06 \x01(\t\"D\n\x07\x45ntrant\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04spec\x18\x02 \x01(\t\x12\x0e\n\x06\x64igest\x18\x03 \x01(\t\x12\r\n\x05\x63lock\x18\x04 \x01(\t\"\x8d\x04\n\x06Ruling\x12&\n\x02\x61t\x18\x01 \x01(\x0b\x32\x1a.google.protobuf.Timestamp\x12\x0e\n\x06reason\x18\x02 \x01(\t\x12)\n\x05pause\x18\x03 \x01(\x0b\x32\x18.barpoint.v1.PauseRulingH\x00\x12+\n\x06resume\x18\x04 \x01(\x0b\x32\x19.barpoint.v1.ResumeRulingH\x00\x12%\n\x03set\x18\x05 \x01(\x0b\x32\x16.barpoint.v1.SetRulingH\x00\x12/\n\x08withdraw\x18\x06 \x01(\x0b\x32\x1b.barpoint.v1.WithdrawRulingH\x00\x12-\n\x07rematch\x18\x07 \x01(\x0b\x32\x1a.barpoint.v1.RematchRulingH\x00\x12)\n\x05\x61ward\x18\x08 \x01(\x0b\x32\x18.barpoint.v1.AwardRulingH\x00\x12-\n\x07replace\x18\t \x01(\x0b\x32\x1a.barpoint.v1.ReplaceRulingH\x00\x12-\n\x07\x66orfeit\x18\n \x01(\x0b\x32\x1a.barpoint.v1.ForfeitRulingH\x00\x12\x30\n\x06\x65xtend\x18\x0b \x01(\x0b\x32\x1e.barpoint.v1.MoreMatchesRulingH\x00\x12)\n\x05\x65nter\x18\x0c \x01(\x0b\x32\x18.barpoint.v1.EnterRulingH\x00\x42\x06\n\x04kind\"\r\n\x0bPauseRuling\"\x0e\n\x0cResumeRuling\"+\n\tSetRuling\x12\r\n\x05\x63lock\x18\x01 \x01(\t\x12\x0f\n\x07no_show\x18\x02 \x01(\t\"3\n\x0eWithdrawRuling\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x14\n\x0cvoid_results\x18\x02 \x01(\x08\"/\n\rRematchRuling\x12\x11\n\tmatch_ids\x18\x01 \x03(\t\x12\x0b\n\x03\x62ot\x18\x02 \x01(\t\"/\n\x0b\x41wardRuling\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x0e\n\x06winner\x18\x02 \x01(\t\",\n\rReplaceRuling\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x0e\n\x06\x64igest\x18\x02 \x01(\t\"\x1c\n\rForfeitRuling\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\"<\n\x11MoreMatchesRuling\x12\x0f\n\x07matches\x18\x01 \x01(\r\x12\x16\n\x0ematches_before\x18\x02 \x01(\r\"?\n\x0b\x45nterRuling\x12!\n\x03\x62ot\x18\x01 \x01(\x0b\x32\x14.barpoint.v1.Entrant\x12\r\n\x05round\x18\x02 \x01(\rB4\n\x0b\x62\x61rpoint.v1P\x01Z#barpoint/gen/barpoint/v1;barpointv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,29 +36,33 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_TOURNAMENTPLAN_RULESENTRY']._loaded_options = None
   _globals['_TOURNAMENTPLAN_RULESENTRY']._serialized_options = b'8\001'
   _globals['_TOURNAMENTPLAN']._serialized_start=79
-  _globals['_TOURNAMENTPLAN']._serialized_end=676
-  _globals['_TOURNAMENTPLAN_RULESENTRY']._serialized_start=605
-  _globals['_TOURNAMENTPLAN_RULESENTRY']._serialized_end=649
-  _globals['_LIMITS']._serialized_start=678
-  _globals['_LIMITS']._serialized_end=787
-  _globals['_ENTRANT']._serialized_start=789
-  _globals['_ENTRANT']._serialized_end=842
-  _globals['_RULING']._serialized_start=845
-  _globals['_RULING']._serialized_end=1277
-  _globals['_PAUSERULING']._serialized_start=1279
-  _globals['_PAUSERULING']._serialized_end=1292
-  _globals['_RESUMERULING']._serialized_start=1294
-  _globals['_RESUMERULING']._serialized_end=1308
-  _globals['_SETRULING']._serialized_start=1310
-  _globals['_SETRULING']._serialized_end=1353
-  _globals['_WITHDRAWRULING']._serialized_start=1355
-  _globals['_WITHDRAWRULING']._serialized_end=1406
-  _globals['_REMATCHRULING']._serialized_start=1408
-  _globals['_REMATCHRULING']._serialized_end=1455
-  _globals['_AWARDRULING']._serialized_start=1457
-  _globals['_AWARDRULING']._serialized_end=1504
-  _globals['_REPLACERULING']._serialized_start=1506
-  _globals['_REPLACERULING']._serialized_end=1550
-  _globals['_FORFEITRULING']._serialized_start=1552
-  _globals['_FORFEITRULING']._serialized_end=1580
+  _globals['_TOURNAMENTPLAN']._serialized_end=739
+  _globals['_TOURNAMENTPLAN_RULESENTRY']._serialized_start=668
+  _globals['_TOURNAMENTPLAN_RULESENTRY']._serialized_end=712
+  _globals['_LIMITS']._serialized_start=741
+  _globals['_LIMITS']._serialized_end=850
+  _globals['_ENTRANT']._serialized_start=852
+  _globals['_ENTRANT']._serialized_end=920
+  _globals['_RULING']._serialized_start=923
+  _globals['_RULING']._serialized_end=1448
+  _globals['_PAUSERULING']._serialized_start=1450
+  _globals['_PAUSERULING']._serialized_end=1463
+  _globals['_RESUMERULING']._serialized_start=1465
+  _globals['_RESUMERULING']._serialized_end=1479
+  _globals['_SETRULING']._serialized_start=1481
+  _globals['_SETRULING']._serialized_end=1524
+  _globals['_WITHDRAWRULING']._serialized_start=1526
+  _globals['_WITHDRAWRULING']._serialized_end=1577
+  _globals['_REMATCHRULING']._serialized_start=1579
+  _globals['_REMATCHRULING']._serialized_end=1626
+  _globals['_AWARDRULING']._serialized_start=1628
+  _globals['_AWARDRULING']._serialized_end=1675
+  _globals['_REPLACERULING']._serialized_start=1677
+  _globals['_REPLACERULING']._serialized_end=1721
+  _globals['_FORFEITRULING']._serialized_start=1723
+  _globals['_FORFEITRULING']._serialized_end=1751
+  _globals['_MOREMATCHESRULING']._serialized_start=1753
+  _globals['_MOREMATCHESRULING']._serialized_end=1813
+  _globals['_ENTERRULING']._serialized_start=1815
+  _globals['_ENTERRULING']._serialized_end=1878
 # @@protoc_insertion_point(module_scope)

@@ -68,6 +68,9 @@ class TournamentPlan(_message.Message):
     LIMITS_FIELD_NUMBER: _builtins.int
     ON_FAILURE_FIELD_NUMBER: _builtins.int
     JUDGE_FIELD_NUMBER: _builtins.int
+    OPENINGS_FIELD_NUMBER: _builtins.int
+    SHUFFLE_OPENINGS_FIELD_NUMBER: _builtins.int
+    SAME_DICE_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """Its name, of 1 to 40 characters."""
     variant: _builtins.str
@@ -91,7 +94,7 @@ class TournamentPlan(_message.Message):
     seed: _builtins.str
     """Makes the dice repeatable. Whoever knows it can work them out."""
     trusted: _builtins.bool
-    """Allows a seed and paired matches with dice, though a bot could cheat."""
+    """Allows a seed, paired matches and same_dice with dice, though a bot could cheat."""
     no_show: _builtins.str
     """How long an absent bot is waited for, such as "5m" or "never"; empty means "10m"."""
     concurrency: _builtins.int
@@ -99,7 +102,9 @@ class TournamentPlan(_message.Message):
     sprt: _builtins.str
     """For two bots: "E0,E1" stops once the first is shown to be E0 or E1 stronger."""
     metric: _builtins.str
-    """What that test measures: "wins" (also if empty) or "points"."""
+    """For two bots: what that test, or else the conclusion, goes by: "wins" (also
+    if empty) or "points".
+    """
     max_decisions: _builtins.int
     """A game that is not over after this many decisions is drawn. 0 is no limit,
     and not set means 2,000.
@@ -110,6 +115,10 @@ class TournamentPlan(_message.Message):
     """What a started bot that cannot start, or keeps crashing, does to the run:
     "stop" or "forfeit". Empty means "forfeit" in a sandbox, and else "stop".
     """
+    shuffle_openings: _builtins.bool
+    """Take them in an order that follows from the seed, or else in a random one."""
+    same_dice: _builtins.bool
+    """A gauntlet only: each opponent gets the same openings and dice."""
     @_builtins.property
     def rules(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """The rule options that differ from their defaults."""
@@ -127,6 +136,12 @@ class TournamentPlan(_message.Message):
         """If set, this bot judges the luck of each match. The standings then have
         figures with the luck taken out, and an SPRT tests those. A server runs no
         judge but "expert".
+        """
+
+    @_builtins.property
+    def openings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """A book of up to 10,000 positions, each written "SIDE | SIDE". A match, or a
+        pair, starts its games from the next of them.
         """
 
     def __init__(
@@ -155,10 +170,13 @@ class TournamentPlan(_message.Message):
         limits: Global___Limits | None = ...,
         on_failure: _builtins.str = ...,
         judge: Global___Entrant | None = ...,
+        openings: _abc.Iterable[_builtins.str] | None = ...,
+        shuffle_openings: _builtins.bool = ...,
+        same_dice: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_max_decisions", b"_max_decisions", "_seed", b"_seed", "judge", b"judge", "limits", b"limits", "max_decisions", b"max_decisions", "seed", b"seed"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_decisions", b"_max_decisions", "_seed", b"_seed", "bots", b"bots", "clock", b"clock", "concurrency", b"concurrency", "format", b"format", "illegal_limit", b"illegal_limit", "judge", b"judge", "limits", b"limits", "matches", b"matches", "max_decisions", b"max_decisions", "metric", b"metric", "name", b"name", "no_show", b"no_show", "on_failure", b"on_failure", "paired", b"paired", "points", b"points", "random_opening", b"random_opening", "rounds", b"rounds", "rules", b"rules", "sandbox", b"sandbox", "seed", b"seed", "sprt", b"sprt", "trusted", b"trusted", "variant", b"variant"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_decisions", b"_max_decisions", "_seed", b"_seed", "bots", b"bots", "clock", b"clock", "concurrency", b"concurrency", "format", b"format", "illegal_limit", b"illegal_limit", "judge", b"judge", "limits", b"limits", "matches", b"matches", "max_decisions", b"max_decisions", "metric", b"metric", "name", b"name", "no_show", b"no_show", "on_failure", b"on_failure", "openings", b"openings", "paired", b"paired", "points", b"points", "random_opening", b"random_opening", "rounds", b"rounds", "rules", b"rules", "same_dice", b"same_dice", "sandbox", b"sandbox", "seed", b"seed", "shuffle_openings", b"shuffle_openings", "sprt", b"sprt", "trusted", b"trusted", "variant", b"variant"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__max_decisions: _TypeAlias = _typing.Literal["max_decisions"]  # noqa: Y015
     _WhichOneofArgType__max_decisions: _TypeAlias = _typing.Literal["_max_decisions", b"_max_decisions"]  # noqa: Y015
@@ -222,6 +240,7 @@ class Entrant(_message.Message):
     NAME_FIELD_NUMBER: _builtins.int
     SPEC_FIELD_NUMBER: _builtins.int
     DIGEST_FIELD_NUMBER: _builtins.int
+    CLOCK_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     """The name that it plays under."""
     spec: _builtins.str
@@ -230,16 +249,19 @@ class Entrant(_message.Message):
     """
     digest: _builtins.str
     """The SHA-256 of a started bot's code, in hex; empty if it has no files."""
+    clock: _builtins.str
+    """Its own clock, for time odds; empty for the tournament's."""
     def __init__(
         self,
         *,
         name: _builtins.str = ...,
         spec: _builtins.str = ...,
         digest: _builtins.str = ...,
+        clock: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["digest", b"digest", "name", b"name", "spec", b"spec"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["clock", b"clock", "digest", b"digest", "name", b"name", "spec", b"spec"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -263,6 +285,8 @@ class Ruling(_message.Message):
     AWARD_FIELD_NUMBER: _builtins.int
     REPLACE_FIELD_NUMBER: _builtins.int
     FORFEIT_FIELD_NUMBER: _builtins.int
+    EXTEND_FIELD_NUMBER: _builtins.int
+    ENTER_FIELD_NUMBER: _builtins.int
     reason: _builtins.str
     """Why, for people. At most 1,024 bytes."""
     @_builtins.property
@@ -301,6 +325,14 @@ class Ruling(_message.Message):
     def forfeit(self) -> Global___ForfeitRuling:
         """Have a started bot that cannot play lose the matches to come."""
 
+    @_builtins.property
+    def extend(self) -> Global___MoreMatchesRuling:
+        """Give each tie more matches."""
+
+    @_builtins.property
+    def enter(self) -> Global___EnterRuling:
+        """Let a bot join after the start."""
+
     def __init__(
         self,
         *,
@@ -314,12 +346,14 @@ class Ruling(_message.Message):
         award: Global___AwardRuling | None = ...,
         replace: Global___ReplaceRuling | None = ...,
         forfeit: Global___ForfeitRuling | None = ...,
+        extend: Global___MoreMatchesRuling | None = ...,
+        enter: Global___EnterRuling | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "award", b"award", "forfeit", b"forfeit", "kind", b"kind", "pause", b"pause", "rematch", b"rematch", "replace", b"replace", "resume", b"resume", "set", b"set", "withdraw", b"withdraw"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "award", b"award", "enter", b"enter", "extend", b"extend", "forfeit", b"forfeit", "kind", b"kind", "pause", b"pause", "rematch", b"rematch", "replace", b"replace", "resume", b"resume", "set", b"set", "withdraw", b"withdraw"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "award", b"award", "forfeit", b"forfeit", "kind", b"kind", "pause", b"pause", "reason", b"reason", "rematch", b"rematch", "replace", b"replace", "resume", b"resume", "set", b"set", "withdraw", b"withdraw"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["at", b"at", "award", b"award", "enter", b"enter", "extend", b"extend", "forfeit", b"forfeit", "kind", b"kind", "pause", b"pause", "reason", b"reason", "rematch", b"rematch", "replace", b"replace", "resume", b"resume", "set", b"set", "withdraw", b"withdraw"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["pause", "resume", "set", "withdraw", "rematch", "award", "replace", "forfeit"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["pause", "resume", "set", "withdraw", "rematch", "award", "replace", "forfeit", "extend", "enter"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
@@ -518,3 +552,63 @@ class ForfeitRuling(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___ForfeitRuling: _TypeAlias = ForfeitRuling  # noqa: Y015
+
+@_typing.final
+class MoreMatchesRuling(_message.Message):
+    """Raises the number of matches in each tie. The referee stores it when a
+    tournament is carried on with a plan that has more.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    MATCHES_FIELD_NUMBER: _builtins.int
+    MATCHES_BEFORE_FIELD_NUMBER: _builtins.int
+    matches: _builtins.int
+    """How many there are now."""
+    matches_before: _builtins.int
+    """How many there were."""
+    def __init__(
+        self,
+        *,
+        matches: _builtins.int = ...,
+        matches_before: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["matches", b"matches", "matches_before", b"matches_before"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___MoreMatchesRuling: _TypeAlias = MoreMatchesRuling  # noqa: Y015
+
+@_typing.final
+class EnterRuling(_message.Message):
+    """Adds a late entrant, who is seeded last. The referee stores it when a
+    tournament is carried on with a plan that has a new bot.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    BOT_FIELD_NUMBER: _builtins.int
+    ROUND_FIELD_NUMBER: _builtins.int
+    round: _builtins.int
+    """The first round that it plays in. Except in a Swiss, that is a new round,
+    with all its ties against those who came before it.
+    """
+    @_builtins.property
+    def bot(self) -> Global___Entrant:
+        """The bot."""
+
+    def __init__(
+        self,
+        *,
+        bot: Global___Entrant | None = ...,
+        round: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bot", b"bot", "round", b"round"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___EnterRuling: _TypeAlias = EnterRuling  # noqa: Y015

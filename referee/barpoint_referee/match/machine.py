@@ -379,12 +379,11 @@ class Match:
         rolls = [self.chance.opening_roll(self._game_number, 0)]
         while rolls[-1][0] == rolls[-1][1]:
             rolls.append(self.chance.opening_roll(self._game_number, len(rolls)))
-        first_seat = rolls[-1].index(max(rolls[-1]))
-        game = variant.start(first_seat, rolls[-1], self._stakes)
+        game = self.terms.start(rolls[-1], self._stakes)
         self._events.add(
             game_started=event_pb2.GameStarted(
                 number=self._game_number,
-                first_seat=first_seat,
+                first_seat=game.seat,
                 opening_rolls=[event_pb2.OpeningRoll(dice=roll) for roll in rolls],
                 position=wire.position_message(game.position),
                 crawford=game_pb2.Crawford.ValueType(self._stakes.crawford.value),
@@ -392,7 +391,7 @@ class Match:
             )
         )
         if game.dice:
-            self._events.add(rolled=event_pb2.Rolled(seat=first_seat, dice=game.dice, opening=True))
+            self._events.add(rolled=event_pb2.Rolled(seat=game.seat, dice=game.dice, opening=True))
         return game
 
     def _roll(self, seat: int) -> Dice:

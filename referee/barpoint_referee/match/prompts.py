@@ -36,6 +36,7 @@ class Prompter:
         )
         if clocks[seat].clock.bank_ms:
             own.you.bank_ms = clocks[seat].bank_ms
+        if clocks[1 - seat].clock.bank_ms:
             own.opponent.bank_ms = clocks[1 - seat].bank_ms
         return _encode(self._encoder, own, game, decision.actions, detail)
 

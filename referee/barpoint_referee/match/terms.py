@@ -1,12 +1,14 @@
 """The terms of a match: everything that is settled before its first move."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from barpoint.v1 import event_pb2
+from barpoint.v1 import event_pb2, game_pb2
 from barpoint_referee import limits
 from barpoint_referee.errors import InputError, quoted
 from barpoint_referee.match import wire
 from barpoint_referee.match.clock import DEFAULT_CLOCK, Clock
+from barpoint_referee.rules.game import Dice, Game, Stakes
+from barpoint_referee.rules.position import Position
 from barpoint_referee.rules.variant import Variant
 from barpoint_referee.rules.variants import make_variant
 
@@ -22,6 +24,7 @@ class Terms:
     random_opening: int = 0
     max_decisions: int = limits.DEFAULT_MAX_DECISIONS  # in one game; 0 for no limit
     seat_clocks: tuple[Clock, ...] = ()  # one for each seat, in place of `clock`
+    opening: Position | None = None  # of each game, as its first mover sees it
 
     def __post_init__(self) -> None:
         limits.check_range(self.points, "points", 0, limits.MATCH_POINTS)
@@ -30,9 +33,22 @@ class Terms:
         limits.check_range(self.max_decisions, "max_decisions", 0, limits.MAX_DECISIONS)
         if len(self.seat_clocks) not in (0, 2):
             raise InputError(f"a match has two seats' clocks, not {len(self.seat_clocks)}")
+        if self.opening:
+            self.variant.check_opening(self.opening)
 
     def clock_of(self, seat: int) -> Clock:
         return self.seat_clocks[seat] if self.seat_clocks else self.clock
+
+    def as_for(self, seat: int) -> "Terms":
+        """The same with this seat's clock for both, and from the usual start."""
+        return replace(self, clock=self.clock_of(seat), seat_clocks=(), opening=None)
+
+    def start(self, opening_roll: Dice, stakes: Stakes) -> Game:
+        """A new game, after the roll for first move. Seat 0's die comes first."""
+        first_seat = int(opening_roll[1] > opening_roll[0])
+        if self.opening:
+            return self.variant.turn_in(self.opening, first_seat, stakes)
+        return self.variant.start(first_seat, opening_roll, stakes)
 
 
 @dataclass(frozen=True)
@@ -49,6 +65,7 @@ class Lineup:
     versions: tuple[int, ...] = ()  # of each bot, on a contest's ladder or in a challenge
     challenge: int = 0
     guest: bool = False  # seat 0 is a person
+    same_dice: bool = False  # as a match in each other tie of its tournament
 
     def __post_init__(self) -> None:
         for name in self.bots:
@@ -82,20 +99,33 @@ def announcement(terms: Terms, lineup: Lineup, commitment: str) -> event_pb2.Mat
         contest=place if lineup.versions else None,
         seat_clocks=map(wire.clock_message, terms.seat_clocks),
         guest=lineup.guest,
+        opening=wire.position_message(terms.opening) if terms.opening else None,
+        same_dice=lineup.same_dice,
     )
 
 
 def terms_from(started: event_pb2.MatchStarted) -> Terms:
     """The terms that a first event announces. Raises InputError if they make no sense."""
+    variant = make_variant(started.variant, started.rules)
     return Terms(
-        make_variant(started.variant, started.rules),
+        variant,
         started.points,
         wire.clock_from(started.clock),
         started.illegal_limit,
         started.random_opening,
         started.max_decisions,
         tuple(map(wire.clock_from, started.seat_clocks)),
+        _opening_from(started.opening, variant) if started.HasField("opening") else None,
     )
+
+
+def _opening_from(message: game_pb2.Position, variant: Variant) -> Position:
+    """By way of its text, which is where places and numbers of checkers are checked."""
+    try:
+        position = wire.position_from(message)
+    except ValueError as error:
+        raise InputError(f"its opening is no position: {error}") from None
+    return variant.read_position(variant.notation.write(position))
 
 
 def lineup_from(started: event_pb2.MatchStarted) -> Lineup:
@@ -113,4 +143,5 @@ def lineup_from(started: event_pb2.MatchStarted) -> Lineup:
         tuple(started.contest.versions),
         started.contest.challenge,
         started.guest,
+        started.same_dice,
     )

@@ -31,7 +31,7 @@ def walk(events: Sequence[event_pb2.Event]) -> Iterator[Step]:
             case "game_started":
                 stakes = variant.next_stakes(stakes, (score[0], score[1]))
                 first, second = event.game_started.opening_rolls[-1].dice
-                before, game = None, variant.start(int(second > first), (first, second), stakes)
+                before, game = None, terms.start((first, second), stakes)
             case "rolled" if game and not event.rolled.opening:
                 game = variant.after_roll(game, (event.rolled.dice[0], event.rolled.dice[1]))
             case "acted" if game:

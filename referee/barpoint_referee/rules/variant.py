@@ -113,6 +113,13 @@ class Option(NamedTuple):
     values: tuple[str, ...]
 
 
+class Opening(NamedTuple):
+    """A position that a game starts from."""
+
+    position: Position
+    had_more: bool = False  # its ID also had dice, a turned cube or a score
+
+
 class Variant(ABC):
     """A set of rules, with its options chosen. Its methods are pure functions of a Game."""
 
@@ -152,6 +159,10 @@ class Variant(ABC):
         """A new game, after the roll for first move."""
         position = Position(self.starting_side, self.starting_side)
         return Game(position, first_seat, Phase.ROLL if self.has_dice else Phase.MOVE, stakes)
+
+    def turn_in(self, position: Position, seat: int, stakes: Stakes) -> Game:
+        """A game in which this seat is to begin a turn like any other, in this position."""
+        return Game(position, seat, Phase.ROLL if self.has_dice else Phase.MOVE, stakes)
 
     @abstractmethod
     def actions(self, game: Game) -> Actions:
@@ -223,6 +234,15 @@ class Variant(ABC):
     def read_game(self, text: str, dice: Dice | None) -> Game:
         """The decision that a person means by a position's text, or by its ID, and dice."""
         return self.at(self.read_position(text), dice)
+
+    def read_opening(self, text: str) -> Opening:
+        """The same, for a game to start from. Raises InputError."""
+        return Opening(self.check_opening(self.read_position(text)))
+
+    def check_opening(self, position: Position) -> Position:
+        """Return a position that has something left to play, or raise InputError."""
+        self.before_a_turn(position)
+        return position
 
     def write_id(self, game: Game) -> str | None:
         """The ID by which other programs know this moment, if the variant has such IDs."""

@@ -63,6 +63,8 @@ def describe_start(started: event_pb2.MatchStarted) -> str:
     terms = [started.variant, length, f"clock {describe_clock(started)}"]
     if started.max_decisions:
         terms.append(f"at most {counted(started.max_decisions, 'decision')} a game")
+    if started.HasField("opening"):
+        terms.append("from a book's position")
     if started.rematch_of:
         terms.append(f"a rematch of {started.rematch_of}")
     if started.HasField("contest"):

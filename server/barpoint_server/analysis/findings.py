@@ -54,8 +54,10 @@ def _draw(terms: Terms, judge: Judge, step: Step) -> _Draw | None:
 
 @lru_cache(256)
 def _opening_opinions(judge: Judge, terms: Terms, stakes: Stakes) -> list[Opinion]:
-    rolls = ((int(second > first), (first, second)) for first, second in _OPENING_ROLLS)
-    return judge.opinions(terms, [terms.variant.start(*each, stakes) for each in rolls])
+    games = [terms.start(roll, stakes) for roll in _OPENING_ROLLS]
+    distinct = list(dict.fromkeys(games))  # only two, unless the dice are also the first play's
+    opinions = dict(zip(distinct, judge.opinions(terms, distinct), strict=True))
+    return [opinions[game] for game in games]
 
 
 def _of_luck(

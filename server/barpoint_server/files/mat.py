@@ -27,6 +27,11 @@ def write_mat(events: Sequence[event_pb2.Event]) -> Iterator[str]:
             f"match {match_id} is {variant.name}, and mat holds only standard backgammon: "
             "use --format jsonl or text"
         )
+    if started.HasField("opening"):
+        raise InputError(
+            f"match {match_id} starts from a book's position, and mat holds only games from the "
+            "usual start: use --format jsonl, text or html"
+        )
     for event in events:
         _check_shape(event)
     games = _split_games(events)

@@ -60,7 +60,7 @@ class WarmUps(Observer):
             return
         if _code(process) not in self.slow:
             warn_of_cold_start(seat.bot)
-        self.slow[_code(process)] = live.match.terms
+        self.slow[_code(process)] = live.match.terms.as_for(seat.number)
         for stream in self._lobby.streams(seat.bot):
             if stream.process and not stream.process.decisions:
                 self._begin_if_needed(stream)

@@ -121,7 +121,9 @@ class BatchPlayer:
         referee = scratch_referee(self._database)
         slow = referee.warm_ups.slow
         for bot in batch.slow.intersection(batch.bots):
-            slow[bot, plan.digests.get(bot, "")] = terms_from(batch.orders[0].started)
+            started = batch.orders[0].started
+            terms = terms_from(started).as_for(list(started.bots).index(bot))
+            slow[bot, plan.digests.get(bot, "")] = terms
         server = None if all(spec.is_engine for spec in ready) else server_for(referee, plan)
         running = refereeing(
             referee, server, plan, ready, self._log_dir, marks_decisions=batch.prints_by_match

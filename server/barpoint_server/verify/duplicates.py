@@ -25,7 +25,8 @@ class _Summary(NamedTuple):
     ended_ms: int
 
 
-_FIXED_TERMS = ("variant", "points", "illegal_limit", "random_opening")  # no ruling changes them
+# No ruling changes these.
+_FIXED_TERMS = ("variant", "points", "illegal_limit", "random_opening", "same_dice")
 _KEYS = _Summary._fields[:4]
 _INSERT = f"INSERT INTO seen VALUES ({', '.join('?' * len(_Summary._fields))})"
 
@@ -116,12 +117,13 @@ def _summary(log: Sequence[event_pb2.Event]) -> _Summary:
     # A run that moves to a cluster aborts its matches, and a worker's calendar may be behind.
     was_aborted = log[-1].match_ended.ending == game_pb2.ENDING_ABORTED
     has_own_dice = tournament or started.seek_ids or started.HasField("contest")
+    round_of_dice = "any" if started.same_dice else started.round
     return _Summary(
         match_id,
         playing if log[-1].HasField("match_ended") else None,
         f"{commitment} {tournament}" if has_own_dice else None,
         place if tournament else None,
-        f"{started.round}:{started.pair or started.slot}" if tournament else match_id,
+        f"{round_of_dice}:{started.pair or started.slot}" if tournament else match_id,
         str(list(started.bots)),
         started.rematch_of,
         started.HasField("max_decisions"),

@@ -11,7 +11,7 @@ from barpoint_referee.rules.movement import PLACE_NAMES
 from barpoint_referee.rules.notation import Notation
 from barpoint_referee.rules.plays import Plays
 from barpoint_referee.rules.position import BAR, OFF, RESERVE, Position, Side
-from barpoint_referee.rules.variant import Actions, Option, Words
+from barpoint_referee.rules.variant import Actions, Opening, Option, Words
 
 HIGHEST_CUBE = 64
 _WINNERS_HOME = 19  # and above, in the loser's numbering
@@ -47,6 +47,10 @@ class Backgammon(DiceVariant):
 
     def start(self, first_seat: int, opening_roll: Dice, stakes: Stakes) -> Game:
         return self.after_roll(super().start(first_seat, opening_roll, stakes), opening_roll)
+
+    def turn_in(self, position: Position, seat: int, stakes: Stakes) -> Game:
+        phase = Phase.OFFER_CUBE if may_double(stakes, seat) else Phase.ROLL
+        return Game(position, seat, phase, stakes)
 
     def actions(self, game: Game) -> Actions:
         if game.dice:
@@ -122,6 +126,16 @@ class Backgammon(DiceVariant):
         if doubled:
             raise InputError("the ID has a double by a side that may not double")
         raise InputError("the ID has no dice, and the side on roll may not double: give dice")
+
+    def read_opening(self, text: str) -> Opening:
+        if (pasted := position_ids.find_id(text)) is None:
+            return super().read_opening(text)
+        game = position_ids.read_id(pasted, self.checkers)
+        doubled = game.phase is Phase.ANSWER_CUBE
+        position = game.position.swapped() if doubled else game.position
+        self.check(position)
+        had_more = doubled or game.dice or game.stakes.cube != Cube() or any(game.stakes.score)
+        return Opening(self.check_opening(position), bool(had_more))
 
     def write_id(self, game: Game) -> str:
         if game.phase is Phase.OVER or self.is_over(game.position):

@@ -215,6 +215,12 @@ class Grasshopper(Variant):
     def is_over(self, position: Position) -> bool:
         return False  # the winning score leaves the same marks as a first one
 
+    def check_opening(self, position: Position) -> Position:
+        game = self.before_a_turn(position)
+        if not self.actions(game) and self.after_pass(game).result:
+            raise InputError("the game is over in that position: neither side can act")
+        return position
+
     def check(self, position: Position) -> None:
         you, opponent = position
         for point, name in _POINT_NAMES.items():

@@ -57,6 +57,7 @@ interface Started {
   rematch_of?: string;
   contest?: { versions: number[]; challenge: number };
   guest?: boolean;
+  opening?: Position;
 }
 interface Acted {
   seat: number;

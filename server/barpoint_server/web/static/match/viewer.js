@@ -57,6 +57,7 @@ export function Viewer(props) {
     matchLength(started.points),
     `clock ${match.clock}`,
     decisionLimit(started.max_decisions),
+    started.opening && "from a book's position",
     started.guest && "unrated, against a person",
   ];
   const behind = mode === "following" && length - seq <= CLOSE_BEHIND ? 0 : length - seq;
