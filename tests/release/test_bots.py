@@ -209,3 +209,30 @@ def test_its_sdk_passes_todays_check(release, shell):
     report = shell.json("check", bot, "--variant", "grasshopper")
 
     assert {step["status"] for step in report["steps"]} == {"passed"}
+
+
+@pytest.mark.parametrize(
+    ("variant", "position"),
+    [
+        ("grasshopper", "in:3 A1 B2 C3 | in:4 B4:2"),
+        ("acey-deucey", "in bar 6:2 3 | 5:2 2"),
+        ("backgammon", "13 6:2 3 | 8 5:2 2"),
+    ],
+)
+def test_its_sdk_plays_from_a_book_and_at_time_odds(release, shell, variant, position):
+    shell.write("book.txt", position)
+    shell.write("timed.py", "def choose(prompt):\n    return 0, str(prompt.clock.move_ms)\n")
+    specs = {"listener": LISTENER, "timed": "timed.py", "searcher": "search"}
+    bots = {name: f"grpc:{command(release.barpoint, 'bot', spec)}" for name, spec in specs.items()}
+    keys = {"openings": "book.txt", "clock_for": ["timed=move=70s", "searcher=bank=5m"]}
+    cup.write_cup(shell, bots, variant=variant, matches=2, paired=True, trusted=True, **keys)
+
+    standings = shell.json("tournament", "run", "cup.toml")
+
+    assert standings["endings"] == {"normal": 6}
+    assert set(cup.column(standings, "illegal_answers").values()) == {0}
+    assert all("opening" in each and "seat_clocks" in each for each in cup.logged_matches(shell))
+    comments = {event["acted"]["comment"] for event in shell.events() if "acted" in event}
+    assert {comment for comment in comments if comment.isdigit()} == {"70000"}
+    assert_heard_each_event_once(shell, "listener")
+    shell.run("verify")

@@ -139,3 +139,10 @@ def test_it_runs_a_tournament_whose_games_end_at_the_default_max_decisions(relea
     standings = old.json("tournament", "run", "cup.toml", "--server", shell.serve().address)
 
     assert (standings["endings"], standings["decisions"]) == ({"max_decisions": 1}, 2000)
+
+
+def test_its_server_is_not_given_terms_that_it_would_ignore(shell, old):
+    cup.write_cup(shell, {"ann": "greedy", "bob": "random"}, clock_for="ann=move=1s")
+    run = "tournament", "run", "cup.toml", "--server", old.serve().address
+    assert "that server is too old" in shell.run(*run, status=2).stderr
+    assert cup.sql(shell, "SELECT name FROM tournaments") == []

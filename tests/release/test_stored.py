@@ -90,3 +90,29 @@ def test_a_run_that_it_left_in_the_middle_of_a_match_is_carried_on(shell, old, d
     assert len(slots) == len(set(slots)) == standings["matches"]
     assert (standings["status"], standings["endings"]) == ("finished", {"normal": len(slots)})
     assert shell.json("verify", *db)["unfinished"] == 0
+
+
+@pytest.mark.parametrize("kind", ["gauntlet", "round-robin"])
+def test_a_seed_gives_the_matches_that_it_gave_and_its_run_can_grow(shell, old, kind):
+    def played(db):
+        games = {}
+        for event in shell.events("--db", db):
+            if started := event.get("match_started"):
+                games[event["match_id"]] = [started["round"], started["slot"], started["bots"]]
+            games[event["match_id"]] += [event["acted"]["action"]] if "acted" in event else []
+        return sorted(games.values())
+
+    bots = {"ann": "greedy", "bob": "random", "cy": "random", "di": "greedy"}
+    keys = {"variant": "grasshopper", "format": kind, "seed": 1}
+    cup.write_cup(shell, bots, matches=4, **keys)
+    run = "tournament", "run", "cup.toml", "--db"
+    old.run(*run, "old.db")
+    shell.run(*run, "new.db")
+    assert played("old.db") == (before := played("new.db"))
+
+    cup.write_cup(shell, {**bots, "late": "random"}, matches=6, **keys)
+    standings = shell.json(*run, "old.db")
+
+    assert standings["matches"] == 6 * (4 if kind == "gauntlet" else 10)
+    assert [game for game in played("old.db") if game in before] == before
+    shell.run("verify", "--db", "old.db")

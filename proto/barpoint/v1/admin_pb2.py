@@ -26,7 +26,7 @@ from barpoint.v1 import match_pb2 as barpoint_dot_v1_dot_match__pb2
 from barpoint.v1 import tournament_pb2 as barpoint_dot_v1_dot_tournament__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x62\x61rpoint/v1/admin.proto\x12\x0b\x62\x61rpoint.v1\x1a\x17\x62\x61rpoint/v1/match.proto\x1a\x1c\x62\x61rpoint/v1/tournament.proto\"\xba\x02\n\x12\x43reateMatchRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0f\n\x07variant\x18\x02 \x01(\t\x12\x0c\n\x04\x62ots\x18\x03 \x03(\t\x12\x39\n\x05rules\x18\x04 \x03(\x0b\x32*.barpoint.v1.CreateMatchRequest.RulesEntry\x12\x0e\n\x06points\x18\x05 \x01(\r\x12\r\n\x05\x63lock\x18\x06 \x01(\t\x12\x15\n\rillegal_limit\x18\x07 \x01(\r\x12\x16\n\x0erandom_opening\x18\x08 \x01(\r\x12\x0c\n\x04seed\x18\t \x01(\t\x12\x1a\n\rmax_decisions\x18\n \x01(\rH\x00\x88\x01\x01\x1a,\n\nRulesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\x10\n\x0e_max_decisions\"8\n\x13\x43reateMatchResponse\x12!\n\x05match\x18\x01 \x01(\x0b\x32\x12.barpoint.v1.Match\"5\n\x11\x41\x62ortMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"7\n\x12\x41\x62ortMatchResponse\x12!\n\x05match\x18\x01 \x01(\x0b\x32\x12.barpoint.v1.Match\"[\n\x17\x43reateTournamentRequest\x12)\n\x04plan\x18\x01 \x01(\x0b\x32\x1b.barpoint.v1.TournamentPlan\x12\x15\n\rvalidate_only\x18\x02 \x01(\x08\"+\n\x18\x43reateTournamentResponse\x12\x0f\n\x07\x65xisted\x18\x01 \x01(\x08\"(\n\x12GetProgressRequest\x12\x12\n\ntournament\x18\x01 \x01(\t\"7\n\x13GetProgressResponse\x12\x10\n\x08\x66inished\x18\x01 \x01(\x08\x12\x0e\n\x06\x61\x62sent\x18\x02 \x03(\t\"K\n\x10\x41\x64\x64RulingRequest\x12\x12\n\ntournament\x18\x01 \x01(\t\x12#\n\x06ruling\x18\x02 \x01(\x0b\x32\x13.barpoint.v1.Ruling\"8\n\x11\x41\x64\x64RulingResponse\x12#\n\x06ruling\x18\x01 \x01(\x0b\x32\x13.barpoint.v1.Ruling\"b\n\x10SuperviseRequest\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x0f\n\x07variant\x18\x02 \x01(\t\x12\r\n\x05\x63rash\x18\x03 \x01(\t\x12\x0e\n\x06\x64igest\x18\x04 \x01(\t\x12\x11\n\tsandboxed\x18\x05 \x01(\x08\"J\n\x11SuperviseResponse\x12\r\n\x05token\x18\x01 \x01(\t\x12&\n\x04news\x18\x02 \x01(\x0e\x32\x18.barpoint.v1.ProcessNews\"\x1f\n\x0e\x41\x64\x64\x42otsRequest\x12\r\n\x05names\x18\x01 \x03(\t\"6\n\x0f\x41\x64\x64\x42otsResponse\x12#\n\x04\x62ots\x18\x01 \x03(\x0b\x32\x15.barpoint.v1.BotToken\"\'\n\x08\x42otToken\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05token\x18\x02 \x01(\t\"\x11\n\x0fListBotsRequest\"8\n\x10ListBotsResponse\x12$\n\x04\x62ots\x18\x01 \x03(\x0b\x32\x16.barpoint.v1.BotStatus\";\n\tBotStatus\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07revoked\x18\x02 \x01(\x08\x12\x0f\n\x07streams\x18\x03 \x01(\r\"\"\n\x11RevokeBotsRequest\x12\r\n\x05names\x18\x01 \x03(\t\"\x14\n\x12RevokeBotsResponse*\x94\x01\n\x0bProcessNews\x12\x1c\n\x18PROCESS_NEWS_UNSPECIFIED\x10\x00\x12\x1a\n\x16PROCESS_NEWS_CONNECTED\x10\x01\x12\x17\n\x13PROCESS_NEWS_PLAYED\x10\x02\x12\x18\n\x14PROCESS_NEWS_CRASHED\x10\x03\x12\x18\n\x14PROCESS_NEWS_RETIRED\x10\x04\x32\xdc\x05\n\x0c\x41\x64minService\x12P\n\x0b\x43reateMatch\x12\x1f.barpoint.v1.CreateMatchRequest\x1a .barpoint.v1.CreateMatchResponse\x12M\n\nAbortMatch\x12\x1e.barpoint.v1.AbortMatchRequest\x1a\x1f.barpoint.v1.AbortMatchResponse\x12_\n\x10\x43reateTournament\x12$.barpoint.v1.CreateTournamentRequest\x1a%.barpoint.v1.CreateTournamentResponse\x12P\n\x0bGetProgress\x12\x1f.barpoint.v1.GetProgressRequest\x1a .barpoint.v1.GetProgressResponse\x12J\n\tAddRuling\x12\x1d.barpoint.v1.AddRulingRequest\x1a\x1e.barpoint.v1.AddRulingResponse\x12N\n\tSupervise\x12\x1d.barpoint.v1.SuperviseRequest\x1a\x1e.barpoint.v1.SuperviseResponse(\x01\x30\x01\x12\x44\n\x07\x41\x64\x64\x42ots\x12\x1b.barpoint.v1.AddBotsRequest\x1a\x1c.barpoint.v1.AddBotsResponse\x12G\n\x08ListBots\x12\x1c.barpoint.v1.ListBotsRequest\x1a\x1d.barpoint.v1.ListBotsResponse\x12M\n\nRevokeBots\x12\x1e.barpoint.v1.RevokeBotsRequest\x1a\x1f.barpoint.v1.RevokeBotsResponseB4\n\x0b\x62\x61rpoint.v1P\x01Z#barpoint/gen/barpoint/v1;barpointv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x62\x61rpoint/v1/admin.proto\x12\x0b\x62\x61rpoint.v1\x1a\x17\x62\x61rpoint/v1/match.proto\x1a\x1c\x62\x61rpoint/v1/tournament.proto\"\xba\x02\n\x12\x43reateMatchRequest\x12\x12\n\nrequest_id\x18\x01 \x01(\t\x12\x0f\n\x07variant\x18\x02 \x01(\t\x12\x0c\n\x04\x62ots\x18\x03 \x03(\t\x12\x39\n\x05rules\x18\x04 \x03(\x0b\x32*.barpoint.v1.CreateMatchRequest.RulesEntry\x12\x0e\n\x06points\x18\x05 \x01(\r\x12\r\n\x05\x63lock\x18\x06 \x01(\t\x12\x15\n\rillegal_limit\x18\x07 \x01(\r\x12\x16\n\x0erandom_opening\x18\x08 \x01(\r\x12\x0c\n\x04seed\x18\t \x01(\t\x12\x1a\n\rmax_decisions\x18\n \x01(\rH\x00\x88\x01\x01\x1a,\n\nRulesEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\x42\x10\n\x0e_max_decisions\"8\n\x13\x43reateMatchResponse\x12!\n\x05match\x18\x01 \x01(\x0b\x32\x12.barpoint.v1.Match\"5\n\x11\x41\x62ortMatchRequest\x12\x10\n\x08match_id\x18\x01 \x01(\t\x12\x0e\n\x06reason\x18\x02 \x01(\t\"7\n\x12\x41\x62ortMatchResponse\x12!\n\x05match\x18\x01 \x01(\x0b\x32\x12.barpoint.v1.Match\"[\n\x17\x43reateTournamentRequest\x12)\n\x04plan\x18\x01 \x01(\x0b\x32\x1b.barpoint.v1.TournamentPlan\x12\x15\n\rvalidate_only\x18\x02 \x01(\x08\"D\n\x18\x43reateTournamentResponse\x12\x0f\n\x07\x65xisted\x18\x01 \x01(\x08\x12\x17\n\x0freferee_version\x18\x02 \x01(\t\"(\n\x12GetProgressRequest\x12\x12\n\ntournament\x18\x01 \x01(\t\"7\n\x13GetProgressResponse\x12\x10\n\x08\x66inished\x18\x01 \x01(\x08\x12\x0e\n\x06\x61\x62sent\x18\x02 \x03(\t\"K\n\x10\x41\x64\x64RulingRequest\x12\x12\n\ntournament\x18\x01 \x01(\t\x12#\n\x06ruling\x18\x02 \x01(\x0b\x32\x13.barpoint.v1.Ruling\"8\n\x11\x41\x64\x64RulingResponse\x12#\n\x06ruling\x18\x01 \x01(\x0b\x32\x13.barpoint.v1.Ruling\"b\n\x10SuperviseRequest\x12\x0b\n\x03\x62ot\x18\x01 \x01(\t\x12\x0f\n\x07variant\x18\x02 \x01(\t\x12\r\n\x05\x63rash\x18\x03 \x01(\t\x12\x0e\n\x06\x64igest\x18\x04 \x01(\t\x12\x11\n\tsandboxed\x18\x05 \x01(\x08\"J\n\x11SuperviseResponse\x12\r\n\x05token\x18\x01 \x01(\t\x12&\n\x04news\x18\x02 \x01(\x0e\x32\x18.barpoint.v1.ProcessNews\"\x1f\n\x0e\x41\x64\x64\x42otsRequest\x12\r\n\x05names\x18\x01 \x03(\t\"6\n\x0f\x41\x64\x64\x42otsResponse\x12#\n\x04\x62ots\x18\x01 \x03(\x0b\x32\x15.barpoint.v1.BotToken\"\'\n\x08\x42otToken\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05token\x18\x02 \x01(\t\"\x11\n\x0fListBotsRequest\"8\n\x10ListBotsResponse\x12$\n\x04\x62ots\x18\x01 \x03(\x0b\x32\x16.barpoint.v1.BotStatus\";\n\tBotStatus\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07revoked\x18\x02 \x01(\x08\x12\x0f\n\x07streams\x18\x03 \x01(\r\"\"\n\x11RevokeBotsRequest\x12\r\n\x05names\x18\x01 \x03(\t\"\x14\n\x12RevokeBotsResponse*\x94\x01\n\x0bProcessNews\x12\x1c\n\x18PROCESS_NEWS_UNSPECIFIED\x10\x00\x12\x1a\n\x16PROCESS_NEWS_CONNECTED\x10\x01\x12\x17\n\x13PROCESS_NEWS_PLAYED\x10\x02\x12\x18\n\x14PROCESS_NEWS_CRASHED\x10\x03\x12\x18\n\x14PROCESS_NEWS_RETIRED\x10\x04\x32\xdc\x05\n\x0c\x41\x64minService\x12P\n\x0b\x43reateMatch\x12\x1f.barpoint.v1.CreateMatchRequest\x1a .barpoint.v1.CreateMatchResponse\x12M\n\nAbortMatch\x12\x1e.barpoint.v1.AbortMatchRequest\x1a\x1f.barpoint.v1.AbortMatchResponse\x12_\n\x10\x43reateTournament\x12$.barpoint.v1.CreateTournamentRequest\x1a%.barpoint.v1.CreateTournamentResponse\x12P\n\x0bGetProgress\x12\x1f.barpoint.v1.GetProgressRequest\x1a .barpoint.v1.GetProgressResponse\x12J\n\tAddRuling\x12\x1d.barpoint.v1.AddRulingRequest\x1a\x1e.barpoint.v1.AddRulingResponse\x12N\n\tSupervise\x12\x1d.barpoint.v1.SuperviseRequest\x1a\x1e.barpoint.v1.SuperviseResponse(\x01\x30\x01\x12\x44\n\x07\x41\x64\x64\x42ots\x12\x1b.barpoint.v1.AddBotsRequest\x1a\x1c.barpoint.v1.AddBotsResponse\x12G\n\x08ListBots\x12\x1c.barpoint.v1.ListBotsRequest\x1a\x1d.barpoint.v1.ListBotsResponse\x12M\n\nRevokeBots\x12\x1e.barpoint.v1.RevokeBotsRequest\x1a\x1f.barpoint.v1.RevokeBotsResponseB4\n\x0b\x62\x61rpoint.v1P\x01Z#barpoint/gen/barpoint/v1;barpointv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,8 +36,8 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._serialized_options = b'\n\013barpoint.v1P\001Z#barpoint/gen/barpoint/v1;barpointv1'
   _globals['_CREATEMATCHREQUEST_RULESENTRY']._loaded_options = None
   _globals['_CREATEMATCHREQUEST_RULESENTRY']._serialized_options = b'8\001'
-  _globals['_PROCESSNEWS']._serialized_start=1457
-  _globals['_PROCESSNEWS']._serialized_end=1605
+  _globals['_PROCESSNEWS']._serialized_start=1482
+  _globals['_PROCESSNEWS']._serialized_end=1630
   _globals['_CREATEMATCHREQUEST']._serialized_start=96
   _globals['_CREATEMATCHREQUEST']._serialized_end=410
   _globals['_CREATEMATCHREQUEST_RULESENTRY']._serialized_start=348
@@ -51,35 +51,35 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CREATETOURNAMENTREQUEST']._serialized_start=582
   _globals['_CREATETOURNAMENTREQUEST']._serialized_end=673
   _globals['_CREATETOURNAMENTRESPONSE']._serialized_start=675
-  _globals['_CREATETOURNAMENTRESPONSE']._serialized_end=718
-  _globals['_GETPROGRESSREQUEST']._serialized_start=720
-  _globals['_GETPROGRESSREQUEST']._serialized_end=760
-  _globals['_GETPROGRESSRESPONSE']._serialized_start=762
-  _globals['_GETPROGRESSRESPONSE']._serialized_end=817
-  _globals['_ADDRULINGREQUEST']._serialized_start=819
-  _globals['_ADDRULINGREQUEST']._serialized_end=894
-  _globals['_ADDRULINGRESPONSE']._serialized_start=896
-  _globals['_ADDRULINGRESPONSE']._serialized_end=952
-  _globals['_SUPERVISEREQUEST']._serialized_start=954
-  _globals['_SUPERVISEREQUEST']._serialized_end=1052
-  _globals['_SUPERVISERESPONSE']._serialized_start=1054
-  _globals['_SUPERVISERESPONSE']._serialized_end=1128
-  _globals['_ADDBOTSREQUEST']._serialized_start=1130
-  _globals['_ADDBOTSREQUEST']._serialized_end=1161
-  _globals['_ADDBOTSRESPONSE']._serialized_start=1163
-  _globals['_ADDBOTSRESPONSE']._serialized_end=1217
-  _globals['_BOTTOKEN']._serialized_start=1219
-  _globals['_BOTTOKEN']._serialized_end=1258
-  _globals['_LISTBOTSREQUEST']._serialized_start=1260
-  _globals['_LISTBOTSREQUEST']._serialized_end=1277
-  _globals['_LISTBOTSRESPONSE']._serialized_start=1279
-  _globals['_LISTBOTSRESPONSE']._serialized_end=1335
-  _globals['_BOTSTATUS']._serialized_start=1337
-  _globals['_BOTSTATUS']._serialized_end=1396
-  _globals['_REVOKEBOTSREQUEST']._serialized_start=1398
-  _globals['_REVOKEBOTSREQUEST']._serialized_end=1432
-  _globals['_REVOKEBOTSRESPONSE']._serialized_start=1434
-  _globals['_REVOKEBOTSRESPONSE']._serialized_end=1454
-  _globals['_ADMINSERVICE']._serialized_start=1608
-  _globals['_ADMINSERVICE']._serialized_end=2340
+  _globals['_CREATETOURNAMENTRESPONSE']._serialized_end=743
+  _globals['_GETPROGRESSREQUEST']._serialized_start=745
+  _globals['_GETPROGRESSREQUEST']._serialized_end=785
+  _globals['_GETPROGRESSRESPONSE']._serialized_start=787
+  _globals['_GETPROGRESSRESPONSE']._serialized_end=842
+  _globals['_ADDRULINGREQUEST']._serialized_start=844
+  _globals['_ADDRULINGREQUEST']._serialized_end=919
+  _globals['_ADDRULINGRESPONSE']._serialized_start=921
+  _globals['_ADDRULINGRESPONSE']._serialized_end=977
+  _globals['_SUPERVISEREQUEST']._serialized_start=979
+  _globals['_SUPERVISEREQUEST']._serialized_end=1077
+  _globals['_SUPERVISERESPONSE']._serialized_start=1079
+  _globals['_SUPERVISERESPONSE']._serialized_end=1153
+  _globals['_ADDBOTSREQUEST']._serialized_start=1155
+  _globals['_ADDBOTSREQUEST']._serialized_end=1186
+  _globals['_ADDBOTSRESPONSE']._serialized_start=1188
+  _globals['_ADDBOTSRESPONSE']._serialized_end=1242
+  _globals['_BOTTOKEN']._serialized_start=1244
+  _globals['_BOTTOKEN']._serialized_end=1283
+  _globals['_LISTBOTSREQUEST']._serialized_start=1285
+  _globals['_LISTBOTSREQUEST']._serialized_end=1302
+  _globals['_LISTBOTSRESPONSE']._serialized_start=1304
+  _globals['_LISTBOTSRESPONSE']._serialized_end=1360
+  _globals['_BOTSTATUS']._serialized_start=1362
+  _globals['_BOTSTATUS']._serialized_end=1421
+  _globals['_REVOKEBOTSREQUEST']._serialized_start=1423
+  _globals['_REVOKEBOTSREQUEST']._serialized_end=1457
+  _globals['_REVOKEBOTSRESPONSE']._serialized_start=1459
+  _globals['_REVOKEBOTSRESPONSE']._serialized_end=1479
+  _globals['_ADMINSERVICE']._serialized_start=1633
+  _globals['_ADMINSERVICE']._serialized_end=2365
 # @@protoc_insertion_point(module_scope)

@@ -250,16 +250,22 @@ class CreateTournamentResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     EXISTED_FIELD_NUMBER: _builtins.int
+    REFEREE_VERSION_FIELD_NUMBER: _builtins.int
     existed: _builtins.bool
     """It was already stored."""
+    referee_version: _builtins.str
+    """The referee's version. One that gives none ignores the plan's openings,
+    same_dice and own clocks.
+    """
     def __init__(
         self,
         *,
         existed: _builtins.bool = ...,
+        referee_version: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["existed", b"existed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["existed", b"existed", "referee_version", b"referee_version"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -21,6 +21,10 @@ class Estimate(NamedTuple):
         """The same, less the part of its interval that lies further than this from 0."""
         return Estimate(self.value, max(self.low, -most), min(self.high, most))
 
+    def widened(self, factor: float) -> "Estimate":
+        value, low, high = self
+        return Estimate(value, value + factor * (low - value), value + factor * (high - value))
+
 
 def score_interval(samples: Samples) -> tuple[float, float]:
     """Wilson's interval with continuity correction, for the share of the matches that was won.

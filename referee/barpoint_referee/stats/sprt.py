@@ -26,10 +26,14 @@ class Hypotheses(NamedTuple):
     metric: str = WINS
 
 
-def read_hypotheses(text: str, metric: str = "") -> Hypotheses:
-    metric = metric.strip().lower() or WINS
-    if metric not in _LARGEST:
+def read_metric(text: str) -> str:
+    if (metric := text.strip().lower() or WINS) not in _LARGEST:
         raise unknown("metric", metric, _LARGEST)
+    return metric
+
+
+def read_hypotheses(text: str, metric: str = "") -> Hypotheses:
+    metric = read_metric(metric)
     number = r"\s*([-+]?(?:\d+\.?\d*|\.\d+))\s*"
     found = re.fullmatch(f"{number},{number}", text, re.ASCII)
     if not found:

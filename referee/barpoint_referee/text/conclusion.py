@@ -1,11 +1,13 @@
 """What a run between two bots shows, in words for someone who is no statistician."""
 
 from collections import Counter
-from collections.abc import Container
+from collections.abc import Iterator
 
 from barpoint_referee.stats.intervals import UNBOUNDED, Estimate
 from barpoint_referee.stats.sprt import WINS, Sprt
+from barpoint_referee.text.narration import counted
 from barpoint_referee.tournament.plan import Plan, usual_opening
+from barpoint_referee.tournament.rulings import AmendedPlan
 from barpoint_referee.tournament.tally import Tally
 
 _TOO_FEW = 10
@@ -16,33 +18,33 @@ _ADVICE = {"H1": "If it is a change, keep it.", "H0": "If it is a change, leave 
 
 
 def conclude(
-    plan: Plan,
+    amended: AmendedPlan,
     tally: Tally,
-    elo: Estimate | None,
     test: Sprt | None,
-    replaced: Container[str],
-    *,
-    adjusted_elo: Estimate | None = None,
+    lead: Estimate | None,
+    without_luck: Estimate | None = None,
 ) -> str:
-    """The finding, then any reason to doubt it. `elo` is the first bot's lead.
+    """The finding, then any reason to doubt it. `lead` is the first bot's, in the plan's metric.
 
     Where the matches say little of strength, only a test's verdict comes before the warning.
     """
-    if elo is None:
+    if not tally.samples:
         return "No match has been played to its end, so there is nothing to compare."
+    plan = amended.plan
     first, second = plan.bots
     played = sum(times * sample.matches for sample, times in tally.samples.items())
     warning = _warning(plan, tally, played)
-    changed = " and ".join(bot for bot in plan.bots if bot in replaced)
+    doubts = list(_doubts(amended, tally))
     sentences = []
     if test and test.verdict:
         sentences.append(_verdict(first, second, test))
-        sentences += [] if warning or changed else [_ADVICE[test.verdict]]
+        sentences += [] if warning or doubts else [_ADVICE[test.verdict]]
     elif test:
         sentences.append("No verdict yet." if warning else _no_verdict(first, second, test))
     elif not warning:
-        sentences.append(_of_rating(first, second, played, adjusted_elo or elo))
-    if sentences and (test.adjusted if test else adjusted_elo):
+        describe = _of_rating if plan.metric == WINS else _of_points
+        sentences.append(describe(first, second, played, without_luck or lead))
+    if sentences and (test.adjusted if test else without_luck):
         sentences[0] = f"The luck is taken out. {sentences[0]}"
     if warning:
         sentences.append(warning)
@@ -50,12 +52,27 @@ def conclude(
         sentences.append(f"Forfeits count as losses: {_faults(plan, tally, played)}.")
     if not warning and 2 * (resigned := tally.endings["resigned"]) > played:
         sentences.append(f"{resigned:,} of {played:,} ended with a resignation.")
-    if changed:
-        sentences.append(
+    return " ".join(sentences + doubts)
+
+
+def _doubts(amended: AmendedPlan, tally: Tally) -> Iterator[str]:
+    """What in the way that it was run may make the result say less than it seems to."""
+    plan = amended.plan
+    if amended.tie_sizes[1:] and not plan.sprt:
+        yield (
+            f"The run was extended from {counted(amended.tie_sizes[0], 'match', 'matches')}: "
+            "if that was done for its result, this is less sure than it says."
+        )
+    if tally.samples.total() > (positions := plan.different_starts):
+        yield (
+            f"The book has only {counted(int(positions), 'position')}, so bots that do not vary "
+            "have repeated games, and this is less sure than it says."
+        )
+    if changed := " and ".join(bot for bot in plan.bots if bot in amended.replaced):
+        yield (
             f"The code of {changed} was replaced midway, "
             "so this result is over more than one program."
         )
-    return " ".join(sentences)
 
 
 def _warning(plan: Plan, tally: Tally, played: int) -> str:
@@ -101,7 +118,8 @@ def _faults(plan: Plan, tally: Tally, played: int) -> str:
     return f"{who} of {played:,} by time-out, crash or illegal answers"
 
 
-def _of_rating(first: str, second: str, played: int, elo: Estimate) -> str:
+def _of_rating(first: str, second: str, played: int, elo: Estimate | None) -> str:
+    assert elo is not None
     if elo.low > 0 or elo.high < 0:
         stronger, weaker = (first, second) if elo.low > 0 else (second, first)
         least, most = sorted((abs(elo.low), abs(elo.high)))
@@ -116,6 +134,24 @@ def _of_rating(first: str, second: str, played: int, elo: Estimate) -> str:
     return (
         f"These matches cannot tell which bot is stronger: {first} may be from "
         f"{abs(elo.low):.0f} Elo weaker to {elo.high:.0f} stronger. "
+        f"To halve that range, play about {4 * played:,} matches."
+    )
+
+
+def _of_points(first: str, second: str, played: int, lead: Estimate | None) -> str:
+    if lead and (lead.low > 0 or lead.high < 0):
+        stronger, weaker = (first, second) if lead.low > 0 else (second, first)
+        least, most = sorted((abs(lead.low), abs(lead.high)))
+        digits = 2 if least >= 0.005 else 3  # so that it does not read as 0
+        return (
+            f"{stronger} is stronger than {weaker}, by about {abs(lead.value):.{digits}f} points a "
+            f"game (95% sure that it is between {least:.{digits}f} and {most:.{digits}f})."
+        )
+    if lead is None or played < _TOO_FEW:
+        return "That is too few matches to tell which bot wins more points: play 100 or more."
+    return (
+        f"These matches cannot tell which bot wins more points: {first} may be from "
+        f"{abs(lead.low):.2f} points a game behind to {lead.high:.2f} ahead. "
         f"To halve that range, play about {4 * played:,} matches."
     )
 

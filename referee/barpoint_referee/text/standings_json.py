@@ -1,5 +1,6 @@
 """The standings, as the one JSON document that every display is drawn from."""
 
+import math
 from collections import Counter, defaultdict
 from typing import Any
 
@@ -48,8 +49,14 @@ def standings(ledger: Ledger) -> Document:
         "format": plan.format.value,
         "status": "finished" if ledger.finished else "paused" if ledger.paused else "unfinished",
         "clock": str(ledger.terms.clock),
+        "clock_for": {bot: str(clock) for bot, clock in plan.clocks.items()},
         "max_decisions": plan.terms.max_decisions,
         "paired": plan.paired,
+        "same_dice": plan.message.same_dice,
+        "openings": len(plan.book or ()),
+        "matches_per_tie": plan.matches,
+        "extended_from": ledger.tie_sizes[0] if ledger.tie_sizes[1:] else None,
+        "late_entrants": ledger.late,
         "matches": total.matches,
         "remaining": remaining_matches(ledger),
         "decisions": sum(total.count(bot, "decisions") for bot in plan.bots),
@@ -87,11 +94,17 @@ def _comparison(
         ratings.head_to_head(first),
         adjusted.head_to_head(first) if adjusted else None,
     )
-    sentence = conclusion.conclude(
-        ledger.plan, total, elo, ledger.sprt, ledger.replaced, adjusted_elo=adjusted_elo
-    )
-    without_luck = interval_fields("adjusted_elo", adjusted_elo, 1) if adjusted else {}
-    return {**interval_fields("elo", elo, 1), **without_luck, "conclusion": sentence}
+    lead, adjusted_lead = elo, adjusted_elo
+    if ledger.plan.metric == sprt.POINTS:
+        most = ledger.terms.variant.most_points(ledger.terms.points)
+        lead = points_per_game(first, total.samples, most)
+        adjusted_lead = adjusted.points_per_game(first, most) if adjusted else None
+    return {
+        **interval_fields("elo", elo, 1),
+        **(interval_fields("adjusted_elo", adjusted_elo, 1) if adjusted else {}),
+        "metric": ledger.plan.metric,
+        "conclusion": conclusion.conclude(ledger, total, ledger.sprt, lead, adjusted_lead),
+    }
 
 
 def _luck(judge: str, ties: list[Adjusted]) -> Document:
@@ -104,12 +117,25 @@ def _luck(judge: str, ties: list[Adjusted]) -> Document:
     }
 
 
-def _without_luck(bot: str, adjusted: AdjustedRatings, most_points: int) -> Document:
-    points = adjusted.points_per_game(bot, most_points)
-    return {
-        **interval_fields("adjusted_elo", adjusted.of(bot), 1),
-        **interval_fields("adjusted_points_per_game", points, 3),
-    }
+def _figures(
+    ledger: Ledger, bot: str, samples: Samples, ratings: Ratings, adjusted: AdjustedRatings | None
+) -> Document:
+    """With same_dice, the first bot's ties share their luck: at worst, they tell as much as one."""
+    most = ledger.terms.variant.most_points(ledger.terms.points)
+    elos = {"elo": ratings.of(bot)}
+    points = {"points_per_game": points_per_game(bot, samples, most)}
+    if adjusted:
+        elos["adjusted_elo"] = adjusted.of(bot)
+        points["adjusted_points_per_game"] = adjusted.points_per_game(bot, most)
+    sharing = sum(bool(tie.tally.samples) for tie in ledger.ties_of(bot))
+    if ledger.plan.message.same_dice and sharing > 1:
+        factor = math.sqrt(sharing)
+        elos = {key: elo and elo.widened(factor) for key, elo in elos.items()}
+        points = {key: lead and lead.widened(factor).within(most) for key, lead in points.items()}
+    fields: Document = {}
+    for (elo_key, elo), (points_key, lead) in zip(elos.items(), points.items(), strict=True):
+        fields |= interval_fields(elo_key, elo, 1) | interval_fields(points_key, lead, 3)
+    return fields
 
 
 def _bots(
@@ -120,7 +146,7 @@ def _bots(
     for sample, times in total.samples.items():
         own[sample.bot][sample] = own[sample.opponent][sample] = times
     keys, tie_breaks = sort_keys(ledger), TIE_BREAKS[ledger.plan.format]
-    places, most = places_by(keys), ledger.terms.variant.most_points(ledger.terms.points)
+    places = places_by(keys)
     return [
         {
             "name": bot,
@@ -133,9 +159,7 @@ def _bots(
             "failure": ledger.failed.get(bot),
             "digest": ledger.digests.get(bot),
             "replaced": bot in ledger.replaced,
-            **interval_fields("elo", ratings.of(bot), 1),
-            **interval_fields("points_per_game", points_per_game(bot, own[bot], most), 3),
-            **(_without_luck(bot, adjusted, most) if adjusted else {}),
+            **_figures(ledger, bot, own[bot], ratings, adjusted),
         }
         for bot in ledger.plan.bots
     ]

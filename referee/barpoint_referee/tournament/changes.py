@@ -1,22 +1,48 @@
-"""Whether a plan is the one that a stored tournament has."""
+"""How a plan differs from the one that a stored tournament has, and whether it may."""
 
 import shlex
 from collections.abc import Iterator
 
+from barpoint.v1.tournament_pb2 import EnterRuling, MoreMatchesRuling, ReplaceRuling, Ruling
+from barpoint_referee import limits
 from barpoint_referee.errors import InputError, quoted
 from barpoint_referee.tournament.ledger import Ledger
-from barpoint_referee.tournament.plan import DEFAULT_NO_SHOW, REMOTE, Plan
+from barpoint_referee.tournament.plan import DEFAULT_NO_SHOW, MOST_BOTS, REMOTE, Plan
+from barpoint_referee.tournament.schedule import Format
 
 _START_AFRESH = "that cannot change once it has begun, so change it back or choose a new name"
+_OR_WITHDRAW = "change it back, choose a new name, or first withdraw the one that is gone"
+_UNSHOWN = {"seed": "its seed differs", "openings": "its openings differ"}
 
 
-def check_unchanged(given: Plan, stored: Ledger) -> None:
-    """Raise InputError at the first difference. A plan may follow the host's rulings, or not."""
+def asks_for_more(given: Plan, stored: Plan) -> bool:
+    """Whether it has more matches or a new bot. `rulings_for` then needs the rounds and results."""
+    return given.matches > stored.matches or not set(stored.bots).issuperset(given.bots)
+
+
+def rulings_for(given: Plan, stored: Ledger) -> list[Ruling]:
+    """Those that carry a tournament on with this plan, which may follow the host's or not.
+
+    Raises InputError at the first difference that none can make.
+    """
     for difference, remedy in _differences(given, stored):
         raise InputError(f"{quoted(given.name)} is already stored, but {difference}: {remedy}")
+    plan = stored.plan
+    rulings = [
+        Ruling(replace=ReplaceRuling(bot=bot, digest=digest))
+        for bot, digest in _new_code(given, stored).items()
+    ]
+    if given.matches > plan.matches:
+        more = MoreMatchesRuling(matches=given.matches, matches_before=plan.matches)
+        rulings.append(Ruling(extend=more))
+    late = (bot for bot in given.message.bots if bot.name not in plan.bots)
+    for own_round, bot in enumerate(late, start=plan.rounds + 1):
+        first_round = len(stored.rounds) + 1 if plan.format is Format.SWISS else own_round
+        rulings.append(Ruling(enter=EnterRuling(bot=bot, round=first_round)))
+    return rulings
 
 
-def new_code(given: Plan, stored: Ledger) -> dict[str, str]:
+def _new_code(given: Plan, stored: Ledger) -> dict[str, str]:
     """The digests of the bots that may still play, and have other code than they had."""
     return {
         bot: digest
@@ -29,6 +55,8 @@ def _differences(given: Plan, ledger: Ledger) -> Iterator[tuple[str, str]]:
     stored = ledger.plan
     if changed := list(_changed_terms(given, stored)):  # all, since one may follow from another
         yield ", and ".join(changed), _START_AFRESH
+    if given.matches != stored.matches and (why := _why_no_other_size(given, ledger)):
+        yield f"matches was {stored.matches} and is now {given.matches}", why
     if (clock := given.terms.clock) not in (stored.terms.clock, ledger.terms.clock):
         remedy = _command("set", stored, "--clock", str(clock))
         yield f"clock was {ledger.terms.clock} and is now {clock}", remedy
@@ -36,7 +64,7 @@ def _differences(given: Plan, ledger: Ledger) -> Iterator[tuple[str, str]]:
         wait = given.message.no_show or DEFAULT_NO_SHOW
         yield f"no_show is now {wait}", _command("set", stored, "--no-show", wait)
     yield from _bot_differences(given, ledger)
-    if changed := [bot for bot in new_code(given, ledger) if bot not in ledger.replaceable]:
+    if changed := [bot for bot in _new_code(given, ledger) if bot not in ledger.replaceable]:
         commands = (
             shlex.join(["barpoint", "tournament", "replace", stored.name, b]) for b in changed
         )
@@ -50,27 +78,66 @@ def _changed_terms(given: Plan, stored: Plan) -> Iterator[str]:
     now = _fixed_terms(given)
     for key, before in _fixed_terms(stored).items():
         if now[key] != before:
-            secret = key == "seed"
-            yield "its seed differs" if secret else f"{key} was {before} and is now {now[key]}"
+            yield _UNSHOWN.get(key, f"{key} was {before} and is now {now[key]}")
     # The usual number of rounds also changes with the bots, which is reported as that.
     if given.message.rounds != stored.message.rounds and given.rounds != stored.rounds:
         yield f"rounds was {stored.rounds} and is now {given.rounds}"
 
 
+def _why_no_other_size(given: Plan, ledger: Ledger) -> str:
+    if given.matches < ledger.plan.matches:
+        return "it can only be raised, so change it back or choose a new name"
+    if given.format.goes_by_results:
+        return (
+            f"a {given.format.value} is paired by the results of its ties, which more matches "
+            "could overturn, so change it back or choose a new name"
+        )
+    if ledger.sprt and ledger.sprt.verdict:
+        return "its SPRT has a verdict, which is final, so change it back or choose a new name"
+    return ""
+
+
+def _why_no_entry(name: str, given: Plan, ledger: Ledger) -> str:
+    plan = ledger.plan
+    if plan.format is Format.KNOCKOUT:
+        return "a knockout's bracket is fixed at its start"
+    if plan.sprt:
+        return "an SPRT compares the two bots that it began with"
+    if plan.format is Format.SWISS and len(ledger.rounds) == plan.rounds:
+        return "every round is already paired"
+    if plan.format is Format.GAUNTLET and name == given.bots[0]:
+        return "the first line is that of the bot that runs the gauntlet"
+    if len({*plan.bots, *given.bots}) > MOST_BOTS:
+        return f"a tournament has at most {MOST_BOTS} bots, the withdrawn among them"
+    others = (bot for bot in (*plan.bots, *given.bots) if bot != name)
+    if alike := limits.find_name(name, others):
+        return f"its name is too like {quoted(alike)}"
+    if plan.message.same_dice and plan.terms.variant.has_dice and not given.message.trusted:
+        return "its dice can be read in the logs so far, so it needs trusted = true"
+    return ""
+
+
 def _bot_differences(given: Plan, ledger: Ledger) -> Iterator[tuple[str, str]]:
     before, now = ({b.name: b.spec or REMOTE for b in p.message.bots} for p in (ledger.plan, given))
+    gone = [name for name in before if name not in now and name not in ledger.withdrawn]
     for name, spec in now.items():
         if name not in before:
-            yield f"the bot {quoted(name)} is new", _START_AFRESH
+            if why := _why_no_entry(name, given, ledger):
+                yield f"the bot {quoted(name)} is new", why
+            for other in gone:  # most likely a renamed bot, or another run under an old name
+                yield f"the bot {quoted(name)} is new, and {quoted(other)} is gone", _OR_WITHDRAW
         elif spec != before[name]:
             yield (
                 f"{quoted(name)} was {quoted(before[name])} and is now {quoted(spec)}",
                 _START_AFRESH,
             )
-    for name in before:
-        if name not in now and name not in ledger.withdrawn:
-            yield f"the bot {quoted(name)} is gone", _command("withdraw", ledger.plan, name)
-    if [name for name in before if name in now] != list(now):
+        elif (own := given.clocks.get(name)) != (was := ledger.plan.clocks.get(name)):
+            clocks = f"{was or 'not set'} and is now {own or 'not set'}"
+            yield f"the clock for {quoted(name)} was {clocks}", _START_AFRESH
+    for name in gone:
+        yield f"the bot {quoted(name)} is gone", _command("withdraw", ledger.plan, name)
+    seeded = ledger.first_plan.bots  # a late entrant comes last, wherever its line is
+    if [name for name in seeded if name in now] != [name for name in now if name in seeded]:
         yield "the bots are in another order", _START_AFRESH
 
 
@@ -82,7 +149,9 @@ def _fixed_terms(plan: Plan) -> dict[str, object]:
         "format": plan.format.value,
         "sprt": " ".join(map(str, plan.sprt)) if plan.sprt else "off",
         "paired": str(plan.paired).lower(),
-        "matches": plan.matches,
+        "same_dice": str(message.same_dice).lower(),
+        "openings": list(message.openings),
+        "shuffle_openings": str(message.shuffle_openings).lower(),
         "points": terms.points,
         "illegal_limit": terms.illegal_limit,
         "random_opening": terms.random_opening,

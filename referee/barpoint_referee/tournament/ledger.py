@@ -13,7 +13,7 @@ from barpoint_referee.stats.sprt import Sprt
 from barpoint_referee.stats.sums import PairSums
 from barpoint_referee.tournament.plan import Plan
 from barpoint_referee.tournament.rulings import AmendedPlan, outdate_subtotals
-from barpoint_referee.tournament.schedule import Fixture, Format, Round
+from barpoint_referee.tournament.schedule import Fixture, Format, Round, Slots
 from barpoint_referee.tournament.tally import Tally
 from barpoint_referee.tournament.ties import DECIDERS, TieAccount
 
@@ -48,7 +48,9 @@ class Ledger(AmendedPlan):
         """The `subtotals` must still be valid. A result that they have counts once."""
         super().__init__(plan, rounds, rulings)
         self._overruled: set[str] = set()  # the matches whose result an award changes
-        self.ties = [tie for each in rounds for tie in self._accounts(each)]
+        self.ties: list[TieAccount] = []
+        for each in rounds:
+            self.ties += self._accounts(each, len(self.ties))
         for tie, tally in zip(self.ties, subtotals.tallies, strict=False):
             tie.subtotal = tally
         self._pairs = subtotals.pairs
@@ -57,15 +59,16 @@ class Ledger(AmendedPlan):
 
     def subtotals(self) -> Subtotals:
         """All the results so far, but for any that await their judge."""
-        settled = {tie: tie.settled_slots(paired=self.plan.paired) for tie in self.ties}
+        settled = {tie: tie.settled() for tie in self.ties}
         loose = (
             result
             for tie, result in self._entered
-            if result.slot not in settled[tie] and not (self.plan.judge and result.lacks_luck)
+            if not tie.is_among_first(settled[tie], result.slot)
+            and not (self.plan.judge and result.lacks_luck)
         )
         return Subtotals(
             len(self.rulings),
-            [tie.tally_through(slots) for tie, slots in settled.items()],
+            [tie.tally_of_first(count) for tie, count in settled.items()],
             sorted(loose),
             self.sprt.sums if self.sprt else PairSums(),
         )
@@ -109,12 +112,8 @@ class Ledger(AmendedPlan):
         """Those matches, made one at a time since there may be millions."""
         if not self.unplayed(tie):
             return
-        for slots in (tie.slots, tie.needed_deciders):
-            for slot in slots:
-                if not tie.has_result(slot):
-                    first, second = tie.bots
-                    seats = (second, first) if (slot - slots.start) % 2 else (first, second)
-                    yield Fixture(tie.round, slot, (slot + 1) // 2 * self.plan.paired, seats)
+        slots = itertools.chain(tie.slots, tie.needed_deciders)
+        yield from map(tie.fixture, itertools.filterfalse(tie.has_result, slots))
 
     def walkovers(self, tie: TieAccount, bot: str) -> int:
         """The matches that a bot wins unplayed, because its opponent was withdrawn."""
@@ -178,16 +177,22 @@ class Ledger(AmendedPlan):
         for tie in self.ties:
             tie.drop_needless_deciders()
 
-    def _accounts(self, each_round: Round) -> Iterator[TieAccount]:
-        matches = self.plan.matches
-        most_deciders = DECIDERS if self.plan.format is Format.KNOCKOUT else 0
-        after_all = len(each_round.ties) * matches + 1
+    def _accounts(self, each_round: Round, ties_before: int) -> Iterator[TieAccount]:
+        plan, count, has_judge = self.plan, len(each_round.ties), bool(self.plan.judge)
+        most_deciders = DECIDERS if plan.format is Format.KNOCKOUT else 0
+        openings = 0 if plan.message.same_dice else self.first_plan.samples  # that a tie uses up
+        growth = list(itertools.pairwise([0, *self.tie_sizes]))
         for number, tie in enumerate(each_round.ties):
-            first, first_decider = number * matches + 1, after_all + number * DECIDERS
-            slots = range(first, first + matches)
-            deciders = range(first_decider, first_decider + most_deciders)
+            blocks = (_block(count * old + 1, number, new - old) for old, new in growth)
             yield TieAccount(
-                each_round.number, tie, slots, deciders, self._overruled, bool(self.plan.judge)
+                each_round.number,
+                tie,
+                Slots(*blocks),
+                _block(count * plan.matches + 1, number, most_deciders),
+                self._overruled,
+                plan.paired,
+                (ties_before + number) * openings,
+                has_judge,
             )
 
     def _as_awarded(self, result: MatchResult) -> MatchResult:
@@ -200,3 +205,8 @@ class Ledger(AmendedPlan):
         self._overruled.add(result.match_id)
         first, second = (seat._replace(score=0) for seat in result.seats)  # those were not earned
         return result._replace(result=awarded, seats=(first, second))
+
+
+def _block(first: int, number: int, size: int) -> range:
+    """One of the equal blocks of slots that begin at `first`."""
+    return range(first + number * size, first + (number + 1) * size)

@@ -4,23 +4,32 @@ from collections import Counter
 
 from barpoint_referee.tournament.ledger import Ledger
 from barpoint_referee.tournament.matching import Cost, cheapest_pairs
+from barpoint_referee.tournament.rulings import AmendedPlan
 from barpoint_referee.tournament.schedule import Format, Round, Tie
 
 
 def next_rounds(ledger: Ledger) -> list[Round]:
     """The rounds that can be paired now: all of them at once where results do not matter."""
     plan = ledger.plan
-    if len(ledger.rounds) == plan.rounds or ledger.finished or not ledger.all_played:
+    if len(ledger.rounds) == plan.rounds or ledger.finished:
         return []
-    match plan.format:
-        case Format.ROUND_ROBIN:
-            return _round_robin(plan.bots)
-        case Format.GAUNTLET:
-            return _gauntlet(plan.bots)
-        case Format.SWISS:
-            return [_swiss(ledger)]
-        case Format.KNOCKOUT:
-            return [_knockout(ledger)]
+    if not plan.format.goes_by_results:
+        return fixed_rounds(ledger)[len(ledger.rounds) :]
+    if not ledger.all_played:
+        return []
+    return [_swiss(ledger) if plan.format is Format.SWISS else _knockout(ledger)]
+
+
+def fixed_rounds(amended: AmendedPlan) -> list[Round]:
+    """All those of a round robin or a gauntlet."""
+    bots = amended.plan.bots
+    if amended.plan.format is Format.GAUNTLET:
+        return _gauntlet(bots, same_seats=amended.plan.message.same_dice)
+    rounds = _round_robin(amended.first_plan.bots)
+    for late in map(bots.index, amended.late):
+        ties = (_by_parity(bots, earlier, late) for earlier in range(late))
+        rounds.append(Round(len(rounds) + 1, tuple(ties)))
+    return rounds
 
 
 def _round_robin(bots: tuple[str, ...]) -> list[Round]:
@@ -32,15 +41,21 @@ def _round_robin(bots: tuple[str, ...]) -> list[Round]:
         spare = next(i for i in range(count) if 2 * i % count == number)
         if count < len(bots):
             pairs.append((spare, count))
-        # Parity gives each bot seat 0 first against half of the others.
-        ties = [Tie(bots[i], bots[j]) if (i + j) % 2 else Tie(bots[j], bots[i]) for i, j in pairs]
+        ties = [_by_parity(bots, i, j) for i, j in pairs]
         rounds.append(Round(number + 1, tuple(ties), () if count < len(bots) else (bots[spare],)))
     return rounds
 
 
-def _gauntlet(bots: tuple[str, ...]) -> list[Round]:
+def _by_parity(bots: tuple[str, ...], earlier: int, later: int) -> Tie:
+    """That gives each bot seat 0 first against half of the others."""
+    first, second = bots[earlier], bots[later]
+    return Tie(first, second) if (earlier + later) % 2 else Tie(second, first)
+
+
+def _gauntlet(bots: tuple[str, ...], *, same_seats: bool) -> list[Round]:
+    """Dice belong to seats, so opponents that share them must sit alike."""
     return [
-        Round(number, (Tie(bots[0], other) if number % 2 else Tie(other, bots[0]),))
+        Round(number, (Tie(bots[0], other) if number % 2 or same_seats else Tie(other, bots[0]),))
         for number, other in enumerate(bots[1:], start=1)
     ]
 
@@ -57,7 +72,8 @@ def _swiss(ledger: Ledger) -> Round:
     def cost(high: int, low: int) -> Cost:
         first, gap = ranked[high], scores[high] - scores[low]
         if low == len(ranked):  # the bye goes to the lowest
-            return Cost(ledger.byes(first), 0, gap**2, 0, low - high)
+            is_new = first in ledger.late and not ledger.ties_of(first)  # it has sat out already
+            return Cost(ledger.byes(first) + is_new, 0, gap**2, 0, low - high)
         second = ranked[low]
         same_seat = max(0, leads[first] * leads[second])
         from_halves = (low - high - len(ranked) // 2) ** 2  # the top half meets the bottom half

@@ -1,18 +1,21 @@
 """A tournament's plan, checked."""
 
+import copy
+import math
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from barpoint.v1 import tournament_pb2
 from barpoint_referee import limits
 from barpoint_referee.errors import InputError, quoted, unknown
-from barpoint_referee.match.clock import DEFAULT_CLOCK, read_clock, read_duration
+from barpoint_referee.match.clock import DEFAULT_CLOCK, Clock, read_clock, read_duration
 from barpoint_referee.match.terms import Terms
 from barpoint_referee.rules.variant import Variant
 from barpoint_referee.rules.variants import make_variant
-from barpoint_referee.stats.sprt import Hypotheses, read_hypotheses
+from barpoint_referee.stats.sprt import Hypotheses, read_hypotheses, read_metric
+from barpoint_referee.tournament.book import Book
 from barpoint_referee.tournament.sandbox_limits import SandboxLimits, read_limits
 from barpoint_referee.tournament.schedule import Format
 
@@ -51,6 +54,21 @@ class Plan:
     sprt: Hypotheses | None
     sandbox: SandboxLimits | None
     forfeits: bool  # a started bot that fails loses its matches, and does not stop the run
+    metric: str
+    book: Book | None
+    clocks: Mapping[str, Clock]  # of the bots that have their own
+
+    @property
+    def samples(self) -> int:
+        """How many pairs a tie has, or matches if they are not paired."""
+        return self.matches // (1 + self.paired)
+
+    @property
+    def different_starts(self) -> float:
+        """After so many samples, a book that is all that varies the games has to repeat them."""
+        if self.terms.variant.has_dice or self.terms.random_opening or not self.book:
+            return math.inf
+        return len(set(self.book.texts))
 
     @property
     def started(self) -> set[str]:
@@ -77,6 +95,28 @@ class Plan:
         }
         return ties.get(self.format, count - 1) * self.matches
 
+    def with_clocks_of(self, bots: Sequence[str], terms: Terms) -> Terms:
+        """The terms of a match between these bots, by seat, either of which may have its own."""
+        if not self.clocks:
+            return terms
+        first, second = clocks = tuple(self.clocks.get(bot, terms.clock) for bot in bots)
+        return (
+            replace(terms, clock=first) if first == second else replace(terms, seat_clocks=clocks)
+        )
+
+    def with_entrant(self, entrant: tournament_pb2.Entrant) -> "Plan":
+        """With one more bot, seeded last. Its ties make a new round, except in a Swiss."""
+        message = copy.copy(self.message)
+        message.bots.append(entrant)
+        return replace(
+            self,
+            message=message,
+            bots=(*self.bots, entrant.name),
+            remote=_remote(message),
+            rounds=self.rounds + (self.format is not Format.SWISS),
+            clocks=_clocks(message),
+        )
+
 
 def read_plan(message: tournament_pb2.TournamentPlan) -> Plan:
     """Raises PlanError."""
@@ -84,7 +124,8 @@ def read_plan(message: tournament_pb2.TournamentPlan) -> Plan:
         under("name", limits.check_name, message.name, "a tournament")
     terms, bots = _terms(message), under("bots", _bots, message)
     chosen = under("format", _format, message.format)
-    sprt = under("sprt", read_hypotheses, message.sprt, message.metric) if message.sprt else None
+    metric = under("metric", read_metric, message.metric)
+    sprt = under("sprt", read_hypotheses, message.sprt, metric) if message.sprt else None
     paired = message.paired or sprt is not None
     matches = message.matches or (MOST_MATCHES if sprt else 2 if paired else 1)
     under("matches", limits.check_range, matches, "the number of matches", 1, MOST_MATCHES)
@@ -93,13 +134,21 @@ def read_plan(message: tournament_pb2.TournamentPlan) -> Plan:
         raise PlanError(
             "matches", f"paired matches come in twos: make it {matches + 1}, not {matches}"
         )
-    if message.metric and not sprt:
-        raise PlanError("metric", "a metric is what an SPRT tests: give sprt too")
+    if message.same_dice and chosen is not Format.GAUNTLET:
+        raise PlanError("same_dice", f"same_dice is for a gauntlet, and not a {chosen.value}")
+    if message.shuffle_openings and not message.openings:
+        raise PlanError("shuffle_openings", "there are no openings to shuffle: give a book too")
     if sprt and (len(bots) > 2 or chosen in (Format.SWISS, Format.KNOCKOUT)):
         raise PlanError("sprt", "an SPRT compares two bots, in a round-robin or a gauntlet")
+    if message.metric and len(bots) > 2:
+        raise PlanError(
+            "metric",
+            "a metric is what the verdict between two bots goes by: with more, leave it out, "
+            "and see each one's points a game in the standings",
+        )
     if message.HasField("judge"):
         under("judge", limits.check_name, message.judge.name, "the judge")
-    remote = frozenset(bot.name for bot in message.bots if bot.spec in ("", REMOTE))
+    remote = _remote(message)
     if terms.variant.has_dice and not message.trusted:
         _check_dice_are_hidden(message, all_sandboxed=message.sandbox and not remote)
     return Plan(
@@ -116,11 +165,16 @@ def read_plan(message: tournament_pb2.TournamentPlan) -> Plan:
         sprt,
         _sandbox(message),
         under("on_failure", _forfeits, message),
+        metric,
+        under("openings", Book, terms.variant, message.openings) if message.openings else None,
+        under("clock_for", _clocks, message),
     )
 
 
-def check_distinct_names(plan: Plan) -> None:
-    """Only for a new tournament, since a stored one may have names that are alike."""
+def check_new(plan: Plan) -> None:
+    """Not for a stored one, which may have names that are alike, and whose book has been read."""
+    if plan.book:
+        plan.book.check()
     spellings: dict[str, str] = {}
     for name in plan.bots:
         if (first := spellings.setdefault(limits.folded(name), name)) != name:
@@ -162,11 +216,20 @@ def _bots(message: tournament_pb2.TournamentPlan) -> tuple[str, ...]:
     return names
 
 
+def _remote(message: tournament_pb2.TournamentPlan) -> frozenset[str]:
+    return frozenset(bot.name for bot in message.bots if bot.spec in ("", REMOTE))
+
+
+def _clocks(message: tournament_pb2.TournamentPlan) -> dict[str, Clock]:
+    return {bot.name: read_clock(bot.clock) for bot in message.bots if bot.clock}
+
+
 def _check_dice_are_hidden(message: tournament_pb2.TournamentPlan, *, all_sandboxed: bool) -> None:
     """Two matches with the same dice never share a sandbox, but a seed can be guessed in one."""
     risks = {
         "paired": message.paired and not all_sandboxed,
         "sprt": message.sprt and not all_sandboxed,
+        "same_dice": message.same_dice and not all_sandboxed,
         "seed": message.HasField("seed"),
     }
     for key in filter(risks.get, risks):

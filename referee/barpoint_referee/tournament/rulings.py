@@ -27,7 +27,11 @@ class AmendedPlan:
     def __init__(
         self, plan: Plan, rounds: Sequence[Round], rulings: Sequence[tournament_pb2.Ruling]
     ) -> None:
-        self.plan = plan
+        """`plan` is as it was first stored."""
+        self.first_plan = plan
+        self.plan = plan  # with its late entrants, and as far as it has been extended
+        self.tie_sizes = [plan.matches]  # at first, and after each extension
+        self.late: dict[str, int] = {}  # the late entrants, each with its first round
         self.rounds = rounds
         self.rulings = rulings
         self.terms = plan.terms  # of the matches to come
@@ -267,6 +271,37 @@ class _Forfeit(_Kind[tournament_pb2.ForfeitRuling]):
         return f"{self.fields.bot} forfeits its matches"
 
 
+class _FromThePlan(_Kind[Fields]):
+    """Only the referee stores one, once `changes.py` has checked the plan that asks for it."""
+
+    outdates_subtotals = False
+
+    def check(self, amended: AmendedPlan, results: Sequence[MatchResult]) -> None:
+        raise InputError("make that change in the tournament's plan, and run it again")
+
+
+class _Extend(_FromThePlan[tournament_pb2.MoreMatchesRuling]):
+    def apply(self, amended: AmendedPlan) -> None:
+        amended.plan = replace(amended.plan, matches=self.fields.matches)
+        amended.tie_sizes.append(self.fields.matches)
+
+    def describe(self) -> str:
+        before, now = self.fields.matches_before, self.fields.matches
+        return f"extended from {before:,} to {now:,} matches a tie"
+
+
+class _Enter(_FromThePlan[tournament_pb2.EnterRuling]):
+    def apply(self, amended: AmendedPlan) -> None:
+        bot = self.fields.bot
+        amended.plan = amended.plan.with_entrant(bot)
+        amended.late[bot.name] = self.fields.round
+        if bot.digest:
+            amended.digests[bot.name] = bot.digest
+
+    def describe(self) -> str:
+        return f"{self.fields.bot.name} entered late, in round {self.fields.round}"
+
+
 class _Unknown(_Kind[None]):
     """A later release's."""
 
@@ -289,6 +324,8 @@ _KINDS: Mapping[str, type[_Kind[Any]]] = {  # by the name of the field in Ruling
     "award": _Award,
     "replace": _Replace,
     "forfeit": _Forfeit,
+    "extend": _Extend,
+    "enter": _Enter,
 }
 
 

@@ -24,8 +24,10 @@ def remaining_matches(ledger: Ledger) -> int:
     rounds_left = plan.rounds - len(ledger.rounds)
     if plan.format is Format.KNOCKOUT:
         ties_left = max(0, len(ledger.rounds[-1].ties) + len(ledger.rounds[-1].byes) - 1)
-    else:
+    elif plan.format is Format.SWISS:
         ties_left = rounds_left * ((len(plan.bots) - len(ledger.withdrawn)) // 2)
+    else:  # a late entrant's
+        ties_left = plan.scheduled // plan.matches - len(ledger.ties)
     return sum(map(ledger.unplayed, ledger.ties)) + (ties_left * plan.matches if rounds_left else 0)
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from barpoint_referee.match.results import MatchResult
 from barpoint_referee.stats.luck import Adjusted
 from barpoint_referee.stats.samples import score_of
-from barpoint_referee.tournament.schedule import Tie
+from barpoint_referee.tournament.schedule import Fixture, Slots, Tie
 from barpoint_referee.tournament.tally import Tally, tally_of, total_of
 
 DECIDERS = 6  # the most extra matches that a drawn knockout tie gets, two at a time
@@ -19,10 +19,12 @@ class TieAccount:
 
     round: int
     bots: Tie
-    slots: range
+    slots: Slots
     decider_slots: range
     overruled: Container[str]  # the matches whose result an award has changed
-    takes_luck_out: bool = False
+    paired: bool
+    first_opening: int
+    takes_luck_out: bool
     subtotal: Tally = field(default_factory=Tally)
     results: dict[int, MatchResult] = field(default_factory=dict)  # by slot
 
@@ -43,7 +45,7 @@ class TieAccount:
         if not slots or self.missing:
             return slots[:0]
         first, second = self.bots
-        regular = self.tally_through(self.slots)
+        regular = self.tally_of_first(len(self.slots))
         lead = regular.score(first) - regular.score(second)
         for length in range(0, DECIDERS, 2):
             played = [self.results.get(slot) for slot in slots[:length]]
@@ -55,6 +57,17 @@ class TieAccount:
     @property
     def awaits_judge(self) -> bool:
         return any(map(self._awaits_judge, self.results))
+
+    def fixture(self, slot: int) -> Fixture:
+        """The match in one of its slots, or of its deciders."""
+        number = turn = self.slots.before(slot)
+        if slot in self.decider_slots:
+            turn = self.decider_slots.index(slot)
+            number += turn
+        first, second = self.bots
+        seats = (second, first) if turn % 2 else (first, second)
+        opening = self.first_opening + number // (1 + self.paired)
+        return Fixture(self.round, slot, (slot + 1) // 2 * self.paired, seats, number, opening)
 
     def has_result(self, slot: int) -> bool:
         return slot in self.results or slot < self._first_open_slot
@@ -68,17 +81,22 @@ class TieAccount:
     def opponent(self, bot: str) -> str:
         return self.bots.second if bot == self.bots.first else self.bots.first
 
-    def settled_slots(self, *, paired: bool) -> range:
-        """Its first slots, up to one with no result or no luck, and with no half of a pair."""
-        end = self._first_open_slot
-        while end in self.slots and end in self.results and not self._awaits_judge(end):
-            end += 1
-        half_a_pair = paired and (end - self.slots.start) % 2
-        return range(self.slots.start, end - half_a_pair)
+    def settled(self) -> int:
+        """How many slots lie before one with no result or no luck, less any half of a pair."""
+        count = self.subtotal.matches
+        for slot in self.slots.after(count):
+            if slot not in self.results or self._awaits_judge(slot):
+                break
+            count += 1
+        return count - count % 2 * self.paired
 
-    def tally_through(self, first_slots: range) -> Tally:
-        """They include those of the subtotal."""
-        return self._with_subtotal([r for slot, r in self.results.items() if slot in first_slots])
+    def is_among_first(self, count: int, slot: int) -> bool:
+        return slot in self.slots and self.slots.before(slot) < count
+
+    def tally_of_first(self, count: int) -> Tally:
+        """So many slots, which include those of the subtotal."""
+        results = [r for slot, r in self.results.items() if self.is_among_first(count, slot)]
+        return self._with_subtotal(results)
 
     def drop_needless_deciders(self) -> None:
         """After a ruling, a tie may no longer have been level when its deciders were played."""
@@ -100,4 +118,4 @@ class TieAccount:
 
     @cached_property
     def _first_open_slot(self) -> int:
-        return self.slots.start + self.subtotal.matches
+        return next(self.slots.after(self.subtotal.matches), self.slots.blocks[-1].stop)

@@ -103,6 +103,16 @@ Judge = Annotated[
 Luck = Annotated[
     bool, Option("--luck", help="Also give the figures with the luck of the dice taken out.")
 ]
+Openings = Annotated[
+    str | None, Option(metavar="FILE", help="Start games from these positions, one a line.")
+]
+ShuffleOpenings = Annotated[
+    bool, Option("--shuffle-openings", help="Take them in a random order, which a seed fixes.")
+]
+ClockFor = Annotated[
+    list[str] | None,
+    Option(metavar="NAME=CLOCK", help="One bot's own clock, for time odds. Repeatable."),
+]
 Sandbox = Annotated[
     bool, Option("--sandbox", help="Keep the bots from your files and the network, with limits.")
 ]

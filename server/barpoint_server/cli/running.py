@@ -27,7 +27,7 @@ from barpoint_server.cli.host.location import Location
 from barpoint_server.cli.options import RunFlags
 from barpoint_server.live.warm_ups import SLOW_START_ADVICE
 from barpoint_server.runs import dask_client, local_pool
-from barpoint_server.runs.dry_run import Forecast, dry_run
+from barpoint_server.runs.dry_run import Forecast, added_matches, dry_run
 from barpoint_server.runs.in_batches import BatchRun
 from barpoint_server.runs.local import LocalRun
 from barpoint_server.runs.on_server import ServerRun, left_out_of
@@ -49,6 +49,7 @@ def play_and_report(
     configure_logs(logging.WARNING)
     collect_seldom()
     run.notify = note
+    _warn_of_repeats(plan)
     try:
         with run.opened():
             signal, progress = asyncio.run(_play(run))
@@ -84,9 +85,10 @@ def try_and_forecast(
         _check_all_are_started(specs, "--cores")
     _check_machine(plan, specs, flags, location)
     configure_logs(logging.WARNING)
+    _warn_of_repeats(plan)
     names = plan.started - left_out_of(so_far) if so_far else plan.started
     started = [spec for spec in specs if spec.name in names]
-    remaining = so_far["remaining"] if so_far else plan.scheduled
+    remaining = so_far["remaining"] + added_matches(plan, so_far) if so_far else plan.scheduled
     asyncio.run(_try_judge(plan))
     found = asyncio.run(dry_run(plan, started, remaining, flags.cores or 1, flags.log_dir))
     _show_faults(found.faults, flags.log_dir)
@@ -170,6 +172,14 @@ def _check_machine(
         note(
             f"{thinking} bots can think at once, on {counted(cpus, 'core')}, "
             "so they may slow each other and lose on time: lower the concurrency."
+        )
+
+
+def _warn_of_repeats(plan: Plan) -> None:
+    if plan.samples > plan.different_starts:
+        note(
+            f"The book has only {counted(int(plan.different_starts), 'position')}. Once they are "
+            "used up, bots that do not vary repeat their games: add more, or a random opening."
         )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from barpoint.v1 import contest_pb2
 from barpoint.v1.contest_pb2 import BotOutput, LadderRating, Submission
-from barpoint.v1.tournament_pb2 import TournamentPlan
+from barpoint.v1.tournament_pb2 import Entrant, TournamentPlan
 from barpoint_client.specs import is_built_in
 from barpoint_referee.contest.final import crowding
 from barpoint_referee.contest.plan import UPLOADED
@@ -254,8 +254,12 @@ def make_plan_public(plan: TournamentPlan) -> None:
     if plan.limits.python:
         plan.limits.ClearField("python")
     for bot in [*plan.bots, plan.judge]:
-        if bot.spec not in ("", REMOTE, UPLOADED) and not is_built_in(bot.spec):
-            bot.spec = "the host's own"
+        make_entrant_public(bot)
+
+
+def make_entrant_public(bot: Entrant) -> None:
+    if bot.spec not in ("", REMOTE, UPLOADED) and not is_built_in(bot.spec):
+        bot.spec = "the host's own"
 
 
 def _text(output: bytes) -> str:

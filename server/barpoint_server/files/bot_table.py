@@ -53,6 +53,8 @@ def _is_spec(value: object) -> bool:
 
 def _spec(name: str, value: object, read: Callable[[str], BotSpec]) -> BotSpec:
     limits.check_name(name)
+    if isinstance(value, dict) and "clock" in value:
+        raise InputError('write each bot as NAME = "SPEC", and its own clock under [clock_for]')
     if isinstance(value, dict):
         raise InputError('write each bot as NAME = "SPEC", with quotes round a name that has a dot')
     if not isinstance(value, str):

@@ -42,7 +42,8 @@ from barpoint_server.files.toml_keys import (
     variant_of,
 )
 from barpoint_server.support.dates import read_time
-from barpoint_server.support.toml_file import TomlFile, read_text
+from barpoint_server.support.text_files import read_text
+from barpoint_server.support.toml_file import LARGEST_BYTES, TomlFile
 
 _FINAL_MATCHES = 20
 _LARGEST_UPLOAD = 200 * 2**20
@@ -240,6 +241,6 @@ def _upload_bytes(text: str) -> int:
 
 def _read_about(path: Path) -> str:
     try:
-        return "\n".join(read_text(str(path)).splitlines()).strip()
+        return "\n".join(read_text(str(path), LARGEST_BYTES).splitlines()).strip()
     except ValueError as error:  # which a NUL in the path gives too
         raise PlanError("about", str(error)) from None

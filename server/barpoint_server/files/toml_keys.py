@@ -155,6 +155,8 @@ def _unknown_key(spelling: str, model: type[Table]) -> str:
     key, choices = usual(spelling), model.model_fields
     if key in _FLAGS:
         return f"{key} is not a key: give --{key.replace('_', '-')} on the command line"
+    if key == "clocks" and "clock_for" in choices:
+        return "unknown key 'clocks': did you mean clock, or clock_for for each bot's own?"
     if close := difflib.get_close_matches(key, choices, n=1):
         return f"unknown key {quoted(spelling)}: did you mean {close[0]}?"
     return f"unknown key {quoted(spelling)}: choose from {', '.join(choices)}"

@@ -1,21 +1,23 @@
 """A tournament's TOML file."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import BeforeValidator, Field, StrictStr
 
-from barpoint.v1.tournament_pb2 import Limits, TournamentPlan
+from barpoint.v1.tournament_pb2 import Entrant, Limits, TournamentPlan
 from barpoint_client.specs import BotSpec, Kind
 from barpoint_referee.errors import InputError
 from barpoint_referee.rules.variant import Variant
 from barpoint_referee.tournament.plan import Plan, PlanError, read_plan, under, usual_opening
 from barpoint_referee.tournament.sandbox_limits import LimitError, read_limits
 from barpoint_server.bots.builds import entrant_of
+from barpoint_server.files.book import read_book
 from barpoint_server.files.bot_table import read_bot_table, refuse_settings_among_bots
 from barpoint_server.files.hand_ins import read_hand_ins
 from barpoint_server.files.judges import judge_of_luck
+from barpoint_server.files.time_odds import named_clocks, set_clocks
 from barpoint_server.files.toml_keys import (
     GameKeys,
     SandboxKeys,
@@ -24,6 +26,7 @@ from barpoint_server.files.toml_keys import (
     checked,
     composed,
     spellings,
+    usual,
     variant_of,
 )
 from barpoint_server.support.toml_file import TomlFile
@@ -42,6 +45,12 @@ class _Keys(ScheduleKeys, TermsKeys, GameKeys):
         "", description='two numbers, as in "0,10" or [0, 10]'
     )
     metric: str = Field("", description='"wins" or "points"')
+    openings: str | None = Field(None, min_length=1, description="a file's name in quotes")
+    shuffle_openings: bool = Field(False, description="true or false")
+    same_dice: bool = Field(False, description="true or false")
+    clock_for: dict[str, Any] | list[str] | str = Field(
+        {}, description='a table, with lines like weak = "move=5s"'
+    )
     luck: bool = Field(False, description="true or false")
     judge: str | None = Field(None, description='a bot in quotes, such as "gnubg:0"')
     sandbox: bool = Field(False, description="true or false")
@@ -49,40 +58,61 @@ class _Keys(ScheduleKeys, TermsKeys, GameKeys):
     on_failure: str = Field("", description='"stop" or "forfeit"')
 
 
-def read_tournament_file(
-    path: str,
-    notify: Callable[[str], None] = lambda _: None,
-    *,
-    sandbox: bool = False,
-    memory: str | None = None,
-    luck: bool = False,
-    judge: str | None = None,
-) -> tuple[Plan, list[BotSpec]]:
-    """The plan, and its bots in order. Raises InputError with the line and the cause.
+_READ_APART = {
+    "name",
+    "variant",
+    "rules",
+    "bots",
+    "limits",
+    "luck",
+    "judge",
+    "openings",
+    "clock_for",
+}
 
-    The last four are the flags, which go before the file's keys.
-    """
+
+class Overrides(NamedTuple):
+    """The flags that go before the file's keys. A fault in one is not put down to the file."""
+
+    sandbox: bool = False
+    memory: str | None = None
+    luck: bool = False
+    judge: str | None = None
+    openings: str | None = None
+    shuffle_openings: bool = False
+    clock_for: Sequence[str] = ()
+
+
+_NO_FLAGS = Overrides()
+
+
+def read_tournament_file(
+    path: str, notify: Callable[[str], None] = lambda _: None, flags: Overrides = _NO_FLAGS
+) -> tuple[Plan, list[BotSpec]]:
+    """The plan, and its bots in order. Raises InputError with the line and the cause."""
     file = TomlFile(path)
     written = spellings(file, _Keys, _misplaced)
     try:
         keys = checked(_Keys, {key: file.tables[spelling] for key, spelling in written.items()})
-        keys.sandbox |= sandbox
+        keys.sandbox |= flags.sandbox
+        keys.shuffle_openings |= flags.shuffle_openings
         variant = variant_of(keys)
         if isinstance(keys.bots, str):
             specs = _hand_ins(keys.bots, notify)
         else:
             specs = read_bot_table(file, written["bots"], variant, _Keys.model_fields)
-        message = _message(keys, variant, specs, Path(path).stem)
-        if judge is None:
-            entrant = under("judge", judge_of_luck, keys.luck or luck, keys.judge, variant.name)
-        else:  # so that its fault is not put down to the file
-            entrant = judge_of_luck(keys.luck or luck, judge, variant.name)
-        if entrant:
-            message.judge.CopyFrom(entrant)
+        book_path = keys.openings if flags.openings is None else flags.openings
+        book = [] if book_path is None else read_book(book_path, variant, notify)
+        message = _message(keys, variant, specs, Path(path).stem, book)
+        if keys.clock_for:
+            _set_clocks(message, file, written["clock_for"], keys.clock_for)
+        set_clocks(message.bots, named_clocks(flags.clock_for))
+        if judge := _judge(keys, flags, variant):
+            message.judge.CopyFrom(judge)
         if keys.limits:
             message.limits.CopyFrom(_limits(file, written["limits"]))
-        if memory is not None:
-            _set_memory(message, memory)
+        if flags.memory is not None:
+            _set_memory(message, flags.memory)
         return read_plan(message), specs
     except PlanError as error:
         if error.key == "name" and "name" not in written:
@@ -90,6 +120,34 @@ def read_tournament_file(
         if error.key == "variant" and "variant" not in written and "bots" in written:
             refuse_settings_among_bots(file, written["bots"], _Keys.model_fields)
         raise file.error(str(error), written.get(error.key, error.key)) from None
+
+
+def _judge(keys: _Keys, flags: Overrides, variant: Variant) -> Entrant | None:
+    luck = keys.luck or flags.luck
+    if flags.judge is None:
+        return under("judge", judge_of_luck, luck, keys.judge, variant.name)
+    return judge_of_luck(luck, flags.judge, variant.name)
+
+
+def _set_clocks(
+    message: TournamentPlan, file: TomlFile, table: str, given: dict[str, Any] | list[str] | str
+) -> None:
+    if not isinstance(given, dict):  # as the flag has them
+        clocks = under("clock_for", named_clocks, [given] if isinstance(given, str) else given)
+        under("clock_for", set_clocks, message.bots, clocks)
+        return
+    bots = {bot.name for bot in message.bots}
+    for name, clock in given.items():
+        try:
+            if usual(name) in _Keys.model_fields and name not in bots:
+                raise InputError(f"{usual(name)} is among the clocks: move it above [{table}]")
+            if not isinstance(clock, str):
+                raise InputError(
+                    'write each as NAME = "CLOCK", with quotes round a name with a dot'
+                )
+            set_clocks(message.bots, [(name, clock)])
+        except InputError as error:
+            raise file.error(str(error), table, name) from None
 
 
 def _misplaced(key: str) -> str | None:
@@ -113,7 +171,7 @@ def _limits(file: TomlFile, table: str) -> Limits:
 def _set_memory(message: TournamentPlan, memory: str) -> None:
     if not message.sandbox:
         raise InputError("--memory holds only in a sandbox: add --sandbox")
-    read_limits(Limits(memory=memory))  # so that its fault is not put down to the file
+    read_limits(Limits(memory=memory))
     message.limits.memory = memory
 
 
@@ -124,14 +182,16 @@ def _hand_ins(folder: str, notify: Callable[[str], None]) -> list[BotSpec]:
         raise PlanError("bots", str(error)) from None
 
 
-def _message(keys: _Keys, variant: Variant, specs: list[BotSpec], stem: str) -> TournamentPlan:
+def _message(
+    keys: _Keys, variant: Variant, specs: list[BotSpec], stem: str, book: list[str]
+) -> TournamentPlan:
     if keys.sprt and keys.paired is False:
         raise PlanError("paired", "an SPRT needs paired matches: leave out paired, or sprt")
     odd = (keys.matches or 0) % 2
     any_remote = any(spec.kind is Kind.REMOTE for spec in specs)
     defaults: dict[str, Any] = {
         "paired": not (variant.has_dice or odd),
-        "random_opening": usual_opening(variant, paired=True),  # unpaired, games repeat as well
+        "random_opening": 0 if book else usual_opening(variant, paired=True),  # unpaired too
         "concurrency": 0 if any_remote else 1,
     }
     return TournamentPlan(
@@ -139,9 +199,6 @@ def _message(keys: _Keys, variant: Variant, specs: list[BotSpec], stem: str) -> 
         variant=variant.name,
         rules=variant.rules,
         bots=[entrant_of(spec, keys.sandbox) for spec in specs],
-        **defaults
-        | keys.model_dump(
-            exclude={"name", "variant", "rules", "bots", "limits", "luck", "judge"},
-            exclude_none=True,
-        ),
+        openings=book,
+        **defaults | keys.model_dump(exclude=_READ_APART, exclude_none=True),
     )

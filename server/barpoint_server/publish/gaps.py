@@ -8,7 +8,7 @@ from typing import Any
 from barpoint_referee.errors import quoted
 from barpoint_referee.text.narration import counted
 from barpoint_referee.tournament.ledger import Ledger
-from barpoint_referee.tournament.pairing import next_rounds
+from barpoint_referee.tournament.pairing import fixed_rounds
 from barpoint_referee.tournament.schedule import Format
 from barpoint_server.web.documents import Document
 
@@ -18,15 +18,16 @@ _OUTCOMES = ("wins", "draws", "losses")
 def gaps_in_rounds(ledger: Ledger) -> Iterator[str]:
     """The ties that the plan calls for."""
     plan, name = ledger.plan, quoted(ledger.plan.name)
-    if plan.format in (Format.SWISS, Format.KNOCKOUT):
+    if plan.format.goes_by_results:
         for each in ledger.rounds if plan.format is Format.SWISS else ledger.rounds[:1]:
             placed = {*itertools.chain(*each.ties), *each.byes, *ledger.withdrawn}
+            placed.update(bot for bot, first in ledger.late.items() if first > each.number)
             for bot in itertools.filterfalse(placed.__contains__, plan.bots):
                 yield f"the tie of {bot} in round {each.number} of {name}"
         return
     paired = {frozenset(tie.bots) for tie in ledger.ties}
     # Those of the rounds that are stored, as a tournament may not have begun.
-    for each in next_rounds(Ledger(plan, [], []))[: len(ledger.rounds)]:
+    for each in fixed_rounds(ledger)[: len(ledger.rounds)]:
         for tie in each.ties:
             if frozenset(tie) not in paired:
                 yield f"the tie {' v '.join(tie)} of {name}"

@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
@@ -14,8 +15,10 @@ from barpoint_referee.contest.plan import WITH_CODE, read_contest
 from barpoint_referee.contest.state import Closing, ContestState, Version, timestamp
 from barpoint_referee.errors import InputError
 from barpoint_referee.match.results import Luck
+from barpoint_referee.rules.position import Position
 from barpoint_referee.text.json_form import to_dict
-from barpoint_referee.tournament.plan import read_plan
+from barpoint_referee.tournament.plan import MOST_BOTS, MOST_MATCHES, read_plan
+from barpoint_referee.tournament.rulings import AmendedPlan
 from barpoint_referee.tournament.schedule import Fixture, Round, Tie
 from barpoint_server.store.tournaments import StoredTournament
 from barpoint_server.web.documents import Document
@@ -37,6 +40,11 @@ class PublicTournament(StoredTournament):
 
     def dice_secret(self, fixture: Fixture) -> None:
         return None
+
+    def may_open_with(self, fixture: Fixture, position: Position | None) -> bool:
+        if self.plan.book and self.plan.message.shuffle_openings:
+            return position in self.plan.book.positions
+        return super().may_open_with(fixture, position)
 
 
 class PublicContest(NamedTuple):
@@ -112,17 +120,36 @@ def _tournament(document: Document) -> PublicTournament:
         Round(number, tuple(Tie(*tie) for tie in each["ties"]), tuple(each["byes"]))
         for number, each in enumerate(document["rounds"], start=1)
     ]
-    for each in rounds:
-        bots = [*itertools.chain(*each.ties), *each.byes]
-        if len(bots) != len(set(bots).intersection(plan.bots)):
-            raise InputError(f"round {each.number} has a bot twice, or one that is not in the plan")
     rulings = [_message(each, tournament_pb2.Ruling()) for each in document["rulings"]]
+    amended = AmendedPlan(plan, rounds, rulings)
+    _check_additions(amended)
+    for each in rounds:
+        _check_round(each, amended)
     tournament = PublicTournament(plan, "", rounds, rulings, _typed(document["finished"], bool))
     tournament.luck = {
         key: _luck(*pair) for key, pair in _typed(document.get("luck", {}), dict).items()
     }
-    tournament.ledger()  # which reads each ruling
     return tournament
+
+
+def _check_additions(amended: AmendedPlan) -> None:
+    plan, sizes = amended.plan, amended.tie_sizes
+    if plan.book:
+        plan.book.check()
+    if sizes != sorted(set(sizes)) or plan.matches > MOST_MATCHES:
+        raise InputError("a ruling extends it to a number of matches that it cannot have")
+    if len(set(plan.bots)) < len(plan.bots) or len(plan.bots) > MOST_BOTS:
+        raise InputError("a ruling enters a bot that cannot join")
+
+
+def _check_round(each: Round, amended: AmendedPlan) -> None:
+    """Only a late entrant has several ties in one round."""
+    bots = Counter([*itertools.chain(*each.ties), *each.byes])
+    twice = {bot for bot in bots if bots[bot] > 1}
+    if not amended.plan.format.goes_by_results:
+        twice -= {bot for bot, first_round in amended.late.items() if first_round == each.number}
+    if twice or not bots.keys() <= set(amended.plan.bots):
+        raise InputError(f"round {each.number} has a bot twice, or one that is not in the plan")
 
 
 def _luck(points: float, score: float | None) -> Luck:

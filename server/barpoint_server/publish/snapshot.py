@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from barpoint.v1 import event_pb2, game_pb2, tournament_pb2
 from barpoint_referee.errors import InputError, quoted
 from barpoint_referee.match.results import kind_of_error, make_public
-from barpoint_server.contest.api import ContestApi, make_plan_public
+from barpoint_server.contest.api import ContestApi, make_entrant_public, make_plan_public
 from barpoint_server.publish.record import (
     CONTEST,
     contest_document,
@@ -86,6 +86,7 @@ def _only_one(names: list[str]) -> str:
 
 def _make_ruling_public(ruling: tournament_pb2.Ruling) -> None:
     """Why a bot cannot play may name the host's paths and commands, so it is cut like a crash."""
+    make_entrant_public(ruling.enter.bot)
     if ruling.HasField("forfeit"):
         at = ruling.reason.find(": ", len(ruling.forfeit.bot))
         if at >= 0:

@@ -15,6 +15,7 @@ from barpoint_referee.match.clock import Clock, read_clock
 from barpoint_referee.match.terms import Lineup, Terms
 from barpoint_referee.rules.variants import make_variant
 from barpoint_referee.tournament.plan import Plan, read_plan
+from barpoint_referee.version import __version__
 from barpoint_server.live.processes import ProcessEvent, StartedProcess
 from barpoint_server.live.referee import Referee
 from barpoint_server.rpc.access import Access
@@ -131,7 +132,7 @@ class AdminService(admin_pb2_grpc.AdminServiceServicer):
             _check_not_running(plan, self._referee.processes.values())
         else:
             await asyncio.shield(served.add(plan))
-        return admin_pb2.CreateTournamentResponse(existed=existed)
+        return admin_pb2.CreateTournamentResponse(existed=existed, referee_version=__version__)
 
     async def AddRuling(
         self, request: admin_pb2.AddRulingRequest, _: Context

@@ -2,17 +2,20 @@
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
 from barpoint.v1 import game_pb2
 from barpoint_client.specs import BotSpec, Kind
+from barpoint_referee.match.clock import Clock
 from barpoint_referee.match.results import SeatResult
 from barpoint_referee.tournament.plan import Plan
 from barpoint_referee.tournament.schedule import Format
 from barpoint_server.bots.output import BotError
 from barpoint_server.runs.faults import Faults
+from barpoint_server.runs.run import Standings
 from barpoint_server.runs.trials import Trials, trial_plan, trials_of
 from barpoint_server.support.process import usable_cpus
 from barpoint_server.support.tasks import all_of
@@ -64,18 +67,33 @@ async def dry_run(
     return DryRun(forecast, list(faults.by_bot.values()), bool(trials.referee.warm_ups.slow))
 
 
+def added_matches(plan: Plan, so_far: Standings) -> int:
+    """About how many the plan adds to a stored tournament, by an extension or by late entrants."""
+    known = {bot["name"]: bot for bot in so_far["bots"]}
+    old = tuple(name for name, bot in known.items() if not bot["withdrawn"])
+    new = tuple(bot for bot in plan.bots if bot not in known)
+    before = replace(
+        plan,
+        bots=old,
+        matches=so_far.get("matches_per_tie", plan.matches),
+        rounds=so_far["round_count"] - len(so_far["rounds"]),
+    )
+    return replace(before, bots=old + new, matches=plan.matches).scheduled - before.scheduled
+
+
 async def _try_each(
     plan: Plan, specs: Sequence[BotSpec], trials: Trials, faults: Faults
 ) -> list[SeatResult]:
     """One bot for each CPU at a time. Returns how those with no fault did in their first match."""
     cpus = usable_cpus()
     share = _SECONDS_FOR_ALL * cpus / max(len(specs), 1)
-    seconds = min(max(share, 2 * plan.terms.clock.move_ms / 1000), _LONGEST_SECONDS)
     room, seats = asyncio.Semaphore(cpus), list[SeatResult]()
 
     async def try_one(spec: BotSpec) -> None:
         # A line that an engine writes as a match ends shows only in its next.
         matches = 2 if spec.kind in (Kind.COMMAND, Kind.FOLDER) else 1
+        move_ms = plan.clocks.get(spec.name, plan.terms.clock).move_ms
+        seconds = min(max(share, 2 * move_ms / 1000), _LONGEST_SECONDS)
         async with room:
             try:
                 first, *_ = await trials.play(spec.name, matches, seconds)
@@ -97,7 +115,13 @@ def _matches_at_once(plan: Plan) -> int:
 
 
 def _longest_match_seconds(plan: Plan, decisions: float) -> float | None:
-    clock, limits = plan.terms.clock, []
+    """On average over the bots, whose clocks may differ."""
+    each = [_at_most(plan.clocks.get(bot, plan.terms.clock), decisions) for bot in plan.bots]
+    return fmean(filter(None, each)) if all(each) else None
+
+
+def _at_most(clock: Clock, decisions: float) -> float | None:
+    limits = []
     if clock.move_ms:
         limits.append(decisions * clock.move_ms)
     if clock.bank_ms:

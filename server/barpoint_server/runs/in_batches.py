@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import copy
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -61,7 +62,9 @@ class BatchRun(ScheduledRun):
             unreadable = [spec for spec in folders if spec.name not in plan.digests]
             await self.faults.prepare(unreadable, self.log_dir)
             specs = [spec for spec in specs if spec not in unreadable]
-        empty = Batch(plan.message, specs, Path.cwd(), workers.is_local)
+        message = copy.copy(plan.message)
+        message.ClearField("openings")  # which may be many, and each order has its own
+        empty = Batch(message, specs, Path.cwd(), workers.is_local)
         tried = specs if plan.name or plan.forfeits else []
         await self._share_out(replace(empty, specs=tried), workers, outputs)
         self.faults.check_some_can_play(left_out)

@@ -40,10 +40,13 @@ class LocalRun(ScheduledRun):
         self.observers: list[Observer] = []  # for its referee
 
     def _check_plan(self) -> None:
-        if self.plan.remote and self.plan.paired and self.plan.terms.variant.has_dice:
-            self.notify(
-                "Paired matches share their dice, so a remote bot could work out the second's."
-            )
+        if self.plan.remote and self.plan.terms.variant.has_dice:
+            if self.plan.paired:
+                self.notify(
+                    "Paired matches share their dice, so a remote bot could work out the second's."
+                )
+            if self.plan.message.same_dice:
+                self.notify("With same_dice, a remote bot could read its dice in others' logs.")
         if not self._listening.admits_guests:
             Tokens(self.database).check_plan(self.plan)
         super()._check_plan()

@@ -12,6 +12,7 @@ import grpc
 from barpoint.v1 import admin_pb2, admin_pb2_grpc, match_pb2, match_pb2_grpc
 from barpoint_client.channel import Endpoint, worth_retrying
 from barpoint_client.specs import BotSpec
+from barpoint_referee.errors import InputError
 from barpoint_referee.tournament.plan import Plan
 from barpoint_referee.tournament.rulings import forfeit_ruling
 from barpoint_server.bots.output import BotError
@@ -107,6 +108,11 @@ class ServerRun(Run):
         reply = await stub.CreateTournament(
             request, timeout=_CALL_SECONDS, metadata=self._admin.metadata
         )
+        plan = self.plan
+        if not reply.referee_version and (plan.book or plan.clocks or plan.message.same_dice):
+            raise InputError(
+                "that server is too old for openings, clock_for and same_dice: upgrade it"
+            )
         return reply.existed
 
     async def _follow(self, channel: grpc.aio.Channel) -> None:

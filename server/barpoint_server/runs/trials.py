@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,7 +12,7 @@ from barpoint.v1.tournament_pb2 import Entrant, TournamentPlan
 from barpoint_client.specs import BotSpec, read_spec, with_distinct_names
 from barpoint_referee.match.chance import seeded_secret
 from barpoint_referee.match.results import FAULTS, MatchResult
-from barpoint_referee.match.terms import Lineup, Terms
+from barpoint_referee.match.terms import Lineup
 from barpoint_referee.tournament.plan import Plan, read_plan
 from barpoint_server.bots.output import BotError, NewOutput, last_lines, log_path
 from barpoint_server.bots.registry import LocalRegistry
@@ -30,9 +31,9 @@ _SEED = "rehearsal"  # so that one file always gets one forecast
 class Trials(Observer):
     """What plays them, on one referee that has all the bots."""
 
-    def __init__(self, referee: Referee, terms: Terms, greedy: Sequence[str], logs: Path) -> None:
+    def __init__(self, referee: Referee, plan: Plan, greedy: Sequence[str], logs: Path) -> None:
         self.referee = referee
-        self._terms = terms
+        self._plan = plan
         self._opponent, self._other_greedy = greedy
         self._log_dir = logs
         self._ends: dict[LiveMatch, asyncio.Event] = {}
@@ -66,7 +67,9 @@ class Trials(Observer):
         self._ends.pop(live).set()
 
     async def _play_one(self, bots: tuple[str, str], slot: int, seconds: float) -> LiveMatch:
-        live = self.referee.create(self._terms, Lineup(bots), seeded_secret(_SEED, f"1:{slot}"))
+        terms, book = self._plan.with_clocks_of(bots, self._plan.terms), self._plan.book
+        terms = replace(terms, opening=book.position((slot - 1) % len(book)) if book else None)
+        live = self.referee.create(terms, Lineup(bots), seeded_secret(_SEED, f"1:{slot}"))
         self._ends[live] = ended = asyncio.Event()
         self.referee.seats.fill_when_ready(live)
         await first_of(ended.wait(), seconds=seconds)
@@ -87,7 +90,7 @@ async def trials_of(
         Database(f"{folder}/dry-run.db", create=True, durable=False) as database,
     ):
         referee = scratch_referee(database)
-        trials = Trials(referee, plan.terms, [spec.name for spec in greedy], log_dir)
+        trials = Trials(referee, plan, [spec.name for spec in greedy], log_dir)
         server = server_for(referee, plan)
         registry = LocalRegistry(referee, server.endpoint)
         own = trial_plan(plan, plan.message.bots)

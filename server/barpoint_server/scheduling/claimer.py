@@ -74,8 +74,8 @@ class Claimer(Observer):
     async def _has_its_bots(self, tournament: str, owner: str) -> bool:
         if not self._referee.lobby.stream_count:
             return False
-        bots = await asyncio.to_thread(self._tournaments.store.bots, tournament)
-        return await asyncio.to_thread(self._claims.has_more_bots, bots, than=owner)
+        amended = await asyncio.to_thread(self._tournaments.store.amended_plan, tournament)
+        return await asyncio.to_thread(self._claims.has_more_bots, amended.plan.bots, than=owner)
 
     async def _drop_lost_matches(self) -> None:
         """One with no clock might never be written to again, which is how the rest are found."""

@@ -7,17 +7,25 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from barpoint_referee.match.results import MatchResult
 from barpoint_referee.tournament.ledger import Ledger
 from barpoint_referee.tournament.schedule import Fixture, Tie
+from barpoint_server.scheduling.turns import Turns
 
 TieKey = tuple[int, Tie]  # with its round
 Place = tuple[int, int]  # a round and a slot
+_Order = tuple[int, int, int]  # the start of a turn, and then a place
 
 
 class DueMatches:
-    """The ties that have a match to start, in the order of the schedule, and by bot."""
+    """The ties that have a match to start, those that are furthest behind first, and by bot."""
 
     def __init__(
-        self, ledger: Ledger, results: Iterable[MatchResult] = (), running: Collection[Place] = ()
+        self,
+        ledger: Ledger,
+        turns: Turns,
+        results: Iterable[MatchResult] = (),
+        running: Collection[Place] = (),
     ) -> None:
+        self._turns = turns
+        self._by_turn: defaultdict[int, dict[TieKey, None]] = defaultdict(dict)  # by its start
         self._ties: dict[TieKey, tuple[Fixture, Iterator[Fixture]]] = {}
         self._by_bot: defaultdict[str, dict[TieKey, None]] = defaultdict(dict)
         self._set_aside = {
@@ -30,6 +38,7 @@ class DueMatches:
             if first := next(fixtures, None):
                 key = tie.round, tie.bots
                 self._ties[key] = first, fixtures
+                self._by_turn[self.turn_of(key).start][key] = None
                 for bot in tie.bots:
                     self._by_bot[bot][key] = None
 
@@ -40,7 +49,7 @@ class DueMatches:
         return key in self._ties
 
     def __iter__(self) -> Iterator[TieKey]:
-        return iter(self._ties)
+        return (key for start in sorted(self._by_turn) for key in self._by_turn[start])
 
     def of(self, bot: str) -> Collection[TieKey]:
         return self._by_bot.get(bot, ())
@@ -51,6 +60,10 @@ class DueMatches:
     def next_of(self, key: TieKey) -> Fixture:
         return self._ties[key][0]
 
+    def turn_of(self, key: TieKey) -> range:
+        """The one that a tie's next match is in."""
+        return self._turns.around(self.next_of(key).number)
+
     def rematch_of(self, fixture: Fixture) -> str:
         """The id of the latest match in its slot that was set aside, if any was."""
         return self._set_aside.get((fixture.round, fixture.slot), "")
@@ -58,8 +71,14 @@ class DueMatches:
     def take(self, key: TieKey) -> Fixture:
         """A tie's next match, which is then no longer due."""
         fixture, rest = self._ties[key]
-        if following := next(rest, None):
+        turn, following = self.turn_of(key), next(rest, None)
+        if not (following and following.number in turn):
+            del self._by_turn[turn.start][key]
+            if not self._by_turn[turn.start]:
+                del self._by_turn[turn.start]
+        if following:
             self._ties[key] = following, rest
+            self._by_turn[self.turn_of(key).start][key] = None
         else:
             del self._ties[key]
             for bot in key[1]:
@@ -69,6 +88,7 @@ class DueMatches:
     def clear(self) -> None:
         self._ties.clear()
         self._by_bot.clear()
+        self._by_turn.clear()
 
 
 class ReadyTies:
@@ -81,7 +101,7 @@ class ReadyTies:
         self._due = due
         self._has_room = has_room
         self._free: set[str] = set()
-        self._heap: list[tuple[Place, TieKey]] = []
+        self._heap: list[tuple[_Order, TieKey]] = []
         self._in_heap: set[TieKey] = set()
 
     def update_bot(self, bot: str) -> None:
@@ -91,18 +111,24 @@ class ReadyTies:
         self._free.add(bot)
         for key in self._due.of(bot):
             if key not in self._in_heap and self._free.issuperset(key[1]):
-                fixture = self._due.next_of(key)
-                heapq.heappush(self._heap, ((fixture.round, fixture.slot), key))
+                heapq.heappush(self._heap, (self._order(key), key))
                 self._in_heap.add(key)
 
     def first(self) -> TieKey | None:
         while self._heap:
-            key = self._heap[0][1]
-            if key in self._due and all(map(self._is_still_free, key[1])):
+            order, key = self._heap[0]
+            if not (key in self._due and all(map(self._is_still_free, key[1]))):
+                heapq.heappop(self._heap)
+                self._in_heap.remove(key)
+            elif order != (now := self._order(key)):
+                heapq.heapreplace(self._heap, (now, key))
+            else:
                 return key
-            heapq.heappop(self._heap)
-            self._in_heap.remove(key)
         return None
+
+    def _order(self, key: TieKey) -> _Order:
+        fixture = self._due.next_of(key)
+        return self._due.turn_of(key).start, fixture.round, fixture.slot
 
     def _is_still_free(self, bot: str) -> bool:
         if bot in self._free and not self._has_room(bot):

@@ -28,6 +28,7 @@ from barpoint_server.scheduling.crashes import Crashes
 from barpoint_server.scheduling.due import Place, TieKey
 from barpoint_server.scheduling.judging import Judging
 from barpoint_server.scheduling.scheduler import FORFEITS_AT_ONCE, Scheduler
+from barpoint_server.scheduling.turns import Turns
 from barpoint_server.store.committer import Committer
 from barpoint_server.store.tournaments import StoredTournament
 from barpoint_server.store.writer import LogUpdate
@@ -73,7 +74,7 @@ class BatchScheduler(Scheduler[_SentBatch]):
 
         `on_failure` says whether a bot that has failed is now to forfeit, or raises its error.
         """
-        super().__init__(tournament, committer, judging)
+        super().__init__(tournament, committer, Turns(tournament.plan, restarts_bots=True), judging)
         self._workers = workers
         self._empty = empty
         self._outputs = outputs
@@ -131,7 +132,13 @@ class BatchScheduler(Scheduler[_SentBatch]):
         playing = sum(not sent.report.done() for sent in played)
         for _ in range(min(workers - playing, workers * _BATCHES_A_WORKER - len(played))):
             if key := self._next_tie():
-                self._send(key, self._sizes.of(key[1], self._unsent / workers))
+                self._send(key, self._size_of(key, self._unsent / workers))
+
+    def _size_of(self, key: TieKey, share: float) -> int:
+        """A batch ends with its tie's turn, if another tie is waiting."""
+        size = self._sizes.of(key[1], share)
+        left = self._due.turn_of(key).stop - self._due.next_of(key).number
+        return min(size, left) if len(self._due) > 1 else size
 
     def _forfeit_due_matches(self) -> None:
         most = len(self._running) + FORFEITS_AT_ONCE
@@ -141,12 +148,14 @@ class BatchScheduler(Scheduler[_SentBatch]):
                     self._send(key, FORFEITS_AT_ONCE)
 
     def _next_tie(self) -> TieKey | None:
-        """The first that no worker is playing, so that fewer bots start, or else the first."""
+        """Of those furthest behind: one that no worker is playing, so that fewer bots start."""
         ready = set(self._empty.bots) - self._ledger.failed.keys()
         busy = {sent.tie for sent in self._sent if not sent.report.done()}
         first = None
         for key in self._due:
             if ready.issuperset(key[1]):
+                if first and self._due.turn_of(key) != self._due.turn_of(first):
+                    break
                 if key[1] not in busy:
                     return key
                 first = first or key
@@ -168,8 +177,8 @@ class BatchScheduler(Scheduler[_SentBatch]):
         tie, places = key[1], []
         orders: list[Order] = []
         while key in self._due and len(orders) < size:
-            lineup, secret, seed_secret = self._next_match(key)
-            started = announcement(self._ledger.terms, lineup, "")
+            terms, lineup, secret, seed_secret = self._next_match(key)
+            started = announcement(terms, lineup, "")
             orders.append(Order(started.SerializeToString(), secret, seed_secret))
             places.append((lineup.round, lineup.slot))
         self._unsent -= len(orders)

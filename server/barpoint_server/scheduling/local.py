@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 
 from barpoint_referee.errors import InputError, quoted
 from barpoint_referee.match.results import MatchResult
+from barpoint_referee.tournament.schedule import Format
 from barpoint_server.live.live_match import LiveMatch
 from barpoint_server.live.lobby import Matchmaker, Priority
 from barpoint_server.live.observer import Observer
@@ -15,6 +16,7 @@ from barpoint_server.scheduling.due import ReadyTies, TieKey
 from barpoint_server.scheduling.judging import Judging
 from barpoint_server.scheduling.no_shows import NoShowTimers
 from barpoint_server.scheduling.scheduler import FORFEITS_AT_ONCE, Scheduler
+from barpoint_server.scheduling.turns import Turns
 from barpoint_server.store.database import StoreError
 from barpoint_server.store.tournaments import StoredTournament
 from barpoint_server.support.tasks import background
@@ -30,7 +32,8 @@ class LocalScheduler(Scheduler[LiveMatch], Matchmaker, Observer):
     def __init__(
         self, tournament: StoredTournament, referee: Referee, judging: Judging | None = None
     ) -> None:
-        super().__init__(tournament, referee.committer, judging)
+        turns = Turns(tournament.plan, restarts_bots=bool(tournament.plan.sandbox))
+        super().__init__(tournament, referee.committer, turns, judging)
         self._unjudged = asyncio.Queue[LiveMatch]()  # these still hold their places in `_running`
         self._referee = referee
         self._bots = frozenset(self.plan.bots)
@@ -140,6 +143,7 @@ class LocalScheduler(Scheduler[LiveMatch], Matchmaker, Observer):
         }
 
     def _ledger_changed(self, newly_due: set[TieKey]) -> None:
+        self._bots, self._timers.plan = frozenset(self.plan.bots), self.plan  # one may be new
         self._ready = ReadyTies(self._due, self._has_room)
         for bot in self.plan.bots:
             self._timers.update_bot(bot)
@@ -189,11 +193,23 @@ class LocalScheduler(Scheduler[LiveMatch], Matchmaker, Observer):
             self._may_start
             and not 0 < self._concurrency <= len(self._running)
             and (key := self._ready.first())
+            and not self._is_far_ahead(key)
         ):
             fixture = self._due.next_of(key)
             secret = self._tournament.dice_secret(fixture)
             if streams := lobby.streams_for(fixture.bots, variant, secret):
                 self._referee.seats.fill(self._create(key), *streams)
+
+    def _is_far_ahead(self, key: TieKey) -> bool:
+        """With several matches at once, a gauntlet's quick opponents must wait for its slow ones.
+
+        A remote bot holds nobody up, since it may have other things to play.
+        """
+        if self.plan.format is not Format.GAUNTLET:
+            return False
+        here = self._timers.connected - self.plan.remote
+        last = next((each for each in self._due if here.issuperset(each[1])), key)
+        return self._due.turn_of(key).start > self._due.turn_of(last).stop + self._concurrency
 
     def _forfeit_no_shows(self) -> None:
         if not self._may_start:
@@ -215,7 +231,7 @@ class LocalScheduler(Scheduler[LiveMatch], Matchmaker, Observer):
                     yield key, seats
 
     def _create(self, key: TieKey) -> LiveMatch:
-        lineup, secret, seed_secret = self._next_match(key)
-        live = self._referee.create(self._ledger.terms, lineup, secret, seed_secret=seed_secret)
+        terms, lineup, secret, seed_secret = self._next_match(key)
+        live = self._referee.create(terms, lineup, secret, seed_secret=seed_secret)
         self._running[lineup.round, lineup.slot] = live
         return live

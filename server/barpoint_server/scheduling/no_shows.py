@@ -18,7 +18,7 @@ class NoShowTimers:
 
     def __init__(self, plan: Plan, referee: Referee, is_needed: Callable[[str], bool]) -> None:
         self.connected: set[str] = set()
-        self._plan = plan
+        self.plan = plan
         self._referee = referee
         self._is_needed = is_needed
         self._since: dict[str, int] = {}
@@ -28,7 +28,7 @@ class NoShowTimers:
 
     def update_bot(self, bot: str) -> bool:
         """Note whether a bot is here. Returns whether it has just come or gone."""
-        variant, was_connected = self._plan.terms.variant.name, bot in self.connected
+        variant, was_connected = self.plan.terms.variant.name, bot in self.connected
         streams = [s for s in self._referee.lobby.streams(bot) if variant in s.variants]
         (self.connected.add if streams else self.connected.discard)(bot)
         if any(map(_serves_the_host, streams)) or (streams and not self._is_needed(bot)):
@@ -36,9 +36,9 @@ class NoShowTimers:
         elif bot not in self._since:
             self._since[bot] = self._referee.time.now()
             for stream in streams:
-                if stream.matches and bot in self._plan.remote:
+                if stream.matches and bot in self.plan.remote:
                     stream.notify(
-                        f"a match of {quoted(self._plan.name)} is due, and the matches that this "
+                        f"a match of {quoted(self.plan.name)} is due, and the matches that this "
                         "bot sought leave no room for it: it counts as absent until one ends"
                     )
         return was_connected != bool(streams)
@@ -57,7 +57,7 @@ class NoShowTimers:
             bot
             for bot, since in self._since.items()
             if since <= long_ago
-            and bot in self._plan.remote
+            and bot in self.plan.remote
             and not self._is_warming_up(bot, came_by=since + limit_ms)
         }
 

@@ -7,13 +7,14 @@ import secrets
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Generic, NamedTuple, TypeVar
 
 import structlog
 
 from barpoint_referee.match.chance import SECRET_BYTES
 from barpoint_referee.match.results import MatchResult
-from barpoint_referee.match.terms import Lineup
+from barpoint_referee.match.terms import Lineup, Terms
 from barpoint_referee.tournament.ledger import Ledger
 from barpoint_referee.tournament.pairing import next_rounds
 from barpoint_referee.tournament.plan import Plan
@@ -21,6 +22,7 @@ from barpoint_referee.tournament.rulings import forfeit_ruling
 from barpoint_referee.tournament.schedule import Format
 from barpoint_server.scheduling.due import DueMatches, Place, TieKey
 from barpoint_server.scheduling.judging import Judging, Log
+from barpoint_server.scheduling.turns import Turns
 from barpoint_server.store.analysis import Analyses
 from barpoint_server.store.committer import Committer
 from barpoint_server.store.database import StoreError
@@ -52,13 +54,17 @@ async def add_and_claim(committer: Committer, plan: Plan) -> StoredTournament:
     """The same, for a plan that may be new. One with no name is not stored, so it has no owner."""
     if not plan.name:
         return StoredTournament(plan)
-    await asyncio.to_thread(Tournaments(committer.database).add, plan)
+    store = Tournaments(committer.database)
+    if await asyncio.to_thread(store.check, plan):  # or a run elsewhere would get its new bots
+        await claim(committer, plan.name)
+    await asyncio.to_thread(store.add, plan)
     return await claim(committer, plan.name)
 
 
 class NextMatch(NamedTuple):
-    """All that a match needs to start, beside the tournament's terms."""
+    """All that a match needs to start."""
 
+    terms: Terms
     lineup: Lineup
     secret: bytes | None  # None for fresh dice
     seed_secret: bytes
@@ -72,23 +78,27 @@ class Scheduler(ABC, Generic[Running]):
     """
 
     def __init__(
-        self, tournament: StoredTournament, committer: Committer, judging: Judging | None
+        self,
+        tournament: StoredTournament,
+        committer: Committer,
+        turns: Turns,
+        judging: Judging | None,
     ) -> None:
         """A plan with a judge needs its `judging`. A match then counts once it is judged."""
         assert bool(judging) == bool(tournament.plan.judge)
         self._judging = judging
-        self.plan = tournament.plan
+        self._turns = turns
         self.begun = asyncio.Event()  # its first update is done
         self.finished = asyncio.Event()
         self.seconds = 0.0  # from its first start to its last result, in this process
         self._tournament = tournament
         self._committer = committer
         self._owner = committer.lease.owner
-        self._store = Tournaments(committer.database) if self.plan.name else None
+        self._store = Tournaments(committer.database) if tournament.plan.name else None
         self._results: dict[str, MatchResult] = {}
         self._running: dict[Place, Running] = {}
-        self._ledger = Ledger(self.plan, [], [], tournament.rulings)  # until the first update
-        self._due = DueMatches(self._ledger)
+        self._ledger = Ledger(tournament.plan, [], [], tournament.rulings)  # until the first update
+        self._due = DueMatches(self._ledger, self._turns)
         self._behind = self._store is not None  # the store may have matches that are not here
         self._planning = False  # no match may start, since `_due` is being made again
         self._outdated = asyncio.Event()
@@ -97,6 +107,11 @@ class Scheduler(ABC, Generic[Running]):
         self._failures = 0  # of the store, in a row
         self._began_at = 0.0
         self._in_subtotals = 0  # how many results
+
+    @property
+    def plan(self) -> Plan:
+        """With what rulings have added."""
+        return self._ledger.plan
 
     @property
     def no_show_ms(self) -> int | None:
@@ -170,11 +185,15 @@ class Scheduler(ABC, Generic[Running]):
         self._began_at = self._began_at or time.monotonic()
         place = fixture.round, fixture.slot, fixture.pair
         rematch_of = self._due.rematch_of(fixture)
-        lineup = Lineup(fixture.bots, self.plan.name, *place, rematch_of=rematch_of)
-        # The first of a pair publishes the secret that they share.
-        own_seeds = fixture.pair and not self.plan.message.HasField("seed")
+        plan, same_dice = self.plan, self.plan.message.same_dice
+        lineup = Lineup(fixture.bots, plan.name, *place, rematch_of=rematch_of, same_dice=same_dice)
+        terms = plan.with_clocks_of(fixture.bots, self._ledger.terms)
+        if opening := self._tournament.opening(fixture):
+            terms = replace(terms, opening=opening)
+        # The first match to end publishes a secret that is shared.
+        own_seeds = (fixture.pair or same_dice) and not plan.message.HasField("seed")
         seed_secret = secrets.token_bytes(SECRET_BYTES) if own_seeds else b""
-        return NextMatch(lineup, self._tournament.dice_secret(fixture), seed_secret)
+        return NextMatch(terms, lineup, self._tournament.dice_secret(fixture), seed_secret)
 
     def _count(self, result: MatchResult) -> None:
         """A running match has ended, and is stored."""
@@ -214,9 +233,10 @@ class Scheduler(ABC, Generic[Running]):
             self._note_effect_of(result)  # it came in meanwhile
         self._ledger_changed(set(self._due) - awaited)
         self.finished.clear()
-        if self._due or self._running or self._outdated.is_set():
+        is_idle = not (self._due or self._running)
+        if self._outdated.is_set() or (self.plan.format.goes_by_results and not is_idle):
             return
-        if self._ledger.finished:
+        if is_idle and self._ledger.finished:
             await self._finish()
         elif not self._ledger.paused:
             await self._pair_rounds()
@@ -247,7 +267,7 @@ class Scheduler(ABC, Generic[Running]):
         self, results: list[MatchResult], running: set[Place]
     ) -> tuple[Ledger, DueMatches]:
         ledger = self._tournament.ledger(results)
-        return ledger, DueMatches(ledger, results, running)
+        return ledger, DueMatches(ledger, self._turns, results, running)
 
     def _note_effect_of(self, result: MatchResult) -> None:
         """Plan again if a result can change what is due."""

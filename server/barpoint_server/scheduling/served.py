@@ -90,10 +90,12 @@ class ServedTournaments:
     async def add(self, plan: Plan) -> None:
         """Start a tournament, or resume the stored one that has this plan."""
         async with self._claiming:
+            await self._take_from_a_run(plan)
             await asyncio.to_thread(self.store.add, plan)
             del self._failures[plan.name]
             if scheduler := self._schedulers.get(plan.name):
                 scheduler.set_concurrency(plan.message.concurrency)
+                await _update(scheduler)
                 return
             try:
                 await self._claim(plan.name)
@@ -131,6 +133,13 @@ class ServedTournaments:
         if live not in self._aborting:  # each of its bots may be the cause
             self._aborting.add(live)
             self._spawn(self._abort_and_rematch(live, reason))
+
+    async def _take_from_a_run(self, plan: Plan) -> None:
+        """First, or one that is still running would get the plan's new bots."""
+        if await asyncio.to_thread(self.store.check, plan):
+            ownership = await asyncio.to_thread(self.store.ownership, plan.name)
+            if not ownership.served:
+                await claim(self._referee.committer, plan.name)
 
     def _spawn(self, work: Coroutine[None, None, None]) -> None:
         task = asyncio.create_task(work)

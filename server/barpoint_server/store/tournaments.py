@@ -6,6 +6,7 @@ import json
 import secrets
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -16,9 +17,10 @@ from barpoint_referee.contest.plan import UPLOADED
 from barpoint_referee.errors import InputError, quoted
 from barpoint_referee.match.chance import seeded_secret
 from barpoint_referee.match.results import MatchResult
-from barpoint_referee.tournament.changes import check_unchanged, new_code
+from barpoint_referee.rules.position import Position
+from barpoint_referee.tournament.changes import asks_for_more, rulings_for
 from barpoint_referee.tournament.ledger import NO_SUBTOTALS, Ledger, Subtotals
-from barpoint_referee.tournament.plan import Plan, check_distinct_names, read_plan
+from barpoint_referee.tournament.plan import Plan, check_new, read_plan
 from barpoint_referee.tournament.rulings import check_ruling, names_a_match, outdate_subtotals
 from barpoint_referee.tournament.schedule import Fixture, Format, Round, Tie
 from barpoint_server.store import schema, subtotals
@@ -48,7 +50,7 @@ class Ownership(NamedTuple):
 class StoredTournament:
     """All that is kept of a tournament, beside its matches. A run with no name has it in memory."""
 
-    plan: Plan
+    plan: Plan  # without what rulings have added: a ledger's has that
     secret: str = field(default_factory=lambda: secrets.token_hex(32), repr=False)
     rounds: list[Round] = field(default_factory=list)
     rulings: list[tournament_pb2.Ruling] = field(default_factory=list)
@@ -59,12 +61,31 @@ class StoredTournament:
         return Ledger(self.plan, list(self.rounds), results, list(self.rulings), so_far)
 
     def dice_secret(self, fixture: Fixture) -> bytes | None:
-        """The secret of a match that is seeded or paired. Any other gets a fresh one."""
+        """The secret of a match that is seeded or shares its dice. Any other gets a fresh one."""
         message = self.plan.message
-        if not (message.HasField("seed") or fixture.pair):
+        if not (message.HasField("seed") or fixture.pair or message.same_dice):
             return None
-        seed = message.seed if message.HasField("seed") else self.secret
-        return seeded_secret(seed, f"{fixture.round}:{fixture.pair or fixture.slot}")
+        of_round = 1 if message.same_dice else fixture.round  # a gauntlet has one tie in each
+        return seeded_secret(self._seed, f"{of_round}:{fixture.pair or fixture.slot}")
+
+    def opening(self, fixture: Fixture) -> Position | None:
+        """A book that is used up begins again."""
+        if not (book := self.plan.book):
+            return None
+        return book.position(self._book_order[fixture.opening % len(book)])
+
+    def may_open_with(self, fixture: Fixture, position: Position | None) -> bool:
+        return position == self.opening(fixture)
+
+    @property
+    def _seed(self) -> str:
+        return self.plan.message.seed if self.plan.message.HasField("seed") else self.secret
+
+    @cached_property
+    def _book_order(self) -> Sequence[int]:
+        book = self.plan.book
+        assert book is not None
+        return book.shuffled(self._seed) if self.plan.message.shuffle_openings else range(len(book))
 
 
 class Tournaments:
@@ -91,11 +112,6 @@ class Tournaments:
         with self._database.reading() as connection:
             row = _row(connection, name)
         return Ownership(row.owner, row.served, row.finished)
-
-    def bots(self, name: str) -> list[str]:
-        with self._database.reading() as connection:
-            plan = tournament_pb2.TournamentPlan.FromString(_row(connection, name).plan)
-        return [bot.name for bot in plan.bots]
 
     def ledger(self, name: str) -> Ledger:
         with self._database.reading() as connection:
@@ -153,12 +169,12 @@ class Tournaments:
             return tuple(connection.scalar(query) or 0 for query in (*counts, latest))
 
     def check(self, plan: Plan) -> bool:
-        """Whether a tournament of this name is stored. Raises InputError if its plan differs."""
+        """Whether a tournament of this name is stored. Raises InputError if it may not go on so."""
         try:
             with self._database.reading() as connection:
-                check_unchanged(plan, rulings_alone(connection, plan.name))
+                rulings_for(plan, _to_compare(connection, plan))
         except NotFoundError:
-            check_distinct_names(plan)
+            check_new(plan)
             return False
         return True
 
@@ -166,14 +182,12 @@ class Tournaments:
         """Store a new tournament, or check the plan against the stored one and note what is new."""
         with self._database.writing() as connection:
             try:
-                stored = rulings_alone(connection, plan.name)
+                stored = _to_compare(connection, plan)
             except NotFoundError:
                 insert_tournament(connection, plan, served=False)
                 return
-            check_unchanged(plan, stored)
-            for bot, digest in new_code(plan, stored).items():
-                replace = tournament_pb2.ReplaceRuling(bot=bot, digest=digest)
-                append_ruling(connection, plan.name, tournament_pb2.Ruling(replace=replace))
+            for ruling in rulings_for(plan, stored):
+                append_ruling(connection, plan.name, ruling)
             statement = _plans.update().where(_plans.c.name == plan.name)
             connection.execute(statement.values(plan=_carried_on(stored, plan).SerializeToString()))
 
@@ -256,12 +270,19 @@ def append_ruling(connection: sa.Connection, name: str, ruling: tournament_pb2.R
     connection.execute(_plans.update().where(_plans.c.name == name).values(finished=False))
 
 
+def _to_compare(connection: sa.Connection, given: Plan) -> Ledger:
+    stored = rulings_alone(connection, given.name)
+    return _ledger(connection, given.name)[0] if asks_for_more(given, stored.plan) else stored
+
+
 def _carried_on(stored: Ledger, given: Plan) -> tournament_pb2.TournamentPlan:
     """The stored plan with the keys that may change, and with the digests that it lacks."""
     message = tournament_pb2.TournamentPlan()
-    message.CopyFrom(stored.plan.message)
+    message.CopyFrom(stored.first_plan.message)
     message.concurrency = given.message.concurrency
     message.on_failure = given.message.on_failure
+    if not given.sprt and len(message.bots) == 2:  # it then chooses only the conclusion's words
+        message.metric = given.message.metric
     message.ClearField("limits")
     if given.message.HasField("limits"):
         message.limits.CopyFrom(given.message.limits)

@@ -31,6 +31,16 @@ def decode(data: bytes, path: str) -> str:
     return str(best)
 
 
+def read_text(path: str, largest: int, data: bytes | None = None) -> str:
+    """A whole file of at most so many bytes, unless its `data` is given. Raises InputError."""
+    if data is None:
+        with open_file(path) as file:
+            data = file.read(largest + 1)
+    if len(data) > largest:
+        raise InputError(f"{path} is over the limit of {largest // 1024:,} KiB")
+    return decode(data, path)
+
+
 def numbered_lines(path: str) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, of a file or of stdin, in any encoding that JSON may have."""
     with contextlib.nullcontext(sys.stdin.buffer) if path == STDIN else open_file(path) as binary:

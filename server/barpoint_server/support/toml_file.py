@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from barpoint_referee.errors import InputError, quoted
-from barpoint_server.support.text_files import decode, open_file
+from barpoint_server.support.text_files import read_text
 
 LARGEST_BYTES = 128 * 1024
 
@@ -22,7 +22,7 @@ class TomlFile:
     def __init__(self, path: str, data: bytes | None = None) -> None:
         """Given `data`, nothing is opened, and `path` is only what errors call it."""
         self.path = path
-        self._lines = re.split(r"\r\n|\r|\n", read_text(path, data))
+        self._lines = re.split(r"\r\n|\r|\n", read_text(path, LARGEST_BYTES, data))
         try:
             self.tables = tomllib.loads("\n".join(self._lines) + "\n")
         except tomllib.TOMLDecodeError as error:
@@ -55,16 +55,6 @@ class TomlFile:
             return self.error("a quote or a bracket is never closed")
         advice = _advice(self._lines[int(found[1]) - 1].strip(" \t"), cause)
         return InputError(f"{self.path}, line {found[1]}: {advice}")
-
-
-def read_text(path: str, data: bytes | None = None) -> str:
-    """Of a file of settings, or a short one that it names. Raises InputError."""
-    if data is None:
-        with open_file(path) as file:
-            data = file.read(LARGEST_BYTES + 1)
-    if len(data) > LARGEST_BYTES:
-        raise InputError(f"{path} is over the limit of {LARGEST_BYTES // 1024} KiB")
-    return decode(data, path)
 
 
 def _parts(key: str) -> tuple[str, ...]:

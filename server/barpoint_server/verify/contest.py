@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from barpoint.v1 import event_pb2
@@ -59,7 +60,8 @@ def check_contest_match(log: Sequence[event_pb2.Event], state: ContestState | No
             raise LogError(match_id, 1, f"no version {number} of {quoted(bot)} is stored")
     assert state is not None
     logged, planned = terms_from(started), state.plan.terms
-    if (fixed_terms(logged), logged.clock) != (fixed_terms(planned), planned.clock):
+    is_same_game = fixed_terms(logged) == fixed_terms(planned)
+    if not is_same_game or replace(logged, variant=planned.variant) != planned:
         raise LogError(match_id, 1, "its terms are not the contest's")
     for event in log:
         if event.presence.change == event_pb2.PRESENCE_CHANGE_CAME:

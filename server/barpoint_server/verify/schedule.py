@@ -3,19 +3,20 @@
 import itertools
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterator
+from dataclasses import replace
 
 from barpoint.v1 import event_pb2
 from barpoint_referee.errors import quoted
 from barpoint_referee.match.chance import Chance
-from barpoint_referee.match.clock import read_clock
+from barpoint_referee.match.clock import Clock, read_clock
 from barpoint_referee.match.terms import Terms, terms_from
+from barpoint_referee.text.narration import describe_clock
 from barpoint_referee.tournament.ledger import NO_SUBTOTALS, Subtotals
-from barpoint_referee.tournament.schedule import Fixture, Format
+from barpoint_referee.tournament.schedule import Fixture
 from barpoint_referee.tournament.ties import TieAccount
 from barpoint_server.store.inventory import ListedMatch
 from barpoint_server.store.tournaments import StoredTournament
 
-_PAIRED_BY_RESULTS = (Format.SWISS, Format.KNOCKOUT)
 _SLOTS_NAMED = 10
 
 
@@ -31,13 +32,11 @@ class ScheduleCheck:
         finished: bool,
     ) -> None:
         self._tournament = tournament
-        self._plan = tournament.plan
-        self._played_out = (
-            finished and not tournament.plan.sprt
-        )  # which has no set number of matches
+        self._played_out = finished and not tournament.plan.sprt  # which has no set length
         self._name = quoted(tournament.plan.name)
         counted = subtotals if subtotals.still_valid(tournament.rulings) else NO_SUBTOTALS
         self._ledger = ledger = tournament.ledger((), counted)
+        self._plan = ledger.plan
         self._ties = {(tie.round, frozenset(tie.bots)): tie for tie in ledger.ties}
         set_clocks = (read_clock(r.set.clock) for r in tournament.rulings if r.set.clock)
         self._clocks = {self._plan.terms.clock, *set_clocks}
@@ -57,11 +56,9 @@ class ScheduleCheck:
 
     def fault_in(self, match_id: str, started: event_pb2.MatchStarted) -> str | None:
         """Why the tournament could not have started this match."""
-        fixture = Fixture(
-            started.round, started.slot, started.pair, (started.bots[0], started.bots[1])
-        )
-        place = f"slot {fixture.slot} of round {fixture.round} of {self._name}"
-        if fixture != self._scheduled_like(fixture):
+        fixture = self._fixture_of(started)
+        place = f"slot {started.slot} of round {started.round} of {self._name}"
+        if not fixture or (fixture.pair, *fixture.bots) != (started.pair, *started.bots):
             return f"its bots, seats or pair are not those of {place}"
         if fault := self._other_terms(started, fixture):
             return fault
@@ -94,22 +91,17 @@ class ScheduleCheck:
         if self._plan.sprt:  # it has no set number
             return 0
         return sum(
-            len(tie.slots) - self._filled[tie.round].count_in(tie.slots)
+            len(tie.slots) - sum(map(self._filled[tie.round].count_in, tie.slots.blocks))
             for tie in self._ledger.ties
             if self._ledger.withdrawn.isdisjoint(tie.bots)
         )
 
-    def _scheduled_like(self, given: Fixture) -> Fixture | None:
-        """What the slot holds, if it is one of the tie between these bots."""
-        tie = self._ties.get((given.round, frozenset(given.bots)))
-        if tie is None:
-            return None
-        for slots in (tie.slots, tie.decider_slots):
-            if given.slot in slots:
-                first, second = tie.bots
-                seats = (second, first) if (given.slot - slots.start) % 2 else (first, second)
-                return given._replace(pair=(given.slot + 1) // 2 * self._plan.paired, bots=seats)
-        return None
+    def _fixture_of(self, started: event_pb2.MatchStarted) -> Fixture | None:
+        """What its slot holds, if that is one of the tie between its bots."""
+        tie, slot = self._ties.get((started.round, frozenset(started.bots))), started.slot
+        return (
+            tie.fixture(slot) if tie and (slot in tie.slots or slot in tie.decider_slots) else None
+        )
 
     def _other_terms(self, started: event_pb2.MatchStarted, fixture: Fixture) -> str | None:
         terms = terms_from(started)
@@ -119,18 +111,26 @@ class ScheduleCheck:
         for key, value in logged.items():
             if value != planned[key]:
                 return f"it has {key} = {value}, and the plan of {self._name} has {planned[key]}"
-        if terms.clock not in self._clocks:
-            return f"it has the clock {terms.clock}, which {self._name} has never had"
+        if not any(self._has_the_clocks(terms, fixture, clock) for clock in self._clocks):
+            return f"it has the clock {describe_clock(started)}, which {self._name} has never had"
+        if not self._tournament.may_open_with(fixture, terms.opening):
+            return f"it does not start from the position that {self._name} has for its slot"
+        if started.same_dice != self._plan.message.same_dice:
+            return f"it differs in same_dice from the plan of {self._name}"
         secret = self._tournament.dice_secret(fixture)
         if secret and Chance(secret).commitment() != started.dice_commitment:
             return f"its dice are not those that {self._name} has for its slot"
         return None
 
+    def _has_the_clocks(self, terms: Terms, fixture: Fixture, usual: Clock) -> bool:
+        wanted = self._plan.with_clocks_of(fixture.bots, replace(self._plan.terms, clock=usual))
+        return (terms.clock, terms.seat_clocks) == (wanted.clock, wanted.seat_clocks)
+
     def _played_slots(self, tie: TieAccount) -> Iterator[int]:
         """Those that the subtotals have counted, or that a later round or the end rests on."""
-        yield from itertools.chain(tie.slots[: tie.subtotal.matches], tie.results)
+        yield from itertools.chain(itertools.islice(tie.slots, tie.subtotal.matches), tie.results)
         ledger = self._ledger
-        is_past = self._plan.format in _PAIRED_BY_RESULTS and tie.round < len(ledger.rounds)
+        is_past = self._plan.format.goes_by_results and tie.round < len(ledger.rounds)
         if (is_past or self._played_out) and ledger.withdrawn.isdisjoint(tie.bots):
             yield from (slot for slot in tie.slots if (tie.round, slot) not in self._set_aside)
 
@@ -144,7 +144,6 @@ def fixed_terms(terms: Terms) -> dict[str, object]:
         "illegal_limit": terms.illegal_limit,
         "random_opening": terms.random_opening,
         "max_decisions": terms.max_decisions,
-        "seat_clocks": [str(clock) for clock in terms.seat_clocks],
     }
 
 

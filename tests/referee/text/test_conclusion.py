@@ -4,6 +4,10 @@ from barpoint.v1 import game_pb2
 from barpoint_referee.stats.ratings import Ratings
 from barpoint_referee.stats.sprt import POINTS, Hypotheses, Sprt
 from barpoint_referee.text.conclusion import conclude
+from barpoint_referee.text.standings_json import standings
+from barpoint_referee.tournament.ledger import Ledger
+from barpoint_referee.tournament.rulings import AmendedPlan
+from barpoint_referee.tournament.schedule import Round, Tie
 from barpoint_referee.tournament.tally import tally_of
 from tests.referee.tournament.paper import plan_of
 from tests.support.simulated import results
@@ -17,7 +21,9 @@ def sentence(matches, hypotheses=None, replaced=(), **keys):
     for match in matches if test else ():
         test.add(match)
     elo = Ratings(BOTS, tally.samples).head_to_head("new")
-    return conclude(plan_of(BOTS, trusted=True, **keys), tally, elo, test, replaced)
+    amended = AmendedPlan(plan_of(BOTS, trusted=True, **keys), [], [])
+    amended.replaced.update(replaced)
+    return conclude(amended, tally, test, elo)
 
 
 @pytest.mark.parametrize(
@@ -128,3 +134,21 @@ def test_a_few_forfeits_are_named_after_the_finding():
     said = sentence(matches)
     assert said.startswith("new is stronger than old")
     assert "new forfeited 1 of 100" in said
+
+
+@pytest.mark.parametrize(
+    ("leads", "words"),
+    [
+        ([4, 4, 4, -1, -1, -1, -1] * 20, "new is stronger than old, by about 1.14 points a game ("),
+        ([-4, -4, -4, 1, 1, 1, 1] * 20, "old is stronger than new, by about 1.14 points a game ("),
+        ([2, -1, -1] * 20, "which bot wins more points: new may be from 0.38 points a game behind"),
+        ([2, -1, -1], "too few matches to tell which bot wins more points"),
+        ([2], "too few matches to tell which bot wins more points"),
+    ],
+)
+def test_with_the_metric_points_it_goes_by_points_whoever_won_more_matches(leads, words):
+    plan = plan_of(BOTS, variant="backgammon", metric="Points", matches=len(leads))
+    ledger = Ledger(plan, [Round(1, (Tie(*BOTS),))], results(leads, paired=False))
+    comparison = standings(ledger)["comparison"]
+    assert words in comparison["conclusion"]
+    assert comparison["metric"] == "points"

@@ -4,6 +4,7 @@ from barpoint.v1 import game_pb2
 from barpoint.v1.tournament_pb2 import Entrant, Ruling, TournamentPlan
 from barpoint_referee.match.results import MatchResult, SeatResult
 from barpoint_referee.text.standings_json import standings
+from barpoint_referee.tournament.changes import rulings_for
 from barpoint_referee.tournament.ledger import Ledger
 from barpoint_referee.tournament.pairing import next_rounds
 from barpoint_referee.tournament.plan import read_plan
@@ -22,6 +23,7 @@ class Paper:
     def __init__(self, bots, **keys):
         self.plan = plan_of(bots, **keys)
         self.rounds, self.results, self.rulings = [], [], []
+        self._keys = keys
 
     @property
     def ledger(self):
@@ -64,6 +66,13 @@ class Paper:
         while fixtures := self.due():
             for fixture in fixtures:
                 self.record(fixture, winner_of(fixture.bots))
+        return self
+
+    def carry_on(self, bots=None, **keys):
+        """With a plan that has these bots and keys, and else those of the last one."""
+        given = plan_of(bots or self.ledger.plan.bots, **self._keys | keys)
+        self.rulings += rulings_for(given, self.ledger)
+        self._keys |= keys
         return self
 
     def rule(self, **fields):

@@ -1,3 +1,6 @@
+from collections import Counter
+from random import Random
+
 import pytest
 
 from barpoint.v1.tournament_pb2 import Entrant, Ruling
@@ -139,3 +142,20 @@ def test_each_tie_break_of_the_format_is_given_by_name(kind, of_the_winner):
     rounds = {"rounds": 2} if kind == "swiss" else {}
     paper = Paper("abcd", format=kind, matches=1, **rounds).finish()
     assert paper.column("tie_breaks")[0] == of_the_winner
+
+
+@pytest.mark.parametrize(("same_dice", "least", "most"), [(True, 93, 100), (False, 0, 85)])
+def test_intervals_allow_for_opponents_that_share_their_luck(same_dice, least, most):
+    """Between equal bots, the dice alone decide each match, and do so alike in all four ties."""
+    random, covered = Random(1), Counter()
+    for _ in range(100):
+        paper = Paper("abcde", format="gauntlet", matches=30, same_dice=same_dice)
+        lucky = [random.random() < 0.5 for _ in range(30)]
+        for fixture in paper.due():
+            paper.record(fixture, "a" if lucky[fixture.number] else max(fixture.bots))
+        for bot in paper.standings["bots"][:2]:
+            for key in ("elo", "points_per_game"):
+                covered[bot["name"], key] += bot[f"{key}_low"] <= 0 <= bot[f"{key}_high"]
+    assert least <= covered["a", "elo"] <= most
+    assert least <= covered["a", "points_per_game"] <= most
+    assert min(covered["b", "elo"], covered["b", "points_per_game"]) >= 93

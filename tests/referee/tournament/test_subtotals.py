@@ -34,6 +34,15 @@ def rule_at_random(paper, random):
         paper.rule(**random.choices(rulings, [3, 3, 3, 1])[0])
 
 
+def add_at_random(paper, random):
+    plan = paper.ledger.plan
+    with contextlib.suppress(InputError):
+        if "x" not in plan.bots and random.random() < 0.5:
+            paper.carry_on([*plan.bots, "x"])
+        elif len(paper.ledger.tie_sizes) < 3:
+            paper.carry_on(matches=plan.matches + 2)
+
+
 def due_in(ledger):
     return [fixture for tie in ledger.ties for fixture in ledger.due(tie)]
 
@@ -55,6 +64,8 @@ def test_subtotals_taken_at_any_moments_change_nothing(bots, keys):
             play_one(paper, random)
             if random.random() < 0.1:
                 rule_at_random(paper, random)
+            if random.random() < 0.04:
+                add_at_random(paper, random)
             if not subtotals.still_valid(paper.rulings):
                 subtotals, summed_up = NO_SUBTOTALS, 0
             later = paper.results[max(0, summed_up - random.randint(0, 3)) :]  # some twice

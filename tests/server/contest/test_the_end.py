@@ -38,7 +38,7 @@ def play(contest, name, loser, crashes=False):
         tournaments.add_rounds(name, next_rounds(ledger), len(ledger.rulings), owner)
         ledger = tournaments.ledger(name)
         for tie in ledger.ties:
-            for number, (round_, slot, pair, bots) in enumerate(ledger.due(tie)):
+            for round_, slot, pair, bots, number, _ in ledger.due(tie):
                 place = {"tournament": name, "round": round_, "slot": slot, "pair": pair}
                 scribe = Scribe(f"{name} {round_} {slot}", bots, **place)
                 updates = [scribe.start()]

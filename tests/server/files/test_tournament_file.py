@@ -7,7 +7,7 @@ import pytest
 from barpoint_referee.errors import InputError
 from barpoint_referee.tournament.sandbox_limits import SandboxLimits
 from barpoint_server.files.hand_ins import read_hand_ins
-from barpoint_server.files.tournament_file import read_tournament_file
+from barpoint_server.files.tournament_file import Overrides, read_tournament_file
 from barpoint_server.support.toml_file import LARGEST_BYTES
 from tests.support.folders import write_folder
 
@@ -230,9 +230,10 @@ def test_a_sandbox_has_limits_and_forfeits_and_may_be_paired_without_trust(read)
 def test_the_flags_go_before_the_keys(read, tmp_path):
     read(GRASSHOPPER + BOTS)
     path = str(tmp_path / "winter.toml")
-    assert read_tournament_file(path, sandbox=True, memory="1g")[0].sandbox.memory == 1024**3
+    flags = Overrides(sandbox=True, memory="1g")
+    assert read_tournament_file(path, flags=flags)[0].sandbox.memory == 1024**3
     with pytest.raises(InputError, match="add --sandbox"):
-        read_tournament_file(path, memory="1G")
+        read_tournament_file(path, flags=Overrides(memory="1G"))
 
 
 @pytest.mark.parametrize(
@@ -289,3 +290,50 @@ def test_an_archive_is_found_in_the_folder_that_a_courses_site_puts_around_it(tm
 def test_a_folder_of_hand_ins_that_is_not_there_is_named(read):
     with pytest.raises(InputError, match="line 2: cannot list the bots in 'nowhere'"):
         read(GRASSHOPPER + 'bots = "nowhere"')
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        BOTS + '[Clock-For]\nBob = "MOVE = 2s"\n',
+        'clock_for = { bob = "move=2s" }\n' + BOTS,
+        'clock_for = ["bob=move=2s", "bob = move=2000ms"]\n' + BOTS,
+        'clock_for = "bob=move=2s"\n' + BOTS,
+    ],
+)
+def test_a_bots_own_clock_is_read_from_a_table_or_as_the_flag_has_it(read, text):
+    plan, _ = read(GRASSHOPPER + text)
+    assert {bot: str(clock) for bot, clock in plan.clocks.items()} == {"bob": "move=2s"}
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        (BOTS + '[clock_for]\nbobb = "move=2s"\n', "line 6: there is no bot 'bobb'"),
+        (BOTS + '[clock_for]\nbob = "2s"\n', "line 6: cannot read the clock '2s'"),
+        (BOTS + "[clock_for]\nbob = 2\n", 'line 6: write each as NAME = "CLOCK"'),
+        (BOTS + "[clock_for]\nmatches = 2\n", "line 6: matches is among the clocks"),
+        (BOTS + '[clocks]\nbob = "none"\n', "line 5: .* or clock_for for each bot's own"),
+        (BOTS + 'cy = { bot = "random", clock = "none" }\n', "line 5: .* under .clock_for"),
+        ('clock_for = ["bob=none", "bob=move=1s"]\n' + BOTS, "line 2: 'bob' is given two clocks"),
+        ('clock_for = "bob"\n' + BOTS, "line 2: cannot read 'bob': write NAME=CLOCK"),
+        ("same_dice = true\n" + BOTS, "line 2: same_dice is for a gauntlet"),
+        ('openings = "absent.txt"\n' + BOTS, "cannot read absent.txt"),
+    ],
+)
+def test_a_fault_in_the_keys_for_testing_is_named(read, text, words):
+    with pytest.raises(InputError, match=words):
+        read(GRASSHOPPER + text)
+
+
+def test_flags_go_before_the_files_book_and_clocks(tmp_path):
+    (book := tmp_path / "book.txt").write_text("a1 | a2")
+    keys = 'openings = "absent.txt"\nclock_for = { ann = "none", bob = "none" }\n'
+    (path := tmp_path / "cup.toml").write_text(GRASSHOPPER + keys + BOTS)
+    flags = Overrides(openings=str(book), shuffle_openings=True, clock_for=["bob=move=2s"])
+
+    plan, _ = read_tournament_file(str(path), flags=flags)
+
+    assert (list(plan.book.texts), plan.terms.random_opening) == (["A1 | A2"], 0)
+    assert plan.message.shuffle_openings
+    assert list(map(str, plan.clocks.values())) == ["none", "move=2s"]

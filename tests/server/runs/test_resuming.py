@@ -62,7 +62,8 @@ def test_a_named_run_has_one_runner_and_carries_on_in_the_middle_of_a_match(shel
     first = shell.start(*command)
     wait_until((shell.folder / "holding").exists)
 
-    assert "another process is running 'Cup'" in shell.run(*command, status=2).stderr
+    refusal = shell.run(*command, "--matches", 4, status=2)  # which must not extend it either
+    assert "another process is running 'Cup'" in refusal.stderr
 
     first.popen.send_signal(signal.SIGINT)
     assert first.wait() == 130
@@ -79,8 +80,8 @@ def test_a_changed_file_is_refused_with_the_command_that_makes_the_change(shell)
     cup.write_cup(shell, bots)
     shell.run(*RUN)
 
-    cup.write_cup(shell, bots, matches=3)
-    assert "matches was 1 and is now 3" in shell.run(*RUN, status=2).stderr
+    cup.write_cup(shell, bots, points=3)
+    assert "points was 0 and is now 3" in shell.run(*RUN, status=2).stderr
     cup.write_cup(shell, bots, clock="move=7s")
     assert "barpoint tournament set Cup --clock move=7s" in shell.run(*RUN, status=2).stderr
 

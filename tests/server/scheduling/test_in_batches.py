@@ -18,8 +18,11 @@ from barpoint_referee.tournament.plan import read_plan
 from barpoint_referee.tournament.sandbox_limits import SandboxLimits
 from barpoint_server.bots.output import BotError
 from barpoint_server.bots.supervisor import CRASHES_IN_A_ROW
+from barpoint_server.publish.site import publish
+from barpoint_server.publish.site_check import verify_site
 from barpoint_server.runs.in_batches import BatchRun
 from barpoint_server.scheduling.batch import Failure, Report
+from barpoint_server.store import schema
 from barpoint_server.store.database import Database
 from barpoint_server.store.reader import MatchReader
 from barpoint_server.store.tournaments import TakenError, Tournaments
@@ -75,10 +78,11 @@ class Cup:
         self.database, self.store = database, Tournaments(database)
         self._folder = folder
 
-    def play(self, bots=("ann", "bob"), name="cup", **keys):
-        """Returns the standings."""
-        specs = [read_bot(f"{bot}=random") for bot in bots]
+    def play(self, bots=("ann", "bob"), name="cup", own_clock="", **keys):
+        """Returns the standings. `own_clock` is the first bot's."""
+        specs = [read_bot(bot if "=" in bot else f"{bot}=random") for bot in bots]
         entrants = [spec.entrant for spec in specs]
+        entrants[0].clock = own_clock
         message = TournamentPlan(
             name=name, variant="grasshopper", clock="none", bots=entrants, **keys
         )
@@ -313,3 +317,70 @@ def test_a_slow_start_that_one_worker_finds_is_told_to_the_next(cup):
 
     assert (cup.workers.batches[0].slow, cup.workers.batches[-1].slow) == (set(), {"bob"})
     assert [line["bot"] for line in cup.logged if line["log_level"] == "warning"] == ["bob"]
+
+
+def test_a_gauntlets_ties_stay_level_however_large_a_batch_may_be(cup):
+    async def take_no_time(batch, report):
+        report.seconds = 1e-6
+
+    cup.workers.meddle = take_no_time
+    cup.play(("ann", "bob", "cy", "di"), format="gauntlet", matches=60)
+
+    sent = dict.fromkeys(("bob", "cy", "di"), 0)
+    for batch in cup.workers.batches:
+        sent[batch.bots[1]] += len(batch.orders)
+        assert max(sent.values()) - min(sent.values()) <= max(4, min(sent.values()) / 5)
+    assert max(len(batch.orders) for batch in cup.workers.batches) > 4
+
+
+def test_workers_get_each_matchs_opening_and_never_the_book(cup):
+    book = [f"in:2 A{point} | in:2 B{point}" for point in range(1, 7)]
+    orders = []
+    for name, seed in (("cup", "1"), ("again", "1"), ("other", "2")):
+        cup.workers.batches.clear()
+        cup.play(name=name, matches=6, openings=book, shuffle_openings=True, seed=seed)
+        assert not any(batch.plan.openings for batch in cup.workers.batches)
+        starts = (order.started for batch in cup.workers.batches for order in batch.orders)
+        orders.append([list(started.opening.you.points).index(1) for started in starts])
+
+    assert orders[0] == orders[1] != orders[2]
+    assert sorted(orders[0]) == sorted(orders[2]) == list(range(6)) != orders[0]
+
+
+def test_without_same_dice_each_tie_takes_the_next_openings(cup):
+    book = [f"in:2 A{point} | in:2" for point in range(1, 7)]
+    cup.play(("ann", "bob", "cy"), matches=4, paired=True, openings=book)
+    starts = (order.started for batch in cup.workers.batches for order in batch.orders)
+    assert [list(each.opening.you.points).index(1) for each in starts] == sorted([*range(6)] * 2)
+
+
+@pytest.mark.parametrize(
+    ("change", "fault"),
+    [
+        (lambda plan: plan.openings.reverse(), "does not start from the position that 'cup' has"),
+        (lambda plan: plan.ClearField("openings"), "does not start from the position"),
+        (lambda plan: plan.bots[0].ClearField("clock"), "it has the clock move=9s v none, which"),
+        (lambda plan: plan.ClearField("same_dice"), "it differs in same_dice"),
+    ],
+)
+def test_verify_holds_each_match_to_the_book_and_the_clocks_of_its_plan(cup, change, fault):
+    keys = {"openings": ["A1 | A2", "A3 | A4"], "format": "gauntlet", "same_dice": True}
+    cup.play(own_clock="move=9s", **keys)
+    assert verify_database(cup.database).ok
+    change(plan := cup.store.load("cup").plan.message)
+    with cup.database.writing() as connection:
+        connection.execute(schema.tournaments.update().values(plan=plan.SerializeToString()))
+    assert fault in verify_database(cup.database).faults[0].fault
+
+
+def test_a_site_of_a_tournament_that_has_grown_verifies_and_hides_commands(cup, tmp_path):
+    keys = {"openings": ["A1 | A2", "A3 | A4", "A5 | A6"], "shuffle_openings": True}
+    cup.play(("ann", "bob", "cy"), own_clock="move=9s", **keys)
+    cup.play(("ann", "bob", "cy", "di=cmd:true secret"), own_clock="move=9s", matches=3, **keys)
+
+    publish(cup.database, tmp_path / "site")
+
+    verdict = verify_site(tmp_path / "site")
+    assert (verdict.ok, verdict.matches) == (True, 18)
+    record = (tmp_path / "site/record/tournament-0.json").read_text()
+    assert ("true secret" in record, "the host's own" in record) == (False, True)

@@ -239,3 +239,46 @@ def test_a_bot_that_comes_and_goes_costs_in_step_with_its_opponents(referee, mon
     referee.settle()
 
     assert 0 < len(looks) <= 3 * 100
+
+
+def always_resigns(prompt):
+    return {"action": "resign"}
+
+
+@pytest.mark.parametrize("kind", ["gauntlet", "round-robin"])
+def test_ties_advance_a_pair_at_a_time(referee, kind):
+    names = ["ann", "bob", "cy"]
+    for name in names:
+        referee.plug_in(name, always_resigns)
+    referee.hand_over(names, format=kind, matches=6, concurrency=1)
+    wait_until(lambda: referee.progress().finished)
+
+    rounds = [result.round for result in referee.core.reader.results("cup")]
+    assert rounds == [1, 1, 2, 2, *[3, 3] * (kind == "round-robin")] * 3
+
+
+@pytest.mark.parametrize(("spec", "ahead"), [("cmd:engine", 8), ("remote", 20)])
+def test_a_gauntlet_waits_for_a_slow_opponent_unless_that_is_remote(referee, spec, ahead):
+    def resign_all_but_the_slow_match():
+        for bot in (new, quick):
+            if (prompt := bot.prompts and bot.prompts.pop()) and prompt.opponent.name != "slow":
+                bot.answer(prompt, action="resign")
+        return len(endings(referee)) >= ahead
+
+    specs = {"new": "cmd:engine", "slow": spec, "quick": "cmd:engine"}
+    referee.hand_over(
+        [{"name": name, "spec": spec} for name, spec in specs.items()],
+        format="gauntlet",
+        matches=20,
+        concurrency=4,
+    )
+    referee.connect("slow", token="" if spec == "remote" else referee.admit("slow"))
+    new = referee.connect("new", token=referee.admit("new"), capacity=2)
+    quick = referee.connect("quick", token=referee.admit("quick"))
+
+    wait_until(resign_all_but_the_slow_match)
+
+    referee.rule(set={"clock": "none"})
+    referee.settle()
+    running = [live.match.lineup.bots for live in referee.core.matches.values()]
+    assert running == [("new", "slow")]

@@ -13,7 +13,10 @@ from barpoint_referee.rules.variants import make_variant
 from barpoint_referee.tournament import plan as plans
 from barpoint_server.bots.builds import entrant_of
 from barpoint_server.cli import options, running
+from barpoint_server.cli.display.output import note
+from barpoint_server.files.book import read_book
 from barpoint_server.files.judges import judge_of_luck
+from barpoint_server.files.time_odds import named_clocks, set_clocks
 
 
 def command(
@@ -30,6 +33,7 @@ def command(
         str | None,
         Option(metavar="C", help="move=5s, bank=60s,increment=1s or none. [default: move=10s]"),
     ] = None,
+    clock_for: options.ClockFor = None,
     illegal_limit: Annotated[
         int, Option(metavar="N", help="Illegal answers to one decision that lose the match.")
     ] = limits.DEFAULT_ILLEGAL_LIMIT,
@@ -41,9 +45,12 @@ def command(
         int | None,
         Option(
             metavar="N",
-            help="Random actions that open each game. [default: 0; 4 if paired without dice]",
+            help="Random actions that open each game. "
+            "[default: 0; 4 if paired with no dice and no book]",
         ),
     ] = None,
+    openings: options.Openings = None,
+    shuffle_openings: options.ShuffleOpenings = False,
     paired: Annotated[
         bool, Option("--paired", help="Play each set of dice, or each opening, from both seats.")
     ] = False,
@@ -51,7 +58,8 @@ def command(
         str, Option(metavar="E0,E1", help="Stop once a lead of E0, or of E1, is ruled out.")
     ] = "",
     metric: Annotated[
-        str, Option(metavar="NAME", help="What --sprt tests: wins (in Elo) or points (a game).")
+        str,
+        Option(metavar="NAME", help="What the verdict goes by: wins (in Elo) or points (a game)."),
     ] = "",
     luck: options.Luck = False,
     judge: options.Judge = None,
@@ -75,8 +83,9 @@ def command(
     for spec in specs:
         spec.check_variant(made.name)
     human = any(spec.kind is Kind.HUMAN for spec in specs)
+    book = [] if openings is None else read_book(openings, made, note)
     if random_opening is None:
-        random_opening = plans.usual_opening(made, paired=paired or bool(sprt))
+        random_opening = 0 if book else plans.usual_opening(made, paired=paired or bool(sprt))
     Terms(made, points, Clock(), illegal_limit, random_opening, max_decisions)  # checks them
     if matches is not None:
         limits.check_range(matches, "the number of matches", 1, plans.MOST_MATCHES)
@@ -93,6 +102,8 @@ def command(
         illegal_limit=illegal_limit,
         random_opening=random_opening,
         max_decisions=max_decisions,
+        openings=book,
+        shuffle_openings=shuffle_openings,
         paired=paired,
         seed=seed,
         trusted=True,
@@ -104,6 +115,7 @@ def command(
         sandbox=sandbox,
         limits=Limits(memory=memory) if memory else None,
     )
+    set_clocks(message.bots, named_clocks(clock_for or ()))
     plan = plans.read_plan(message)
 
     flags = options.RunFlags(

@@ -24,6 +24,9 @@ def run(
     server: Annotated[
         str | None, Option(metavar="HOST:PORT", help="Hand it to this running server.")
     ] = None,
+    openings: options.Openings = None,
+    shuffle_openings: options.ShuffleOpenings = False,
+    clock_for: options.ClockFor = None,
     luck: options.Luck = False,
     judge: options.Judge = None,
     sandbox: options.Sandbox = False,
@@ -41,11 +44,10 @@ def run(
     json: options.Json = False,
 ) -> None:
     """Play a tournament. Running the same file again carries it on."""
-    from barpoint_server.files.tournament_file import read_tournament_file  # slow to import
+    from barpoint_server.files.tournament_file import Overrides, read_tournament_file  # slow
 
-    plan, specs = read_tournament_file(
-        file, note, sandbox=sandbox, memory=memory, luck=luck, judge=judge
-    )
+    given = Overrides(sandbox, memory, luck, judge, openings, shuffle_openings, clock_for or ())
+    plan, specs = read_tournament_file(file, note, given)
 
     flags = options.RunFlags(
         cluster, listen, tls_cert, tls_key, insecure, log_dir, options.read_cores(cores)

@@ -43,6 +43,10 @@ def heading(standings: Document) -> str:
     parts = [standings["variant"], counted(standings["matches"], "match", "matches")]
     if len(standings["bots"]) > 2:
         parts.insert(1, standings["format"])
+    if standings.get("openings"):  # an older server's standings lack this key, and some others
+        parts[-1] += f" from a book of {counted(standings['openings'], 'position')}"
+    if standings.get("same_dice"):
+        parts.append("the same dice for all")
     if standings["status"] != "finished":
         parts.append(standings["status"])
         if not standings["sprt"]:
@@ -93,6 +97,8 @@ def _notes(standings: Document) -> list[str]:
     lines = []
     for bot in _ranked(standings):
         notes = [counted(bot[key], *nouns) for key, *nouns in kinds if bot[key]]
+        if clock := standings.get("clock_for", {}).get(bot["name"]):
+            notes.insert(0, f"its own clock is {clock}")
         if bot.get("replaced"):
             notes.append(f"its code was replaced midway, by {short_digest(bot['digest'])}")
         if notes:

@@ -223,7 +223,13 @@ interface Standings {
   format: string;
   status: string;
   clock: string;
+  clock_for: Record<string, string>;
   max_decisions: number;
+  same_dice: boolean;
+  openings: number;
+  matches_per_tie: number;
+  extended_from: number | null;
+  late_entrants: Record<string, number>;
   matches: number;
   remaining: number;
   endings: Record<string, number>;

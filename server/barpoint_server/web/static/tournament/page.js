@@ -5,7 +5,7 @@ import { html } from "../base/html.js";
 import { listLink, showLink } from "../base/links.js";
 import { Missing, Section, name, useTitle } from "../base/parts.js";
 import { useDocument } from "../base/reading.js";
-import { decisionLimit, dotted, ruleOptions } from "../base/words.js";
+import { counted, decisionLimit, dotted, ruleOptions } from "../base/words.js";
 import { RulingForm, rulingsOnTournament } from "../host/rulings.js";
 import { useMemo } from "../vendor/preact.js";
 import { Bracket, Crosstable } from "./crosstable.js";
@@ -30,6 +30,8 @@ export function TournamentPage({ parts: [tournament = ""], filters, session }) {
     ...ruleOptions(standings.rules),
     format,
     `clock ${standings.clock}`,
+    standings.openings && `a book of ${counted(standings.openings, "position")}`,
+    standings.same_dice && "the same dice for all",
     decisionLimit(standings.max_decisions),
     progressText(standings),
   ];

@@ -41,6 +41,14 @@ export function currentRound({ rounds }) {
   return rounds.find(({ ties }) => ties.some((tie) => tie.remaining))?.number ?? rounds.length;
 }
 
+/**
+ * Long ties that are all paired at the start take turns, so that no round is the current one.
+ * @param {Standings} standings
+ */
+export function roundsOverlap({ format, matches_per_tie }) {
+  return ["round-robin", "gauntlet"].includes(format) && matches_per_tie > 2;
+}
+
 /** @type {(standings: Standings, progress?: Progress) => string[]} */
 export const awaited = (standings, progress) => {
   const due = standings.rounds.flatMap(({ ties }) => ties.filter((tie) => tie.remaining));
@@ -59,6 +67,7 @@ export function Rounds({ standings, progress, linked }) {
     setChosen(Number(number));
     amendAddress(tournamentLink(standings.name, { round: number }));
   });
+  const now = progress && !roundsOverlap(standings) && current;
   const absent = awaited(standings, progress);
   const elsewhere = (progress?.running ?? []).filter((match) => match.round !== round.number);
   const running = listLink({ tournament: standings.name, ending: "unfinished" });
@@ -67,7 +76,7 @@ export function Rounds({ standings, progress, linked }) {
       <select aria-label="Round" value=${round.number} onChange=${choose}>
         ${rounds.map(
           ({ number }) =>
-            html`<option value=${number}>Round ${number} of ${count}${number === current && progress && " (now)"}</option>`,
+            html`<option value=${number}>Round ${number} of ${count}${number === now && " (now)"}</option>`,
         )}
       </select>
       ${elsewhere.length > 0 && html`<p><a href=${running}>${counted(elsewhere.length, "match")} running in other rounds</a></p>`}

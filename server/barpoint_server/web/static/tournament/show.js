@@ -10,7 +10,7 @@ import { useMatch } from "../match/following.js";
 import { endOf, startOf, usePlayback } from "../match/playback.js";
 import { Narration, Stage } from "../match/stage.js";
 import { useEffect, useRef, useState } from "../vendor/preact.js";
-import { awaited, currentRound, useTournament } from "./rounds.js";
+import { awaited, currentRound, roundsOverlap, useTournament } from "./rounds.js";
 import { Winners, progressText, ranked, withdrawal } from "./standings.js";
 
 const PACE_MS = 450;
@@ -25,7 +25,8 @@ export function Projector({ parts: [tournament = ""] }) {
   const { standings, progress, error } = useTournament(tournament);
   const [turns, setTurns] = useState(0);
   const next = () => setTurns((count) => count + 1);
-  const round = standings ? currentRound(standings) : 0;
+  const current = standings ? currentRound(standings) : 0;
+  const round = standings && roundsOverlap(standings) ? null : current;
   const isOver = standings?.status === "finished";
   const shown = useNextMatch(tournament, round, turns);
   useTitle(tournament);
@@ -50,7 +51,7 @@ export function Projector({ parts: [tournament = ""] }) {
       ${
         standings &&
         html`<p>
-          ${!isOver && round > 0 && `Round ${round} of ${standings.round_count} · `}${progressText(standings)}
+          ${!isOver && Boolean(round) && `Round ${round} of ${standings.round_count} · `}${progressText(standings)}
         </p>
         ${absent.length > 0 && html`<p class="awaited">Waiting for ${joined(absent.slice(0, AWAITED_NAMED).map(name))}${absent.length > AWAITED_NAMED && ` and ${absent.length - AWAITED_NAMED} more`}</p>`}
         <${Places} standings=${standings} />`
@@ -68,7 +69,7 @@ export function Projector({ parts: [tournament = ""] }) {
  * A match of the current round: one that is running if there is one, and else those not yet shown.
  * A new round cuts a replay short. While that round has no match, the one before stands in.
  * @param {string} tournament
- * @param {number} round
+ * @param {number | null} round null for any
  * @param {number} turns it chooses again when this changes
  */
 function useNextMatch(tournament, round, turns) {
@@ -76,11 +77,11 @@ function useNextMatch(tournament, round, turns) {
   const { current: seen } = useRef(/** @type {string[]} */ ([]));
   useSignal(
     async (signal) => {
-      /** @type {(number: number, ending: string) => Promise<string[]>} */
+      /** @type {(number: number | null, ending: string) => Promise<string[]>} */
       const ids = async (number, ending) => {
         const path = `matches${query({ tournament, round: number, ending })}`;
         /** @type {MatchPage | null} */
-        const page = number ? await get(path, signal).catch(() => null) : null;
+        const page = number !== 0 ? await get(path, signal).catch(() => null) : null;
         const played = page?.matches.filter((match) => match.ended?.ending !== "ENDING_NO_SHOW");
         return played?.map((match) => match.match_id).reverse() ?? [];
       };
@@ -97,7 +98,7 @@ function useNextMatch(tournament, round, turns) {
         const running = await ids(round, "unfinished");
         const finished = running.length ? [] : await ids(round, "finished");
         if (running.length || finished.length) return show([...running, ...finished]);
-        if (isFirst) show(await ids(Math.max(0, round - 1), "finished"));
+        if (isFirst && round) show(await ids(round - 1, "finished"));
         await sleep(LOOK_AGAIN_MS, signal);
       }
     },

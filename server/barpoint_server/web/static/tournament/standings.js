@@ -88,6 +88,14 @@ export function StandingsTable({ standings }) {
         html`The code of ${name(bot.name)} was replaced midway, by ${bot.digest?.slice(0, 8)}.`,
     ),
     ...bots.map((bot) => bot.failure),
+    ...Object.entries(standings.clock_for).map(
+      ([bot, clock]) => html`${name(bot)} has its own clock, ${clock}.`,
+    ),
+    ...Object.entries(standings.late_entrants).map(
+      ([bot, round]) => html`${name(bot)} entered late, in round ${round}.`,
+    ),
+    standings.extended_from &&
+      `It was extended, from ${counted(standings.extended_from, "match")} a tie to ${standings.matches_per_tie}.`,
     luck && html`${name(luck.judge)} judged the luck. Scores and ranks are as played.`,
     endings.max_decisions &&
       `${counted(endings.max_decisions, "match")} ended in a game that was drawn, as it was not over after ${counted(max_decisions, "decision")}.`,
