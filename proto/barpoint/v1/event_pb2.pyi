@@ -192,6 +192,7 @@ class MatchStarted(_message.Message):
     GUEST_FIELD_NUMBER: _builtins.int
     OPENING_FIELD_NUMBER: _builtins.int
     SAME_DICE_FIELD_NUMBER: _builtins.int
+    IMPORTED_FIELD_NUMBER: _builtins.int
     variant: _builtins.str
     """The variant, such as "grasshopper"."""
     rules_revision: _builtins.int
@@ -224,6 +225,11 @@ class MatchStarted(_message.Message):
     """Seat 0 is a person, who plays as a guest. The match counts for nothing."""
     same_dice: _builtins.bool
     """Each tie of its tournament has a match with these dice and this opening."""
+    imported: _builtins.bool
+    """The match was played elsewhere, and read from a .mat file. It has no proof of
+    its dice, no clocks, no times and no presence events, and no referee stores
+    it. A game may be resigned by itself, and 0 points is a money session.
+    """
     @_builtins.property
     def rules(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """Every rule option of the variant, defaults included."""
@@ -280,10 +286,11 @@ class MatchStarted(_message.Message):
         guest: _builtins.bool = ...,
         opening: _game_pb2.Position | None = ...,
         same_dice: _builtins.bool = ...,
+        imported: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_max_decisions", b"_max_decisions", "clock", b"clock", "contest", b"contest", "max_decisions", b"max_decisions", "opening", b"opening"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_decisions", b"_max_decisions", "bots", b"bots", "clock", b"clock", "contest", b"contest", "dice_commitment", b"dice_commitment", "guest", b"guest", "illegal_limit", b"illegal_limit", "max_decisions", b"max_decisions", "opening", b"opening", "pair", b"pair", "points", b"points", "random_opening", b"random_opening", "rematch_of", b"rematch_of", "round", b"round", "rules", b"rules", "rules_revision", b"rules_revision", "same_dice", b"same_dice", "seat_clocks", b"seat_clocks", "seek_ids", b"seek_ids", "slot", b"slot", "tournament", b"tournament", "variant", b"variant"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_decisions", b"_max_decisions", "bots", b"bots", "clock", b"clock", "contest", b"contest", "dice_commitment", b"dice_commitment", "guest", b"guest", "illegal_limit", b"illegal_limit", "imported", b"imported", "max_decisions", b"max_decisions", "opening", b"opening", "pair", b"pair", "points", b"points", "random_opening", b"random_opening", "rematch_of", b"rematch_of", "round", b"round", "rules", b"rules", "rules_revision", b"rules_revision", "same_dice", b"same_dice", "seat_clocks", b"seat_clocks", "seek_ids", b"seek_ids", "slot", b"slot", "tournament", b"tournament", "variant", b"variant"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__max_decisions: _TypeAlias = _typing.Literal["max_decisions"]  # noqa: Y015
     _WhichOneofArgType__max_decisions: _TypeAlias = _typing.Literal["_max_decisions", b"_max_decisions"]  # noqa: Y015
@@ -341,7 +348,9 @@ class GameStarted(_message.Message):
     """The doubling cube's value at the start: 1, or 0 if there is no cube."""
     @_builtins.property
     def opening_rolls(self) -> _containers.RepeatedCompositeFieldContainer[Global___OpeningRoll]:
-        """Each try at the roll for first move. All but the last are ties."""
+        """Each try at the roll for first move. All but the last are ties. An imported
+        game that ended before its first roll has none.
+        """
 
     @_builtins.property
     def position(self) -> _game_pb2.Position:

@@ -23,7 +23,8 @@ openings, and the start of each game. Otherwise `arrive`, `leave` and `excuse` c
 though the first two begin by checking the time. After the end, these change nothing.
 
 `replay` also uses the `restore_` inputs, which put back what a log has in place of times and
-words. `set_up` is for trying a bot, and gives up the log.
+words. `set_up` is for trying a bot, and gives up the log. A match that was played elsewhere is
+an `ImportedMatch`, in `imported.py`, which takes each roll and each game's result as an input too.
 
 The machine does no I/O. Its caller takes the new events, stores them, and only then calls
 `start_clock` and prompts: so no bot acts on, or pays for, what a crash could still undo.
@@ -371,15 +372,20 @@ class Match:
                 return
 
     def _start_game(self) -> Game:
-        variant = self.terms.variant
-        self._game_number += 1
-        self._rolls = [0, 0]
-        self._opening_picks = self._decisions_in_game = 0
-        self._stakes = variant.next_stakes(self._stakes, self._score)
+        stakes = self._next_game()
         rolls = [self.chance.opening_roll(self._game_number, 0)]
         while rolls[-1][0] == rolls[-1][1]:
             rolls.append(self.chance.opening_roll(self._game_number, len(rolls)))
-        game = self.terms.start(rolls[-1], self._stakes)
+        return self._log_start(self.terms.start(rolls[-1], stakes), rolls)
+
+    def _next_game(self) -> Stakes:
+        self._game_number += 1
+        self._rolls = [0, 0]
+        self._opening_picks = self._decisions_in_game = 0
+        self._stakes = self.terms.variant.next_stakes(self._stakes, self._score)
+        return self._stakes
+
+    def _log_start(self, game: Game, rolls: list[Dice]) -> Game:
         self._events.add(
             game_started=event_pb2.GameStarted(
                 number=self._game_number,
@@ -412,14 +418,16 @@ class Match:
         points = self.terms.points
         if max(self._score) < points and self._game_number < GAMES_PER_POINT * points:
             return self._start_game()
-        drawn = self._score[0] == self._score[1]
-        winner = None if drawn else self._score.index(max(self._score))
         detail = ""
         if ending == game_pb2.ENDING_MAX_DECISIONS:
             game = "the last game" if points else "the game"
             detail = f"{game} was not over at the limit on decisions, {self.terms.max_decisions:,}"
-        self._end(_result(winner), ending, detail)
+        self._end(self._result_by_score(), ending, detail)
         return None
+
+    def _result_by_score(self) -> game_pb2.Result.ValueType:
+        drawn = self._score[0] == self._score[1]
+        return _result(None if drawn else self._score.index(max(self._score)))
 
     def _score_game(
         self,

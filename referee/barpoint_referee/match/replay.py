@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from google.protobuf import text_format
 from google.protobuf.message import Message
@@ -12,6 +12,7 @@ from barpoint_referee.errors import ActionError, InputError, quoted
 from barpoint_referee.match import wire
 from barpoint_referee.match.answers import RESIGN, Refusal, read_text
 from barpoint_referee.match.chance import SECRET_BYTES, Chance
+from barpoint_referee.match.imported import ImportedMatch
 from barpoint_referee.match.machine import Decision, Match
 from barpoint_referee.match.notes import NO_NOTES, notes_in
 from barpoint_referee.match.terms import lineup_from, terms_from
@@ -50,12 +51,17 @@ class _MismatchError(Exception):
 
 
 def replay(
-    events: Sequence[event_pb2.Event], secret: bytes | None = None, seed_secret: bytes = b""
+    events: Sequence[event_pb2.Event],
+    secret: bytes | None = None,
+    seed_secret: bytes = b"",
+    *,
+    allow_imported: bool = False,
 ) -> Match:
     """The match that a whole log leaves behind. Raises LogError at the first event that is wrong.
 
     The dice are recomputed from the log's own secrets, or else from those given. An unfinished
-    log without either has its dice taken on trust.
+    log without either has its dice taken on trust. So has an imported one, which is therefore
+    refused unless the caller allows it.
     """
     if not events:
         raise LogError("?", 1, "it is missing: the log is empty")
@@ -67,7 +73,7 @@ def replay(
             if event.seq != seq:
                 raise _MismatchError(f"it is missing: the log has event {event.seq} in its place")
             if match is None:
-                match = _announce(events, secret, seed_secret, picks)
+                match = _announce(events, secret, seed_secret, picks, allow_imported)
             elif not expected:
                 _apply(match, event)
             expected += match.take_events()
@@ -115,7 +121,11 @@ def check_timestamps(events: Sequence[event_pb2.Event], match: Match) -> None:
 
 
 def _announce(
-    events: Sequence[event_pb2.Event], secret: bytes | None, seed_secret: bytes, picks: deque[_Pick]
+    events: Sequence[event_pb2.Event],
+    secret: bytes | None,
+    seed_secret: bytes,
+    picks: deque[_Pick],
+    allow_imported: bool,
 ) -> Match:
     if not events[0].HasField("match_started"):
         raise _MismatchError("a log must begin with match_started")
@@ -126,6 +136,11 @@ def _announce(
             f"it was played under revision {started.rules_revision} of the rules, "
             f"and this version of Barpoint has revision {terms.variant.revision}"
         )
+    if started.imported and not allow_imported:
+        raise _MismatchError("it is marked as imported, so its dice have no proof")
+    if started.imported:  # any other term, such as a tournament, then fails the comparison
+        players = lineup_from(started).bots
+        return ImportedMatch(events[0].match_id, players, started.points, started.rules)
     if last := next((event for event in events if event.HasField("match_ended")), None):
         secret = _revealed_secret(last, started.dice_commitment)
         seed_secret = _read_secret(last.match_ended.seed_secret)
@@ -154,6 +169,9 @@ def _apply(match: Match, event: event_pb2.Event) -> None:
     """Give the match the input that makes it log this event."""
     if match.ended:
         raise _MismatchError("the match is already over")
+    if isinstance(match, ImportedMatch):
+        _apply_imported(match, event)
+        return
     match event.WhichOneof("kind"):
         case "presence":
             _apply_presence(match, event.presence)
@@ -171,6 +189,31 @@ def _apply(match: Match, event: event_pb2.Event) -> None:
             raise _MismatchError("its kind is unknown to this version of Barpoint")
         case kind:
             raise _MismatchError(f"the rules call for no {kind} here")
+
+
+def _apply_imported(match: ImportedMatch, event: event_pb2.Event) -> None:
+    match event.WhichOneof("kind"):
+        case "game_started":
+            rolls = event.game_started.opening_rolls
+            match.start_game(_two_dice(rolls[-1].dice) if rolls else None)
+        case "rolled":
+            match.roll(event.rolled.seat, _two_dice(event.rolled.dice))
+        case "acted":
+            match.act(event.acted.seat, event.acted.action)
+        case "game_ended" if (winner := wire.winner_of(event.game_ended.result)) is not None:
+            match.win_game(winner, event.game_ended.points)
+        case "game_ended":
+            match.leave_game()
+        case "match_ended":
+            match.stop()
+        case kind:
+            raise _MismatchError(f"the rules call for no {kind or 'unknown event'} here")
+
+
+def _two_dice(dice: Sequence[int]) -> Dice:
+    if len(dice) != 2 or not all(1 <= die <= 6 for die in dice):
+        raise _MismatchError("a roll of two dice from 1 to 6 must follow")
+    return dice[0], dice[1]
 
 
 def _apply_presence(match: Match, presence: event_pb2.Presence) -> None:
@@ -335,20 +378,13 @@ class _LoggedChance(Chance):
         return self._commitment
 
     def opening_roll(self, game: int, attempt: int) -> Dice:
-        return self._next_dice(self._opening_rolls)
+        return _two_dice(next(self._opening_rolls, ()))
 
     def roll(self, game: int, seat: int, number: int) -> Dice:
-        return self._next_dice(self._rolls)
+        return _two_dice(next(self._rolls, ()))
 
     def opening_pick(self, game: int, number: int, actions: Actions) -> int:
         try:
             return actions.find(next(self._picks, ""))
         except ActionError as error:
             raise _MismatchError(f"the random opening that follows is wrong: {error}") from None
-
-    @staticmethod
-    def _next_dice(rolls: Iterator[Sequence[int]]) -> Dice:
-        dice = next(rolls, ())
-        if len(dice) != 2 or not all(1 <= die <= 6 for die in dice):
-            raise _MismatchError("a roll of two dice from 1 to 6 must follow")
-        return dice[0], dice[1]

@@ -25,6 +25,7 @@ class Terms:
     max_decisions: int = limits.DEFAULT_MAX_DECISIONS  # in one game; 0 for no limit
     seat_clocks: tuple[Clock, ...] = ()  # one for each seat, in place of `clock`
     opening: Position | None = None  # of each game, as its first mover sees it
+    imported: bool = False  # it was played elsewhere
 
     def __post_init__(self) -> None:
         limits.check_range(self.points, "points", 0, limits.MATCH_POINTS)
@@ -101,6 +102,7 @@ def announcement(terms: Terms, lineup: Lineup, commitment: str) -> event_pb2.Mat
         guest=lineup.guest,
         opening=wire.position_message(terms.opening) if terms.opening else None,
         same_dice=lineup.same_dice,
+        imported=terms.imported,
     )
 
 
@@ -116,6 +118,7 @@ def terms_from(started: event_pb2.MatchStarted) -> Terms:
         started.max_decisions,
         tuple(map(wire.clock_from, started.seat_clocks)),
         _opening_from(started.opening, variant) if started.HasField("opening") else None,
+        started.imported,
     )
 
 

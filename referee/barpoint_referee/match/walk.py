@@ -30,6 +30,8 @@ def walk(events: Sequence[event_pb2.Event]) -> Iterator[Step]:
         match event.WhichOneof("kind"):
             case "game_started":
                 stakes = variant.next_stakes(stakes, (score[0], score[1]))
+                if not event.game_started.opening_rolls:  # an imported game that never began
+                    continue
                 first, second = event.game_started.opening_rolls[-1].dice
                 before, game = None, terms.start((first, second), stakes)
             case "rolled" if game and not event.rolled.opening:

@@ -26,6 +26,7 @@ _ONLY_IF_SET = {
     "barpoint.v1.MatchStarted.seat_clocks",
     "barpoint.v1.MatchStarted.guest",
     "barpoint.v1.MatchStarted.same_dice",
+    "barpoint.v1.MatchStarted.imported",
     "barpoint.v1.Acted.stalled_ms",
     "barpoint.v1.Presence.digest",
     "barpoint.v1.GameEnded.thinking_ms",

@@ -61,6 +61,9 @@ def describe_start(started: event_pb2.MatchStarted) -> str:
     """Who plays what."""
     length = f"to {counted(started.points, 'point')}" if started.points else "one game"
     terms = [started.variant, length, f"clock {describe_clock(started)}"]
+    if started.imported:
+        length = length if started.points else "a money session"
+        terms = [started.variant, length, "imported, with no proof of its dice and no clocks"]
     if started.max_decisions:
         terms.append(f"at most {counted(started.max_decisions, 'decision')} a game")
     if started.HasField("opening"):
@@ -73,6 +76,11 @@ def describe_start(started: event_pb2.MatchStarted) -> str:
     if started.guest:
         terms.append("unrated, with a person in seat 0")
     return printable(f"{' v '.join(started.bots)}: {', '.join(terms)}")
+
+
+def imported_note(matches: int) -> str:
+    """What a report on many matches says of those that were played elsewhere."""
+    return f"Imported, and so with no proof of the dice and no clocks: {matches:,}."
 
 
 def describe_clock(started: event_pb2.MatchStarted) -> str:
@@ -98,6 +106,8 @@ def describe_end(bots: Sequence[str], ended: event_pb2.MatchEnded) -> str:
 def _describe_game(game: event_pb2.GameStarted, bots: Sequence[str]) -> str:
     rolls = ", ".join(write_dice(roll.dice) for roll in game.opening_rolls)
     crawford = ", the Crawford game" if game.crawford == game_pb2.CRAWFORD_THIS_GAME else ""
+    if not rolls:
+        return f"game {game.number}{crawford}: nobody rolls"
     first = _name(bots, game.first_seat)
     return f"game {game.number}{crawford}: {first} wins the roll for first move ({rolls})"
 
@@ -135,9 +145,13 @@ def _describe_game_end(ended: event_pb2.GameEnded, started: event_pb2.MatchStart
         limit = counted(started.max_decisions, "decision")
         return f"the game is drawn: it was not over after {limit}"
     winner = wire.winner_of(ended.result)
+    if winner is None and started.imported:
+        return "the game stops, with no result"
     if winner is None:
         return "the game is drawn" if ended.result == game_pb2.RESULT_DRAW else "the game is void"
     text = f"{_name(started.bots, winner)} wins the game and {counted(ended.points, 'point')}"
+    if started.imported and ended.ending == game_pb2.ENDING_RESIGNED:
+        text += f": {_name(started.bots, 1 - winner)} resigns"
     if ended.thinking_ms:
         loser = _name(started.bots, 1 - winner)
         text += f": {loser} had not answered after {_seconds(ended.thinking_ms)}"
@@ -145,6 +159,8 @@ def _describe_game_end(ended: event_pb2.GameEnded, started: event_pb2.MatchStart
 
 
 def _describe_match_end(ended: event_pb2.MatchEnded, started: event_pb2.MatchStarted) -> str:
+    if started.imported and ended.result == game_pb2.RESULT_VOID:
+        return f"the record stops at {'-'.join(map(str, ended.score))}, with the match unfinished"
     text = describe_end(started.bots, ended)
     if ended.ending in PLAYED_OUT and max(ended.score, default=0) < started.points:
         text += f" (nobody reached {counted(started.points, 'point')} in the games allowed)"

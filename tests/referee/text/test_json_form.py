@@ -21,7 +21,7 @@ KINDS = [
     for kind in importlib.import_module(module.name).DESCRIPTOR.message_types_by_name.values()
 ]
 ONLY_IF_SET = {
-    "MatchStarted": ["rematch_of", "seat_clocks", "guest", "same_dice"],
+    "MatchStarted": ["rematch_of", "seat_clocks", "guest", "same_dice", "imported"],
     "Acted": ["stalled_ms"],
     "Presence": ["digest"],
     "GameEnded": ["thinking_ms", "stalled_ms"],
