@@ -16,11 +16,13 @@ from barpoint_client.channel import Endpoint
 from barpoint_referee.errors import ActionError, InputError
 from barpoint_referee.match.chance import Chance
 from barpoint_referee.match.clock import read_clock, read_duration
-from barpoint_referee.match.replay import replay
+from barpoint_referee.match.replay import LogError, replay
 from barpoint_referee.rules.notation import read_dice
 from barpoint_referee.rules.variants import VARIANTS, make_variant
+from barpoint_referee.text.decisions import decision_rows
 from barpoint_referee.text.json_form import to_dict
 from barpoint_server.files.jsonl import read_logs
+from barpoint_server.files.logs import logs_in
 from barpoint_server.files.mat import write_mat
 from barpoint_server.files.roster import read_roster
 from barpoint_server.files.scenes import scenes, write_text
@@ -30,11 +32,13 @@ from tests.referee.match.driver import Table
 from tests.support.commands import PATIENCE
 from tests.support.effort import EFFORT
 from tests.support.local_referee import LocalReferee
+from tests.support.mat_samples import GALAXY, GNUBG, STUDIO, XG
 
 AWKWARD = [
     *"0123456789 ,;:|/*()=-+.\"'[]{}#\\\t\r\n\0\ufeff\u00b2\u0663\u0130\u2028",
     *("9" * 30, "9" * 5000, "1e999", "nan", "-1", "bar", "off", "in", "XGID=", "[" * 2000),
 ]
+MAT_WORDS = ["Wins 1", "Losses 2", "Doubles", "Takes", "Drops", "21:", "\nGame 2\n", " " * 30]
 NUMBERS = [-1, 0, 1, 2, 3, 7, 25, 99, 2**31 - 1, 2**32 - 1, 2**64]
 VALUES = st.sampled_from(
     [*NUMBERS, 1.5, True, None, "", "x", "\0", "\ud800", [], [0], [7, 7, 7], ["x"], {}, {"x": "y"}]
@@ -135,7 +139,31 @@ def fields(value):
 @examples(50)
 @given(st.data())
 def test_exported_logs(played, file, data):
-    log = [to_dict(event) for event in played[0].log]
+    read_every_way(file, damaged_log(data, played[0].log))
+
+
+@examples(50)
+@given(st.data())
+def test_imported_logs(file, data):
+    file.write_bytes(GNUBG.encode())
+    read_every_way(file, damaged_log(data, *logs_in(str(file))))
+
+
+@examples(100)
+@given(damaged([GNUBG, XG, GALAXY, STUDIO], st.sampled_from([*AWKWARD, *MAT_WORDS])))
+def test_mat_files(file, text):
+    file.write_bytes(text.encode())
+    logs = []
+    with refusing_only_with((InputError, LogError)):
+        logs = list(logs_in(str(file)))
+    assert verify_logs(logs, allow_imported=True).ok
+    for events in logs:
+        for write in (text_with_boards, write_mat, decision_rows):
+            list(write(events))
+
+
+def damaged_log(data, events):
+    log = [to_dict(event) for event in events]
     if data.draw(st.booleans()):
         del log[-1]  # with no secret, the log's own dice are believed
     for _ in range(data.draw(st.integers(1, 2))):
@@ -145,7 +173,7 @@ def test_exported_logs(played, file, data):
         container, key = data.draw(st.sampled_from(list(fields(event))))
         numeric = type(container[key]) is int or str(container[key]).isupper()
         container[key] = copy.deepcopy(data.draw(st.sampled_from(NUMBERS) if numeric else VALUES))
-    read_every_way(file, log)
+    return log
 
 
 def read_every_way(file, log):
@@ -153,7 +181,7 @@ def read_every_way(file, log):
     logs = []
     with refusing_only_with(InputError):
         logs = list(read_logs(str(file)))
-    assert verify_logs(logs).matches == len(logs)
+    assert verify_logs(logs, allow_imported=True).matches == len(logs)
     for events in logs:
         for write in (text_with_boards, lines_to_copy, write_mat):
             with refusing_only_with(InputError):

@@ -33,6 +33,7 @@ class Summary:
     def __init__(self, worst: int, ask_command: Callable[[str, int], str]) -> None:
         """`ask_command` is given a match's id and a prompt's seq."""
         self.matches = 0
+        self.imported = 0
         self._worst = worst
         self._ask_command = ask_command
         self._records: dict[tuple[str, str], _Record] = {}
@@ -40,6 +41,7 @@ class Summary:
     def add(self, events: Sequence[event_pb2.Event], findings: Sequence[Finding]) -> None:
         started = events[0].match_started
         self.matches += 1
+        self.imported += started.imported
         for seat, bot in enumerate(started.bots):
             record = self._records.setdefault((started.variant, bot), _Record())
             record.games += sum(event.HasField("game_started") for event in events)

@@ -47,15 +47,16 @@ def question_in_log(events: list[event_pb2.Event], seq: int) -> Question:
     """The first decision after event `seq`, which is how a prompt is numbered."""
     if not 1 <= seq <= len(events):
         raise InputError(f"the match has events 1 to {len(events)}, and no event {seq}")
-    length = seq
-    while length < len(events) and not _comes_from_outside(events[length]):
+    length, imported = seq, events[0].match_started.imported
+    while length < len(events) and not _comes_from_outside(events[length], imported):
         length += 1  # on past what the referee does by itself
     # The secrets give the bot the same bot_seed that it had in the match.
-    chance = replay(events).chance if events[-1].HasField("match_ended") else None
+    is_whole = events[-1].HasField("match_ended")
+    chance = replay(events, allow_imported=True).chance if is_whole else None
     secret, seed_secret = (chance.secret, chance.seed_secret) if chance else (None, b"")
     history = events[:length]
     ends = history[-1].WhichOneof("kind") in ("game_ended", "match_ended")
-    match = None if ends else replay(history, secret, seed_secret)
+    match = None if ends else replay(history, secret, seed_secret, allow_imported=True)
     if match is None or match.decision is None:
         raise InputError(
             f"no decision was open after event {seq}: `barpoint replay` shows the seqs"
@@ -66,9 +67,11 @@ def question_in_log(events: list[event_pb2.Event], seq: int) -> Question:
     return Question(match.terms.variant, match.decision.game, match, history)
 
 
-def _comes_from_outside(event: event_pb2.Event) -> bool:
+def _comes_from_outside(event: event_pb2.Event, imported: bool) -> bool:
     """Whether a bot, a clock or the host caused it, and not the events before it."""
     if event.HasField("acted"):
         return not event.acted.by_referee
     ending = event.game_ended.ending or event.match_ended.ending
+    if imported and ending == game_pb2.ENDING_RESIGNED:  # with no action before it
+        return True
     return event.WhichOneof("kind") in ("refused", "presence") or ending in _UNANSWERED

@@ -46,5 +46,5 @@ def write_parquet(logs: Logs, file: BinaryIO) -> None:
 
 def _rows(logs: Logs) -> Iterator[Row]:
     for log in logs:
-        replay(log)  # so that a damaged one is named
+        replay(log, allow_imported=True)  # so that a damaged one is named
         yield from decision_rows(log)

@@ -2,7 +2,7 @@
 
 import json
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from google.protobuf import json_format
@@ -34,8 +34,13 @@ def read_object(line: str) -> dict[str, Any]:
 
 def read_logs(path: str) -> Iterator[list[event_pb2.Event]]:
     """Each match's events. Matches may be interleaved; only unfinished ones are held in memory."""
+    return logs_from(numbered_lines(path), path)
+
+
+def logs_from(lines: Iterable[tuple[int, str]], path: str) -> Iterator[list[event_pb2.Event]]:
+    """The same, from the numbered lines of a file that is open."""
     open_logs: dict[str, list[event_pb2.Event]] = {}
-    for number, line in numbered_lines(path):
+    for number, line in lines:
         try:
             event = _event(read_object(line))
         except InputError as error:

@@ -8,7 +8,7 @@ from barpoint.v1 import event_pb2, game_pb2
 from barpoint_referee.errors import InputError
 from barpoint_referee.match import wire
 from barpoint_referee.match.answers import RESIGN
-from barpoint_referee.match.terms import terms_from
+from barpoint_referee.match.terms import lineup_from, terms_from
 from barpoint_referee.text.narration import PLAYED_OUT
 
 _NAME_CHARACTERS = 31
@@ -37,7 +37,7 @@ def write_mat(events: Sequence[event_pb2.Event]) -> Iterator[str]:
     games = _split_games(events)
     if not games:
         raise InputError(f"match {match_id} has no game to write: none was started")
-    names = safe_names(started.bots)
+    names = safe_names(lineup_from(started).bots)
     yield from _header(events, names)
     yield from ("", f" {started.points} point match")
     score = [0, 0]
@@ -73,18 +73,23 @@ def _header(events: Sequence[event_pb2.Event], names: tuple[str, str]) -> Iterat
     yield f'; [Match ID "{events[0].match_id}"]'
     if started.tournament:
         yield f'; [Event "{_safe(started.tournament)}"]'
-    yield f'; [EventDate "{events[0].at.ToDatetime():%Y.%m.%d}"]'
-    if not started.points:
+    if not started.imported:
+        yield f'; [EventDate "{events[0].at.ToDatetime():%Y.%m.%d}"]'
+    if not (started.points or started.imported):  # which may have had the Jacoby rule
         yield '; [Jacoby "Off"]'
         yield '; [Beaver "Off"]'
         yield "; In GNU Backgammon, type `set jacoby off` before importing."
     if any(e.HasField("game_started") and not e.game_started.cube for e in events):
+        yield '; [CubeLimit "1"]'
         yield "; Played without the cube."
     if started.random_opening:
         yield f"; Plays picked at random to open each game: {started.random_opening}."
     if started.max_decisions:
         yield f"; Decisions after which a game is drawn: {started.max_decisions}."
-    yield from _outcome(events, names)
+    if started.imported:
+        yield "; Imported, with no proof of its dice."
+    else:
+        yield from _outcome(events, names)
 
 
 def _outcome(events: Sequence[event_pb2.Event], names: tuple[str, str]) -> Iterator[str]:

@@ -76,7 +76,8 @@ def write_text(events: Iterable[event_pb2.Event], *, boards: bool = False) -> It
     for scene in scenes(events):
         if scene.event.seq == 1:
             at = scene.event.at.ToJsonString()[:19].replace("T", " ")
-            yield printable(f"Match {scene.event.match_id}, {at} UTC")
+            when = "" if scene.started.imported else f", {at} UTC"
+            yield printable(f"Match {scene.event.match_id}{when}")
         yield scene.line
         if boards and scene.moved:
             yield from ("", *scene.board(), *scene.id_lines(), "")

@@ -54,6 +54,6 @@ def _findings(batch: Batch, judge: Judge) -> list[list[Finding]]:
     for log in batch.to_judge:
         events = list(map(event_pb2.Event.FromString, log))
         if batch.with_errors:  # so it is not one that this run has just played
-            replay(events)
+            replay(events, allow_imported=True)
         found.append(list(findings_in(events, judge, with_errors=batch.with_errors)))
     return found

@@ -43,26 +43,39 @@ def read_text(path: str, largest: int, data: bytes | None = None) -> str:
 
 def numbered_lines(path: str) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, of a file or of stdin, in any encoding that JSON may have."""
-    with contextlib.nullcontext(sys.stdin.buffer) if path == STDIN else open_file(path) as binary:
-        buffered = cast(io.BufferedReader, binary)
-        text = io.TextIOWrapper(buffered, json.detect_encoding(buffered.peek(4)), "surrogateescape")
-        number = 0
-        try:
-            while line := text.readline(LONGEST_LINE + 1):
-                number += 1
-                if len(line) > LONGEST_LINE:
-                    raise InputError(f"{where(path, number)} is over {LONGEST_LINE:,} characters")
-                line.encode()  # fails on a bad byte here, where its line is known
-                if line := line.strip().lstrip("\ufeff"):  # joined files have a BOM in the middle
-                    yield number, line
-        except UnicodeError:
-            raise InputError(f"{where(path, max(number, 1))} is not UTF-8 text") from None
-        finally:
-            text.detach()
+    with open_input(path) as binary:
+        yield from lines_in(cast(io.BufferedReader, binary), path)
+
+
+def lines_in(file: io.BufferedReader, path: str) -> Iterator[tuple[int, str]]:
+    """The same, of a file that is open."""
+    text = io.TextIOWrapper(file, json.detect_encoding(file.peek(4)), "surrogateescape")
+    number = 0
+    try:
+        while line := text.readline(LONGEST_LINE + 1):
+            number += 1
+            if len(line) > LONGEST_LINE:
+                raise InputError(f"{where(path, number)} is over {LONGEST_LINE:,} characters")
+            line.encode()  # fails on a bad byte here, where its line is known
+            if line := line.strip().lstrip("\ufeff"):  # joined files have a BOM in the middle
+                yield number, line
+    except UnicodeError:
+        raise InputError(f"{where(path, max(number, 1))} is not UTF-8 text") from None
+    finally:
+        text.detach()
 
 
 def where(path: str, line: int) -> str:
-    return f"{'the input' if path == STDIN else path}, line {line}"
+    return f"{name_of(path)}, line {line}"
+
+
+def name_of(path: str) -> str:
+    return "the input" if path == STDIN else path
+
+
+def open_input(path: str) -> contextlib.AbstractContextManager[BinaryIO]:
+    """A file, or stdin, which then stays open."""
+    return contextlib.nullcontext(sys.stdin.buffer) if path == STDIN else open_file(path)
 
 
 def open_file(path: str) -> BinaryIO:

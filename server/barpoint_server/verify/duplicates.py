@@ -120,7 +120,7 @@ def _summary(log: Sequence[event_pb2.Event]) -> _Summary:
     round_of_dice = "any" if started.same_dice else started.round
     return _Summary(
         match_id,
-        playing if log[-1].HasField("match_ended") else None,
+        playing if log[-1].HasField("match_ended") and not started.imported else None,
         f"{commitment} {tournament}" if has_own_dice else None,
         place if tournament else None,
         f"{round_of_dice}:{started.pair or started.slot}" if tournament else match_id,

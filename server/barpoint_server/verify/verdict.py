@@ -29,6 +29,7 @@ class Verdict:
     events: int = 0
     unfinished: int = 0
     rematches: int = 0
+    imported: int = 0  # matches with no proof of their dice, and no clocks
     faults: list[LogError] = field(default_factory=list)  # at most one for each match
     # Only a whole database, or a published site, has the rest.
     missing: list[str] = field(default_factory=list)  # what has been deleted, in words
@@ -53,16 +54,17 @@ class SiteVerdict(Verdict):
         return super().ok and not self.altered
 
 
-def verify_logs(logs: Iterable[list[event_pb2.Event]]) -> Verdict:
+def verify_logs(logs: Iterable[list[event_pb2.Event]], *, allow_imported: bool = False) -> Verdict:
     verdict = Verdict()
     with closing(SeenMatches()) as seen:
         for log in logs:
             verdict.matches += 1
             verdict.events += len(log)
             try:
-                match = checked_replay(log)
+                match = checked_replay(log, allow_imported=allow_imported)
                 verdict.rematches += seen.add(log)
                 verdict.unfinished += match.ended is None
+                verdict.imported += match.terms.imported
             except LogError as fault:
                 verdict.faults.append(fault)
     return verdict
@@ -109,8 +111,10 @@ def verify_stored(
     return verdict
 
 
-def checked_replay(log: Sequence[event_pb2.Event], secret: bytes | None = None) -> Match:
-    match = replay(log, secret)
+def checked_replay(
+    log: Sequence[event_pb2.Event], secret: bytes | None = None, *, allow_imported: bool = False
+) -> Match:
+    match = replay(log, secret, allow_imported=allow_imported)
     check_timestamps(log, match)
     return match
 

@@ -75,12 +75,12 @@ def entries(events: Sequence[event_pb2.Event], started: event_pb2.MatchStarted) 
     return made
 
 
-def whole_match(events: Sequence[event_pb2.Event]) -> Document:
+def whole_match(events: Sequence[event_pb2.Event], *, allow_imported: bool = False) -> Document:
     """A log so far, with whether it verifies once it has ended."""
     started, check, unanswered = events[0].match_started, None, None
     if events[-1].HasField("match_ended"):
         try:
-            check_timestamps(events, replay(events))
+            check_timestamps(events, replay(events, allow_imported=allow_imported))
             check, unanswered = {"ok": True, "fault": ""}, _unanswered(events)
         except LogError as error:
             check = {"ok": False, "fault": f"event {error.seq}: {error.fault}"}
@@ -98,7 +98,7 @@ def whole_match(events: Sequence[event_pb2.Event]) -> Document:
 
 def _unanswered(events: Sequence[event_pb2.Event]) -> Document | None:
     """The decision that was open when a clock, its bot's crash or the host ended the match."""
-    if events[-1].match_ended.ending not in _CUT_SHORT:
+    if events[-1].match_ended.ending not in _CUT_SHORT or events[0].match_started.imported:
         return None
     end = events[-2] if events[-2].HasField("game_ended") else events[-1]
     if (decision := replay(events[: end.seq - 1]).decision) is None:

@@ -23,7 +23,8 @@ def write_html(events: Sequence[event_pb2.Event], judged: Judged | None = None) 
     style = "".join(map(_read, _STYLES))
     scripts = f"data: {_hash(imports)} {_hash(start)}"
     policy = f"default-src 'none'; img-src data:; script-src {scripts}; style-src {_hash(style)}"
-    document = whole_match(events) | {"analysis": judged and analysis_document(events, judged)}
+    document = whole_match(events, allow_imported=True)
+    document["analysis"] = judged and analysis_document(events, judged)
     match = to_line(document).replace("<", "\\u003c")  # so that no name ends the element
     page = f"""<!doctype html>
 <html lang="en">

@@ -18,9 +18,9 @@ from barpoint_server.bots.cache import cache_folder
 from barpoint_server.cli import options
 from barpoint_server.cli.display.analysis import report, show_progress
 from barpoint_server.cli.display.output import note, print_json
-from barpoint_server.cli.host.location import Location, locate_logs, names_a_file
-from barpoint_server.files.jsonl import read_logs
+from barpoint_server.cli.host.location import Location, locate_logs, names_a_file, stored_log
 from barpoint_server.files.judges import read_judge
+from barpoint_server.files.logs import logs_in
 from barpoint_server.runs import dask_client, local_pool
 from barpoint_server.runs.analysing import Analysis, Events
 from barpoint_server.scheduling.batch import Connect
@@ -45,7 +45,9 @@ class _Source(NamedTuple):
 def command(
     match: Annotated[
         str | None,
-        Argument(metavar="MATCH", help=f"{options.MATCH_HELP} Or an exported file. [default: all]"),
+        Argument(
+            metavar="MATCH", help=f"{options.MATCH_HELP} Or a JSONL or .mat file. [default: all]"
+        ),
     ] = None,
     tournament: options.OfTournament = "",
     bot: options.OfBot = "",
@@ -86,7 +88,7 @@ def command(
         found = f"{analysis.unfinished:,} unfinished" if analysis.unfinished else "no match"
         raise InputError(f"only a finished match can be analysed, and there is {found}")
     counts = {"matches": summary.matches, "unfinished": analysis.unfinished}
-    document = {"judge": spec.name, **counts, "bots": summary.bots()}
+    document = {"judge": spec.name, **counts, "imported": summary.imported, "bots": summary.bots()}
     if json:
         print_json(document)
     else:
@@ -108,7 +110,7 @@ def _open(
     if match and names_a_database(match):
         location, match = Location(match), None
     elif match and names_a_file(match):
-        yield _Source(read_logs(match), None, ["--file", match])
+        yield _Source(logs_in(match), None, ["--file", match])
         return
     else:
         location = locate()
@@ -116,7 +118,7 @@ def _open(
         ids = [host.find(match)] if match else list(host.ids(selection))
         if not ids:
             raise InputError("no match fits that selection: `barpoint list` shows the names")
-        logs = map(host.log, ids)
+        logs = (stored_log(host, match_id) for match_id in ids)
         if location.server:
             yield _Source(logs, len(ids), ["--server", location.server])
         elif not Path(location.db).is_file():  # a URL, which may hold a password

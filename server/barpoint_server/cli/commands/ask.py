@@ -22,13 +22,13 @@ def command(
     dice: options.Dice = None,
     rule: options.Rules = None,
     match: Annotated[
-        str | None, Option(metavar="ID", help=f"{options.MATCH_HELP} Or an exported file.")
+        str | None, Option(metavar="ID", help=f"{options.MATCH_HELP} Or a JSONL or .mat file.")
     ] = None,
     seq: Annotated[
         int | None, Option(metavar="N", help="The prompt's seq: the event before the decision.")
     ] = None,
     file: Annotated[
-        str | None, Option("--file", metavar="FILE", help="The exported file that has that match.")
+        str | None, Option("--file", metavar="FILE", help="The file that has that match.")
     ] = None,
     sandbox: options.Sandbox = False,
     memory: options.Memory = None,

@@ -16,7 +16,7 @@ from barpoint_server.files.scenes import scenes, write_text
 
 def command(
     match: Annotated[
-        str, Argument(metavar="MATCH", help=f"{options.MATCH_HELP} Or an exported file.")
+        str, Argument(metavar="MATCH", help=f"{options.MATCH_HELP} Or a JSONL or .mat file.")
     ],
     in_file: Annotated[
         str | None, Option("--match", metavar="ID", help="Which match of a file. [default: last]")

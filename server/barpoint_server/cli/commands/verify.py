@@ -8,12 +8,14 @@ from typing import Annotated
 from typer import Argument, Exit
 
 from barpoint_referee.errors import InputError, quoted
-from barpoint_referee.text.narration import counted, printable
+from barpoint_referee.match.replay import LogError
+from barpoint_referee.text.narration import counted, imported_note, printable
 from barpoint_referee.version import __version__
 from barpoint_server.cli import options
 from barpoint_server.cli.display.output import print_json
 from barpoint_server.cli.host.location import Location, locate_logs, names_a_file
-from barpoint_server.files.jsonl import read_logs
+from barpoint_server.files.logs import logs_in
+from barpoint_server.files.mat_import import MatError
 from barpoint_server.publish.manifest import MANIFEST
 from barpoint_server.store.database import names_a_database
 from barpoint_server.store.reader import LAST
@@ -27,7 +29,7 @@ def command(
         str | None,
         Argument(
             metavar="FILE",
-            help="An exported file, - for stdin, a published folder, or one match's id.",
+            help="A JSONL or .mat file, - for stdin, a published folder, or one match's id.",
         ),
     ] = None,
     db: options.DbOrServer = None,
@@ -38,7 +40,7 @@ def command(
 ) -> None:
     verdict, only_logs = _verify(file, locate_logs(db, server, token, ca))
     if json:
-        faults = [{"match_id": f.match_id, "seq": f.seq, "fault": f.fault} for f in verdict.faults]
+        faults = list(map(_fault_document, verdict.faults))
         print_json({"ok": verdict.ok, **vars(verdict), "faults": faults})
     else:
         for line in _success(verdict, only_logs) if verdict.ok else _failure(verdict):
@@ -55,12 +57,20 @@ def _verify(file: str | None, location: Location) -> tuple[Verdict, bool]:
     if file and names_a_database(file):
         location, file = Location(file), None
     if file and names_a_file(file):
-        verdict = verify_logs(read_logs(file))
-        if not verdict.matches:
-            raise InputError(f"{file} holds no events")
-        return verdict, True
+        return _verify_file(file), True
     with location.open() as host:
         return host.verify(file), bool(location.server)
+
+
+def _verify_file(path: str) -> Verdict:
+    without_a_log: list[MatError] = []
+    verdict = verify_logs(logs_in(path, without_a_log.append), allow_imported=True)
+    verdict.matches += len(without_a_log)
+    verdict.imported += len(without_a_log)
+    verdict.faults += without_a_log
+    if not verdict.matches:
+        raise InputError(f"{path} holds no events")
+    return verdict
 
 
 def _names_a_match(folder: str, location: Location) -> bool:
@@ -72,6 +82,11 @@ def _names_a_match(folder: str, location: Location) -> bool:
     with contextlib.suppress(InputError), location.open() as host:
         return bool(host.find(folder))
     return False
+
+
+def _fault_document(fault: LogError) -> dict[str, object]:
+    place = {"game": fault.game, "line": fault.line} if isinstance(fault, MatError) else {}
+    return {"match_id": fault.match_id, "seq": fault.seq, **place, "fault": fault.fault}
 
 
 def _failure(verdict: Verdict) -> Iterator[str]:
@@ -94,6 +109,8 @@ def _success(verdict: Verdict, only_logs: bool) -> Iterator[str]:
     """`only_logs` says that the database, with its secrets and rulings, was not at hand."""
     matches = counted(verdict.matches, "match", "matches")
     yield f"{matches} verified, with {counted(verdict.events, 'event')}."
+    if verdict.imported:
+        yield imported_note(verdict.imported)
     if verdict.unfinished:
         trust = ": their dice are unchecked" if only_logs else ""
         yield f"Unfinished, and so with no published secret: {verdict.unfinished:,}{trust}."

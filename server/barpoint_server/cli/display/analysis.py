@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from rich.text import Text
 
-from barpoint_referee.text.narration import counted, printable
+from barpoint_referee.text.narration import counted, imported_note, printable
 from barpoint_server.cli.display.output import note, table
 from barpoint_server.cli.display.progress import live_lines
 from barpoint_server.cli.display.standings import Document, duration
@@ -21,7 +21,8 @@ def report(analysis: Document) -> list[str]:
         (bot["name"], bot["variant"], bot["games"], bot["decisions"], _error(bot), _luck(bot))
         for bot in analysis["bots"]
     ]
-    lines = [printable(heading), "", *table(header, rows, "<<>>>>")]
+    notes = [imported_note(analysis["imported"])] if analysis["imported"] else []
+    lines = [printable(heading), *notes, "", *table(header, rows, "<<>>>>")]
     for bot in filter(lambda each: each["worst"], analysis["bots"]):
         lines += ["", printable(f"The worst of {bot['name']} at {bot['variant']}:")]
         for each in bot["worst"]:

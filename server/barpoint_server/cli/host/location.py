@@ -11,12 +11,13 @@ import grpc
 from barpoint.v1 import event_pb2
 from barpoint_client.channel import DEFAULT_SERVER, Endpoint
 from barpoint_referee.errors import InputError, quoted
+from barpoint_referee.match.replay import LogError
 from barpoint_server.cli.display.output import note
 from barpoint_server.cli.host.api import HostApi
 from barpoint_server.cli.host.on_database import DatabaseHost
 from barpoint_server.cli.host.on_server import ServerHost
 from barpoint_server.cli.options import DEFAULT_DB
-from barpoint_server.files.jsonl import read_logs
+from barpoint_server.files.logs import logs_in
 from barpoint_server.store.contest import ContestStore
 from barpoint_server.store.database import Database, names_a_database
 from barpoint_server.store.reader import LAST, AmbiguousIdError
@@ -58,13 +59,13 @@ class Location(NamedTuple):
         if names_a_database(source):
             location, source = Location(source), match or LAST
         elif names_a_file(source):
-            return _log_in_file(source, match or LAST)
+            return log_in_file(source, match or LAST)
         elif match:
             raise InputError(
                 f"--match picks a match from a file, and {quoted(source)} is not a file"
             )
         with location.open() as host:
-            return host.log(host.find(source))
+            return stored_log(host, host.find(source))
 
 
 def locate(db: str | None, server: str | None, token: str | None, ca: str | None) -> Location:
@@ -120,15 +121,24 @@ def admin_token(db: str, given: str | None) -> str | None:
     return None
 
 
+def stored_log(host: HostApi, match_id: str, *, public: bool = False) -> list[event_pb2.Event]:
+    """Raises LogError if it claims to be imported, which would spare it the check of its dice."""
+    log = host.log(match_id, public=public)
+    if log and log[0].match_started.imported:
+        raise LogError(match_id, 1, "it is marked as imported, and no stored match is")
+    return log
+
+
 def names_a_file(text: str) -> bool:
     """Whether an argument is a path, and not a match's id."""
     return text == STDIN or Path(text).is_file() or any(mark in text for mark in "./\\")
 
 
-def _log_in_file(path: str, match: str) -> list[event_pb2.Event]:
+def log_in_file(path: str, match: str) -> list[event_pb2.Event]:
+    """`match` is `last`, or the start of an id."""
     prefix = match.strip().lower()
     found: list[event_pb2.Event] = []
-    for log in read_logs(path):
+    for log in logs_in(path):
         if prefix == LAST:
             found = log
         elif log[0].match_id.startswith(prefix):

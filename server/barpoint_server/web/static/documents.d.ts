@@ -58,6 +58,7 @@ interface Started {
   contest?: { versions: number[]; challenge: number };
   guest?: boolean;
   opening?: Position;
+  imported?: boolean;
 }
 interface Acted {
   seat: number;

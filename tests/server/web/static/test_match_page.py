@@ -15,6 +15,7 @@ from barpoint_referee.rules.variants import make_variant
 from tests.server.web.static.steps import button, expect_usable, soon
 from tests.server.web.support import MARKUP, Table
 from tests.support.host import Host
+from tests.support.mat_samples import GNUBG
 from tests.support.visitor import Visitor
 
 CHECKERS = """() => [...document.querySelectorAll(".checker")]
@@ -305,6 +306,19 @@ def test_markup_stays_text_and_the_exported_file_needs_no_network(host, connect,
     expect_event(page, log, len(log))
     expect(page.locator(".verdict")).to_contain_text("dice all check")
     assert requests == [address]
+
+
+def test_an_imported_match_has_no_clocks_and_says_that_its_dice_have_no_proof(shell, page):
+    exported = shell.run("export", "-", "--format", "html", stdin=GNUBG.replace("Bob", "<b>B</b>"))
+    page.goto(shell.write("match.html", exported.stdout).as_uri())
+
+    expect(page.locator("h1")).to_contain_text("<b>B</b>")
+    expect(page.locator(".verdict")).to_contain_text("The moves and scores all check")
+    expect(page.locator(".verdict")).to_contain_text("no proof of its dice and no clocks")
+    expect(page.locator(".clock, .time-plot")).to_have_count(0)
+    expect(page.locator(".stage")).not_to_contain_text("not connected")
+    page.keyboard.press("End")
+    expect(page.locator(".player .score")).to_have_text(["2 / 3", "3 / 3"])
 
 
 def test_refusals_and_disconnections_show_at_once_and_comments_at_the_end(host, connect, page):

@@ -59,7 +59,7 @@ function Player({ seat, started, moment, turn }) {
     <span class="score" title="Score">
       ${moment.score[seat]}${started.points > 0 && html`<small> / ${started.points}</small>`}
     </span>
-    <span class="clock ${turn ? "running" : ""}">${clock()}</span>
+    ${!started.imported && html`<span class="clock ${turn ? "running" : ""}">${clock()}</span>`}
   </div>`;
 }
 

@@ -41,7 +41,7 @@ export function firstMoment(started) {
   return {
     ...{ sides: null, move: null, hasReserve: false, texts: undefined, seat: null, dice: null },
     ...{ cube: null, doubled: false, game: 0, crawford: false, score: [0, 0] },
-    present: [false, false],
+    present: [0, 1].map(() => Boolean(started.imported)), // nobody connects to such a match
     banks: [0, 1].map((seat) => clockOf(started, seat).bank_ms),
     used: [0, 0],
     refusedMs: 0,

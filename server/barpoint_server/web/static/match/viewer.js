@@ -54,8 +54,8 @@ export function Viewer(props) {
   const terms = [
     match.title,
     ...ruleOptions(match.options),
-    matchLength(started.points),
-    `clock ${match.clock}`,
+    started.imported && !started.points ? "a money session" : matchLength(started.points),
+    started.imported ? "imported, with no clocks" : `clock ${match.clock}`,
     decisionLimit(started.max_decisions),
     started.opening && "from a book's position",
     started.guest && "unrated, against a person",
@@ -81,13 +81,11 @@ export function Viewer(props) {
             ? html`<${Unfinished} behind=${behind} catchUp=${playback.toEnd} />`
             : html`<${Verdict} match=${match} />`
         }
-        <small title=${started.dice_commitment}>
-          Dice commitment ${started.dice_commitment.slice(0, 16)}…
-        </small>
+        <${Commitment} started=${started} />
       </div>
       <${MoveList} match=${match} seq=${seq} through=${seen} ...${{ prints, findings }} pick=${jump} />
       ${analysis ? html`<${ChancePlot} ...${{ analysis, length, seq }} pick=${jump} />` : !isHidden && props.offer}
-      <${TimePlot} decisions=${timed} length=${length} seq=${seq} pick=${jump} />
+      ${!started.imported && html`<${TimePlot} decisions=${timed} ...${{ length, seq }} pick=${jump} />`}
       <${Tools} ...${{ match, playback, decisions, turn, linkTo, source }} />
     </div>
     <footer>${children}<${Guide} game=${match} /></footer>
@@ -121,11 +119,18 @@ function Unfinished({ behind, catchUp }) {
     <p><button class="link" onClick=${catchUp}>Catch up</button> to see how it stands.</p>`;
 }
 
+/** @param {{ started: Started }} props */
+function Commitment({ started: { imported, dice_commitment: commitment } }) {
+  if (imported) return html`<small>Imported: it has no proof of its dice and no clocks.</small>`;
+  return html`<small title=${commitment}>Dice commitment ${commitment.slice(0, 16)}…</small>`;
+}
+
 /** @param {{ match: WholeMatch }} props */
 function Verdict({ match }) {
   const { check, entries, rulings } = match;
   const how = endOf(match)?.ending === "ENDING_NORMAL" ? ". It was played out." : ".";
+  const checked = startOf(match).imported ? "moves and scores" : "moves, clocks and dice";
   return html`<strong>${rulings.length > 0 && "As played: "}${entries.at(-1)?.text}${how}</strong>
-    ${check?.ok && html`<p class="good">✓ The moves, clocks and dice all check.</p>`}
+    ${check?.ok && html`<p class="good">✓ The ${checked} all check.</p>`}
     ${check?.fault && html`<p class="bad">✗ This log does not verify: ${check.fault}</p>`}`;
 }
