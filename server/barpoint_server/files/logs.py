@@ -6,13 +6,12 @@ from collections.abc import Callable, Iterator
 from typing import Any, BinaryIO
 
 from barpoint.v1 import event_pb2
-from barpoint_referee.errors import InputError
 from barpoint_server.files import jsonl
 from barpoint_server.files.mat_import import MatError, import_match
 from barpoint_server.files.mat_text import is_mat, parse_mat
-from barpoint_server.support.text_files import decode, lines_in, name_of, open_input
+from barpoint_server.support.text_files import lines_in, name_of, open_input, read_text
 
-LARGEST_MAT_BYTES = 1_000_000  # some 700 games
+LARGEST_MAT_BYTES = 1024 * 1024  # some 700 games
 
 
 def logs_in(
@@ -29,11 +28,7 @@ def logs_in(
                 lines_in(io.BufferedReader(_Rewound(head, file)), path), path
             )
             return
-    if len(head) > LARGEST_MAT_BYTES:
-        raise InputError(
-            f"{name_of(path)} is over {LARGEST_MAT_BYTES:,} bytes, the limit for a .mat file"
-        )
-    for written in parse_mat(decode(head, name_of(path)), path):
+    for written in parse_mat(read_text(name_of(path), LARGEST_MAT_BYTES, head), path):
         try:
             yield import_match(written, path)
         except MatError as fault:

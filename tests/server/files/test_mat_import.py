@@ -176,13 +176,13 @@ def test_what_cannot_be_read_or_held_is_refused_as_bad_input(read, old, new, mes
 
 def test_a_file_is_read_up_to_the_limit_and_jsonl_has_none(read):
     padding = b"\n" + b" " * 999
-    largest = (GNUBG.encode() + padding * 1000)[:LARGEST_MAT_BYTES]
+    largest = (GNUBG.encode() + padding * 1100)[:LARGEST_MAT_BYTES]
     log = read(largest)
     jsonl = (padding * 40 + b"\n").join(line.encode() for line in write_log(log))
 
     assert len(jsonl) > LARGEST_MAT_BYTES
     assert read(jsonl) == log
-    with pytest.raises(InputError, match=r"is over 1,000,000 bytes, the limit for a \.mat file"):
+    with pytest.raises(InputError, match="is over the limit of 1,024 KiB"):
         read(largest + b" ")
 
 
