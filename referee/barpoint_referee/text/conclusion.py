@@ -58,6 +58,9 @@ def conclude(
 def _doubts(amended: AmendedPlan, tally: Tally) -> Iterator[str]:
     """What in the way that it was run may make the result say less than it seems to."""
     plan = amended.plan
+    if clocks := plan.with_clocks_of(plan.bots, amended.terms).seat_clocks:
+        each = (f"{bot} had {clock}" for bot, clock in zip(plan.bots, clocks, strict=True))
+        yield f"They played at time odds: {' and '.join(each)}."
     if amended.tie_sizes[1:] and not plan.sprt:
         yield (
             f"The run was extended from {counted(amended.tie_sizes[0], 'match', 'matches')}: "

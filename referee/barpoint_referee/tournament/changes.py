@@ -12,6 +12,7 @@ from barpoint_referee.tournament.schedule import Format
 
 _START_AFRESH = "that cannot change once it has begun, so change it back or choose a new name"
 _OR_WITHDRAW = "change it back, choose a new name, or first withdraw the one that is gone"
+_NEEDS_TRUST = "its dice can be read in the logs so far, so that needs trusted = true"
 _UNSHOWN = {"seed": "its seed differs", "openings": "its openings differ"}
 
 
@@ -54,7 +55,9 @@ def _new_code(given: Plan, stored: Ledger) -> dict[str, str]:
 def _differences(given: Plan, ledger: Ledger) -> Iterator[tuple[str, str]]:
     stored = ledger.plan
     if changed := list(_changed_terms(given, stored)):  # all, since one may follow from another
-        yield ", and ".join(changed), _START_AFRESH
+        by_default = given.paired != stored.paired and given.matches > stored.matches
+        keep = f"to raise matches, keep paired = {str(stored.paired).lower()}"
+        yield ", and ".join(changed), keep if by_default and len(changed) == 1 else _START_AFRESH
     if given.matches != stored.matches and (why := _why_no_other_size(given, ledger)):
         yield f"matches was {stored.matches} and is now {given.matches}", why
     if (clock := given.terms.clock) not in (stored.terms.clock, ledger.terms.clock):
@@ -64,6 +67,8 @@ def _differences(given: Plan, ledger: Ledger) -> Iterator[tuple[str, str]]:
         wait = given.message.no_show or DEFAULT_NO_SHOW
         yield f"no_show is now {wait}", _command("set", stored, "--no-show", wait)
     yield from _bot_differences(given, ledger)
+    if _has_shown_its_dice(given) and (changed := list(_new_code(given, ledger))):
+        yield f"the code of {' and '.join(map(quoted, changed))} has changed", _NEEDS_TRUST
     if changed := [bot for bot in _new_code(given, ledger) if bot not in ledger.replaceable]:
         commands = (
             shlex.join(["barpoint", "tournament", "replace", stored.name, b]) for b in changed
@@ -105,20 +110,24 @@ def _why_no_entry(name: str, given: Plan, ledger: Ledger) -> str:
         return "an SPRT compares the two bots that it began with"
     if plan.format is Format.SWISS and len(ledger.rounds) == plan.rounds:
         return "every round is already paired"
-    if plan.format is Format.GAUNTLET and name == given.bots[0]:
-        return "the first line is that of the bot that runs the gauntlet"
     if len({*plan.bots, *given.bots}) > MOST_BOTS:
         return f"a tournament has at most {MOST_BOTS} bots, the withdrawn among them"
     others = (bot for bot in (*plan.bots, *given.bots) if bot != name)
     if alike := limits.find_name(name, others):
         return f"its name is too like {quoted(alike)}"
-    if plan.message.same_dice and plan.terms.variant.has_dice and not given.message.trusted:
-        return "its dice can be read in the logs so far, so it needs trusted = true"
-    return ""
+    return _NEEDS_TRUST if _has_shown_its_dice(given) else ""
+
+
+def _has_shown_its_dice(given: Plan) -> bool:
+    """A sandbox hides shared dice from a bot, but not from whoever writes its code later."""
+    return given.message.same_dice and given.terms.variant.has_dice and not given.message.trusted
 
 
 def _bot_differences(given: Plan, ledger: Ledger) -> Iterator[tuple[str, str]]:
     before, now = ({b.name: b.spec or REMOTE for b in p.message.bots} for p in (ledger.plan, given))
+    runner = ledger.plan.bots[0]
+    if given.format is Format.GAUNTLET and runner in given.bots[1:]:
+        yield f"its first bot is now {quoted(given.bots[0])}", f"put {quoted(runner)} first again"
     gone = [name for name in before if name not in now and name not in ledger.withdrawn]
     for name, spec in now.items():
         if name not in before:

@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections import Counter
 
 from barpoint_referee.tournament.ledger import Ledger
+from barpoint_referee.tournament.pairing import fixed_rounds
 from barpoint_referee.tournament.schedule import Format
 from barpoint_referee.tournament.tally import Tally
 
@@ -26,8 +27,9 @@ def remaining_matches(ledger: Ledger) -> int:
         ties_left = max(0, len(ledger.rounds[-1].ties) + len(ledger.rounds[-1].byes) - 1)
     elif plan.format is Format.SWISS:
         ties_left = rounds_left * ((len(plan.bots) - len(ledger.withdrawn)) // 2)
-    else:  # a late entrant's
-        ties_left = plan.scheduled // plan.matches - len(ledger.ties)
+    else:  # only a late entrant's rounds are not paired at the start
+        unpaired = fixed_rounds(ledger)[len(ledger.rounds) :] if rounds_left else []
+        ties_left = sum(ledger.withdrawn.isdisjoint(tie) for each in unpaired for tie in each.ties)
     return sum(map(ledger.unplayed, ledger.ties)) + (ties_left * plan.matches if rounds_left else 0)
 
 

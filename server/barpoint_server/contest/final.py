@@ -17,6 +17,7 @@ from barpoint_server.contest.workers import ContestWorkers
 from barpoint_server.scheduling.batch import Batch, Connect, Workers
 from barpoint_server.scheduling.in_batches import BatchScheduler
 from barpoint_server.scheduling.scheduler import claim
+from barpoint_server.scheduling.turns import WHOLE_TIES
 from barpoint_server.store.contest import now_ms
 from barpoint_server.support.tasks import background, until
 
@@ -83,7 +84,10 @@ async def _play(context: ContestContext, name: str, workers: Workers) -> None:
     specs = [context.code.spec(state.active[bot]) for bot in plan.bots]
     empty = Batch(plan.message, specs, Path.cwd(), workers.is_local)
     with contextlib.closing(WorkerOutputs(context.log_dir)) as outputs:
-        scheduler = BatchScheduler(tournament, committer, workers, empty, outputs, forfeits)
+        # They count only once they are complete, so turns would gain nothing.
+        scheduler = BatchScheduler(
+            tournament, committer, workers, empty, outputs, forfeits, turns=WHOLE_TIES
+        )
         async with background(scheduler.run()):
             is_finished, absent = scheduler.finished.is_set, scheduler.absent
             await until(lambda: is_finished() or failed.intersection(absent()), POLL_SECONDS)

@@ -10,7 +10,7 @@ from barpoint_referee.tournament.book import MOST_OPENINGS
 from barpoint_server.support.text_files import read_text, where
 
 LARGEST_BYTES = 4 * 1024 * 1024
-_COMMENT = re.compile(r"#.*|(?:^|\s)(?:;|//\s).*|^//.*")  # a position ID may have // in it
+_COMMENT = re.compile(r"(?:#|;|(?<!\S)//(?!\S)).*")  # a position ID may have // anywhere in it
 _MATCH_ID = re.compile(r"\bmatch[ _]?id\b", re.IGNORECASE)
 _POSITION_ID = re.compile(r"\bposition[ _]?id\b", re.IGNORECASE)
 

@@ -9,12 +9,13 @@ from barpoint_referee import limits
 from barpoint_referee.errors import InputError, quoted
 from barpoint_referee.match.imported import ImportedMatch
 from barpoint_referee.match.replay import LogError
-from barpoint_referee.rules.game import Crawford, Phase, Stakes
+from barpoint_referee.rules.game import Crawford, Cube, Phase, Stakes
 from barpoint_referee.rules.notation import write_dice
 from barpoint_referee.rules.variants.backgammon import HIGHEST_CUBE
 from barpoint_server.files.mat_text import Cell, Kind, WrittenGame, WrittenMatch, place
 
 _ID_CHARACTERS = 12
+_MARKS_OF_A_RESIGNED_MATCH = range(limits.MATCH_POINTS + 1, 10_000)  # Studio's, such as 2008
 _RESULTS = (Kind.WIN, Kind.LOSS, Kind.RESIGNATION)
 
 
@@ -47,7 +48,7 @@ class _Importer:
     def __init__(self, written: WrittenMatch) -> None:
         self.line = written.line
         self._names = written.games[0].names or ("", "")
-        self._jacoby_is_off = written.tags.get("jacoby") == "off"
+        self._jacoby = written.tags.get("jacoby")
         rules = {"cube": "off"} if written.tags.get("cubelimit") == "1" else {}
         self._match = ImportedMatch("", _players(self._names), written.points, rules)
 
@@ -129,18 +130,17 @@ class _Importer:
         match.act(cell.seat, "double")
 
     def _end_game(self, cells: Sequence[Cell]) -> None:
-        stated = None
+        by_kind: dict[Kind, Cell] = {}
         for cell in cells:
             self.line = cell.line
-            if cell.kind not in _RESULTS or (stated and stated.kind is cell.kind):
+            if cell.kind not in _RESULTS or by_kind.setdefault(cell.kind, cell) is not cell:
                 raise InputError("the game goes on after its result")
-            if cell.kind is Kind.WIN or (cell.kind is Kind.LOSS and not stated):
-                stated = cell
         result = self._match.game.result
-        if stated:
-            self.line = stated.line
-            winner = stated.seat if stated.kind is Kind.WIN else 1 - stated.seat
-            self._match.win_game(winner, self._points_meant(winner, stated.number or 0))
+        if stated := [by_kind[kind] for kind in (Kind.WIN, Kind.LOSS) if kind in by_kind]:
+            first, *others = map(self._result_in, stated)
+            if others not in ([], [first]):
+                raise InputError("`Wins` and `Losses` do not give the same result")
+            self._match.win_game(*first)
         elif result and result.winner is not None:
             self._match.win_game(result.winner, result.points)
         elif cells:
@@ -148,15 +148,22 @@ class _Importer:
         else:
             self._match.leave_game()
 
+    def _result_in(self, cell: Cell) -> tuple[int, int]:
+        """The winner, and its points."""
+        self.line = cell.line
+        winner = cell.seat if cell.kind is Kind.WIN else 1 - cell.seat
+        return winner, self._points_meant(winner, cell.number or 0)
+
     def _points_meant(self, winner: int, written: int) -> int:
         result, needed = self._match.game.result, self._match.points_needed(winner)
         if result is None:
-            # Backgammon Studio marks a resigned match with a figure such as 2008.
-            return needed if needed and written > limits.MATCH_POINTS else written
+            return needed if needed and written in _MARKS_OF_A_RESIGNED_MATCH else written
         if 0 < needed == written < result.points:  # capped
             return result.points
-        if self._jacoby_is_off and written != result.points:
-            raise InputError(f"the game is worth {result.points}, and not {written}")
+        is_single = self._jacoby == "on" and not needed and self._match.game.stakes.cube == Cube()
+        worth = 1 if is_single else result.points
+        if self._jacoby in ("on", "off") and written != worth:
+            raise InputError(f"the game is worth {worth}, and not {written}")
         return written
 
 

@@ -28,7 +28,7 @@ from barpoint_server.scheduling.crashes import Crashes
 from barpoint_server.scheduling.due import Place, TieKey
 from barpoint_server.scheduling.judging import Judging
 from barpoint_server.scheduling.scheduler import FORFEITS_AT_ONCE, Scheduler
-from barpoint_server.scheduling.turns import Turns
+from barpoint_server.scheduling.turns import Turns, growing_turns
 from barpoint_server.store.committer import Committer
 from barpoint_server.store.tournaments import StoredTournament
 from barpoint_server.store.writer import LogUpdate
@@ -69,12 +69,13 @@ class BatchScheduler(Scheduler[_SentBatch]):
         outputs: WorkerOutputs,
         on_failure: Callable[[BotError], bool],
         judging: Judging | None = None,
+        turns: Turns | None = None,
     ) -> None:
         """`empty` has the bots that may play, and no orders.
 
         `on_failure` says whether a bot that has failed is now to forfeit, or raises its error.
         """
-        super().__init__(tournament, committer, Turns(tournament.plan, restarts_bots=True), judging)
+        super().__init__(tournament, committer, turns or growing_turns(tournament.plan), judging)
         self._workers = workers
         self._empty = empty
         self._outputs = outputs
@@ -135,10 +136,10 @@ class BatchScheduler(Scheduler[_SentBatch]):
                 self._send(key, self._size_of(key, self._unsent / workers))
 
     def _size_of(self, key: TieKey, share: float) -> int:
-        """A batch ends with its tie's turn, if another tie is waiting."""
-        size = self._sizes.of(key[1], share)
-        left = self._due.turn_of(key).stop - self._due.next_of(key).number
-        return min(size, left) if len(self._due) > 1 else size
+        if len(self._due) == 1:
+            return self._sizes.of(key[1], share)
+        played = self._due.next_of(key).number
+        return self._sizes.in_turn(key[1], share, played, self._due.turn_of(key).stop - played)
 
     def _forfeit_due_matches(self) -> None:
         most = len(self._running) + FORFEITS_AT_ONCE
@@ -183,11 +184,12 @@ class BatchScheduler(Scheduler[_SentBatch]):
             places.append((lineup.round, lineup.slot))
         self._unsent -= len(orders)
         may_stop_early = self._workers.is_local and not self.plan.sprt  # which allows no gaps
+        longest = max(_LOCAL_SECONDS_AT_MOST, 2 * self._sizes.turn_seconds(tie))
         batch = replace(
             self._empty,
             specs=[spec for spec in self._empty.specs if spec.name in tie],
             orders=orders,
-            seconds=_LOCAL_SECONDS_AT_MOST if may_stop_early else math.inf,
+            seconds=longest if may_stop_early else math.inf,
             slow=frozenset(self._slow),
         )
         if is_forfeit := bool(self._ledger.failure_among(tie)):

@@ -16,7 +16,7 @@ from barpoint_server.scheduling.due import ReadyTies, TieKey
 from barpoint_server.scheduling.judging import Judging
 from barpoint_server.scheduling.no_shows import NoShowTimers
 from barpoint_server.scheduling.scheduler import FORFEITS_AT_ONCE, Scheduler
-from barpoint_server.scheduling.turns import Turns
+from barpoint_server.scheduling.turns import PAIRS, growing_turns
 from barpoint_server.store.database import StoreError
 from barpoint_server.store.tournaments import StoredTournament
 from barpoint_server.support.tasks import background
@@ -32,7 +32,7 @@ class LocalScheduler(Scheduler[LiveMatch], Matchmaker, Observer):
     def __init__(
         self, tournament: StoredTournament, referee: Referee, judging: Judging | None = None
     ) -> None:
-        turns = Turns(tournament.plan, restarts_bots=bool(tournament.plan.sandbox))
+        turns = growing_turns(tournament.plan) if tournament.plan.sandbox else PAIRS
         super().__init__(tournament, referee.committer, turns, judging)
         self._unjudged = asyncio.Queue[LiveMatch]()  # these still hold their places in `_running`
         self._referee = referee

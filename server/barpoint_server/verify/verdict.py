@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from google.protobuf.message import DecodeError
 
-from barpoint.v1 import event_pb2
+from barpoint.v1 import event_pb2, game_pb2
 from barpoint_referee.errors import InputError
 from barpoint_referee.match.machine import Match
 from barpoint_referee.match.replay import LogError, check_timestamps, replay
@@ -30,6 +30,7 @@ class Verdict:
     unfinished: int = 0
     rematches: int = 0
     imported: int = 0  # matches with no proof of their dice, and no clocks
+    cut_short: int = 0  # those of them in which a game, or the match, has no result
     faults: list[LogError] = field(default_factory=list)  # at most one for each match
     # Only a whole database, or a published site, has the rest.
     missing: list[str] = field(default_factory=list)  # what has been deleted, in words
@@ -65,9 +66,14 @@ def verify_logs(logs: Iterable[list[event_pb2.Event]], *, allow_imported: bool =
                 verdict.rematches += seen.add(log)
                 verdict.unfinished += match.ended is None
                 verdict.imported += match.terms.imported
+                verdict.cut_short += match.terms.imported and any(map(_is_void, log))
             except LogError as fault:
                 verdict.faults.append(fault)
     return verdict
+
+
+def _is_void(event: event_pb2.Event) -> bool:
+    return game_pb2.RESULT_VOID in (event.game_ended.result, event.match_ended.result)
 
 
 def verify_database(database: Database) -> Verdict:

@@ -96,7 +96,8 @@ def test_a_late_entrant_gets_the_walkovers_that_the_others_got():
     paper = Paper("abc", matches=2)
     paper.due()
     paper.rule(withdraw={"bot": "c"})
-    paper.finish(lambda bots: DRAW).carry_on("abx").finish(lambda bots: DRAW)
+    assert paper.finish(lambda bots: DRAW).carry_on("abx").standings["remaining"] == 4
+    paper.finish(lambda bots: DRAW)
     assert paper.column("score") == [4, 4, 0, 4]
 
 
@@ -139,7 +140,8 @@ STARTED = [Entrant(name=name, spec="greedy") for name in "abx"]
         ("ab", {"matches": 2}, "ab", {"matches": 4, "points": 3}, "points was 0 and is now 3"),
         ("abc", {"format": "knockout"}, "abc", {"matches": 3}, "a knockout is paired by"),
         ("abc", {"format": "knockout"}, "abcx", {}, "'x' is new: a knockout's bracket is fixed"),
-        ("abc", {"format": "gauntlet"}, "xabc", {}, "the bot that runs the gauntlet"),
+        ("abc", {"format": "gauntlet"}, "xabc", {}, "first bot is now 'x': put 'a' first again"),
+        ("ab", {}, "ab", {"matches": 2, "paired": True}, "raise matches, keep paired = false"),
         ("abc", {"format": "gauntlet"}, "abc", {"same_dice": True}, "same_dice was false"),
         ("abc", {}, "abcA", {}, "'A' is new: its name is too like 'a'"),
         ("abc", {}, "acxb", {}, "the bots are in another order"),
@@ -153,6 +155,15 @@ def test_what_would_change_the_meaning_of_earlier_matches_is_refused(
     with pytest.raises(InputError, match=words):
         paper.carry_on(bots, **changes)
     assert paper.rulings == []
+
+
+def test_new_code_may_have_read_shared_dice_so_it_needs_trust_beside_a_ruling():
+    old, new = ([*STARTED[:2], Entrant(name="x", spec="x.py", digest=code)] for code in "12")
+    paper = Paper(old, **SAME_DICE)
+    paper.rule(replace={"bot": "x"})
+    with pytest.raises(InputError, match="'x' has changed: its dice can be read in the logs"):
+        paper.carry_on(new)
+    assert paper.carry_on(new, trusted=True).ledger.replaced == {"x"}
 
 
 def test_a_withdrawn_bot_still_holds_its_place_in_an_sprt_and_in_a_full_field():

@@ -42,7 +42,7 @@ def test_a_fault_in_a_plan_names_its_key(bots, keys, key):
     ("bots", "keys", "words"),
     [
         ("abc", {"matches": 4}, "matches was 1 and is now 4: a swiss is paired by the results"),
-        ("abc", {"paired": True}, "paired was false and is now true: that cannot change"),
+        ("abc", {"paired": True}, "paired was false and is now true: to raise matches, keep"),
         ("abc", {"rounds": 3}, "rounds was 2 and is now 3"),
         ("abc", {"rules": {"checkers": "4"}}, "and is now checkers=4 crown_reach=six"),
         ("abc", {"seed": "secret"}, "its seed differs: "),

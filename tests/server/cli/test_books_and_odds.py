@@ -64,6 +64,7 @@ def test_each_bot_keeps_its_own_clock_in_either_seat(shell):
     done = shell.run(*command, "--clock-for", "B = bank=2m")
 
     assert "b: its own clock is bank=2m" in done.stdout
+    assert done.stdout.endswith("They played at time odds: a had move=70s and b had bank=2m.\n")
     bots = {match["id"]: match["bots"] for match in cup.logged_matches(shell)}
     actions = [(bots[e["match_id"]], e["acted"]) for e in shell.events() if "acted" in e]
     told = {(seated[acted["seat"]], acted["comment"]) for seated, acted in actions}

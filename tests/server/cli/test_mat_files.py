@@ -19,7 +19,6 @@ from barpoint_server.files.logs import logs_in
 from barpoint_server.publish.figures import finished_result
 from barpoint_server.verify.verdict import verify_logs
 from barpoint_server.web.documents import whole_match
-from tests.support.launcher import BARPOINT
 from tests.support.mat_samples import GNUBG, XG, changed
 
 NO_PROOF = "Imported, and so with no proof of the dice and no clocks: 1."
@@ -39,6 +38,8 @@ def test_verify_says_what_it_could_not_check_and_so_it_does_of_the_exported_json
 
     assert shown == f"1 match verified, with {len(log)} events.\n{NO_PROOF}\n"
     assert (verdict["ok"], verdict["events"], verdict["imported"]) == (True, len(log), 1)
+    cut = shell.run("verify", "-", stdin=GNUBG.partition(" Game 3")[0]).stdout
+    assert cut.endswith("Imported with a game or the match left unfinished: 1.\n")
 
 
 def test_an_illegal_play_fails_verify_and_is_refused_by_others_in_the_same_words(shell):
@@ -109,11 +110,11 @@ def test_export_of_a_jsonl_file_can_make_it_public(played):
     assert "say" not in played.run("export", "-", "--public", stdin=unfinished).stdout
 
 
-def test_export_to_a_file_with_the_name_of_the_match_still_reads_the_database(played, shell):
-    script = '"$0" export last --db "$1" > last'
+def test_a_file_with_the_name_of_a_match_does_not_hide_it_from_export(played, shell):
+    shell.write("last", GNUBG)
 
-    assert shell.start_program("sh", "-c", script, BARPOINT, played.db).wait() == 0
-    assert played.ids[2] in (shell.folder / "last").read_text()
+    assert played.ids[2] in shell.run("export", "last", "--db", played.db).stdout
+    assert "imported" in shell.run("export", "./last", "--db", played.db).stdout
 
 
 def test_two_imported_matches_of_the_same_players_are_not_copies(shell, log):

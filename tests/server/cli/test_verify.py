@@ -12,7 +12,14 @@ from tests.support.played import as_jsonl
 
 def test_a_database_and_its_export_both_verify(played):
     events = sum(map(len, played.logs))
-    verdict = {"ok": True, "matches": 3, "events": events, "unfinished": 0, "imported": 0}
+    verdict = {
+        "ok": True,
+        "matches": 3,
+        "events": events,
+        "unfinished": 0,
+        "imported": 0,
+        "cut_short": 0,
+    }
     verdict |= {"rematches": 0, "faults": [], "missing": [], "miscounted": [], "unplayed": {}}
 
     assert played.json("verify") == verdict

@@ -32,7 +32,7 @@ def read(tmp_path):
         CLEAN.upper(),
         CLEAN.lower().replace(" ", "\t").rstrip(),
         "\n \n" + CLEAN.replace("\n", "\n\n"),
-        f"# Zoë's book | of 2\n; old\n//older\n{CLEAN}".encode("cp1252"),
+        f"# Zoë's book | of 2\n; old\n// older\n{CLEAN}".encode("cp1252"),
         CLEAN.replace("\n", " # a wall\n", 1).replace("14\n", "14 ; quiet\n"),
         "".join(f"\ufeff{line}\n" for line in CLEAN.splitlines()),
     ],
@@ -75,6 +75,10 @@ def test_backgammon_takes_the_checkers_of_any_id_and_says_what_it_leaves(read, t
 def test_a_fault_is_refused_with_its_line(read, content, cause):
     with pytest.raises(InputError, match=f"book.txt,? {cause}"):
         read(content)
+
+
+def test_an_id_that_begins_with_slashes_is_no_comment(read):
+    assert read("//AAAAB3BwAAAA:MAEAAAAAAAAE // a race", "backgammon") == ["6:3 5:3 4:3 | 5:4 1:8"]
 
 
 def test_a_position_must_fit_the_rule_options(read):

@@ -137,6 +137,9 @@ def test_another_play_result_length_or_player_gives_another_id(read):
         ("Wins 2 points", "Wins 5 points", 1, 11, "worth 2 or 3 or 4 or 6, and not 5"),
         ("Wins 2 points", "Wins 2 points\n Wins 2 points", 1, 12, "goes on after its result"),
         ("Wins 2 points", "Wins 2 points\n 21: 6/3", 1, 12, "goes on after its result"),
+        ("Wins 2 points", "Wins 2 points     Losses 4 points", 1, 11, "not give the same result"),
+        ("Wins 2 points", "Wins 2 points\n Losses 2 points", 1, 12, "not give the same result"),
+        ("Wins 2 points", "Wins 999999 points", 1, 11, "and not 999999"),
         ("Wins 2 points", "Resigns", 1, 11, "a resignation needs its worth"),
         ("Drops" + " " * 23 + "Wins 1", "Drops   Wins 2", 3, 21, "the game is worth 1, and not 2"),
         ("Drops" + " " * 23, "Drops\n", 3, 22, "Zoë lost this game"),
@@ -229,6 +232,9 @@ def test_a_gammon_may_be_capped_or_fall_under_the_jacoby_rule(read):
     for wrong in (single, changed("0 point", "3 point", untagged)):
         with pytest.raises(MatError, match="the game is worth 2, and not 1"):
             read(wrong)
+    assert max(score_of(read(changed('"Off"', '"On"', single)))) == 1
+    with pytest.raises(MatError, match="the game is worth 1, and not 2"):
+        read(changed('"Off"', '"On"', gammon))
 
 
 @pytest.mark.parametrize(

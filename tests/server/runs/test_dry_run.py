@@ -2,6 +2,10 @@
 
 import json
 
+import pytest
+
+from barpoint_server.runs.dry_run import added_matches
+from tests.referee.tournament.paper import Paper, plan_of
 from tests.support import cup
 
 DRY_RUN = ("tournament", "run", "cup.toml", "--dry-run")
@@ -39,3 +43,11 @@ def test_it_reports_every_fault_in_one_table(shell):
     assert (wrong["bot"], wrong["output"]) == ("c", "ZeroDivisionError: division by zero")
     assert [line[:3] for line in done.stderr.splitlines()[-4:-1]] == ["Bot", "a  ", "c  "]
     assert done.stderr.endswith("barpoint: 2 of 3 bots failed\n")
+
+
+@pytest.mark.parametrize(("keys", "more"), [({}, {"matches": 4}), ({"format": "gauntlet"}, {})])
+def test_it_counts_the_matches_that_a_changed_file_would_add(keys, more):
+    paper = Paper("abcd", matches=2, **keys).finish()
+    paper.rule(withdraw={"bot": "d"})
+    added = added_matches(plan_of("abcx", **{"matches": 2, **keys, **more}), paper.standings)
+    assert 0 < added == len(paper.carry_on("abcx", **more).due())

@@ -66,13 +66,13 @@ def test_an_sprt_with_no_verdict_goes_on_with_the_matches_that_its_seed_gives(sh
     assert extended["sprt"]["verdict"]
 
 
-@PLACES
-def test_a_gauntlet_gives_all_the_same_test_and_meets_them_evenly(shell, place):
+@pytest.mark.parametrize(("place", "paired"), [((), False), (CORES, True)], ids=["live", "cores"])
+def test_a_gauntlet_gives_all_the_same_test_and_meets_them_evenly(shell, place, paired):
     (shell.folder / "seen").mkdir()
     shell.write("new.py", TIRING_BOT)
     shell.write("book.txt", "".join(f"{point} 6 | 8 5\n" for point in range(7, 17)))
     bots = {"new": "new.py", "a": "random", "b": "random", "c": "random"}
-    keys = {"openings": "book.txt", "shuffle_openings": True, "same_dice": True, "paired": True}
+    keys = {"openings": "book.txt", "shuffle_openings": True, "same_dice": True, "paired": paired}
     cup.write_cup(shell, bots, format="gauntlet", matches=16, max_decisions=4, trusted=True, **keys)
 
     run_until_held_and_kill(shell, *RUN, *place, results=20)
@@ -88,7 +88,7 @@ def test_a_gauntlet_gives_all_the_same_test_and_meets_them_evenly(shell, place):
         tests[match["slot"]].add((match["dice_secret"], opening, match["bots"].index("new")))
     assert [len(each) for each in tests.values()] == [1] * 16
     secrets, openings, _ = zip(*set.union(*tests.values()), strict=True)
-    assert (len(set(secrets)), len(set(openings))) == (8, 8)
+    assert (len(set(secrets)), len(set(openings))) == ((8, 8) if paired else (16, 10))
     assert len({match["seed_secret"] for match in matches}) == 48
     shell.run("verify")
     shell.run("verify", "-", stdin=shell.run("export").stdout)
@@ -109,3 +109,17 @@ def test_a_server_takes_a_late_entrant_while_the_tournament_runs(shell):
     shell.start("bot", "random", "--name", "bob", "--token", tokens["bob"], *where)
 
     cup.assert_each_counts_once(cup.outcome(first), cup.logged_matches(shell), 6)
+
+
+def test_a_server_gives_no_late_entrant_to_a_run_that_stands_alone(shell):
+    shell.write("holder.py", cup.HOLDING_BOT)
+    shell.write("hold", "")
+    cup.write_cup(shell, {"a": "random", "holder": "holder.py"}, **QUICK)
+    shell.start(*RUN)
+    wait_until((shell.folder / "holding").exists)
+    cup.write_cup(shell, {"a": "random", "holder": "holder.py", "late": "random"}, **QUICK)
+
+    refusal = shell.run(*RUN, "--server", shell.serve().address, status=2)
+
+    assert "another process is running 'Cup'" in refusal.stderr
+    assert cup.sql(shell, "SELECT * FROM rulings") == []

@@ -27,9 +27,12 @@ from barpoint_server.store.database import Database
 from barpoint_server.store.reader import MatchReader
 from barpoint_server.store.tournaments import TakenError, Tournaments
 from barpoint_server.verify.verdict import verify_database
+from tests.server.publish.sites import edited
 from tests.support.commands import PATIENCE, wait_until
 from tests.support.cup import column
 from tests.support.local_referee import LocalReferee
+
+RECORD = "record/tournament-0.json"
 
 
 def log_of(order, losing):
@@ -382,5 +385,47 @@ def test_a_site_of_a_tournament_that_has_grown_verifies_and_hides_commands(cup, 
 
     verdict = verify_site(tmp_path / "site")
     assert (verdict.ok, verdict.matches) == (True, 18)
-    record = (tmp_path / "site/record/tournament-0.json").read_text()
+    record = (tmp_path / "site" / RECORD).read_text()
     assert ("true secret" in record, "the host's own" in record) == (False, True)
+
+
+def test_a_turn_is_overrun_to_repay_the_start_of_slow_bots_but_only_by_half(cup):
+    async def take_a_second_to_start(batch, report):
+        report.start_up_seconds, report.seconds = 1, len(batch.orders) / 10
+
+    cup.workers.meddle, cup.workers.count = take_a_second_to_start, 1
+    cup.play(("ann", "bob", "cy"), format="gauntlet", matches=150)
+
+    sizes = [len(batch.orders) for batch in cup.workers.batches if "bob" in batch.bots]
+    assert sizes[:10] == [4, 4, 4, 6, 8, 12, 18, 28, 40, 26]
+
+
+def test_a_swiss_with_a_late_entrant_is_published_whole_and_its_record_is_checked(cup, tmp_path):
+    async def stop_in_round_2(batch, report):
+        if batch.orders[0].started.round == 2:
+            cup.stop.set()
+            await never()
+
+    keys = {"format": "swiss", "rounds": 3, "openings": ["A1 | A2"], "shuffle_openings": True}
+    usual, cup.workers.meddle = cup.workers.meddle, stop_in_round_2
+    cup.play("abcd", **keys)
+    cup.workers.meddle = usual
+    assert cup.play("abcdx", **keys)["late_entrants"] == {"x": 3}
+    publish(cup.database, site := tmp_path / "site")
+    assert verify_site(site).ok
+
+    with edited(site, RECORD) as record:
+        record["plan"]["openings"] = ["A1 | A3"]
+    assert "does not start from the position" in verify_site(site).faults[0].fault
+    for ruling in ({"extend": {"matches": 0}}, {"enter": {"bot": {"name": "a"}}}):
+        with edited(site, RECORD) as record:
+            record["rulings"][1:] = [ruling]
+        assert "is damaged: a ruling" in verify_site(site).altered[-1]
+
+
+def test_a_plans_book_is_checked_before_it_is_stored_and_its_metric_may_change(cup):
+    with pytest.raises(InputError, match="opening 2: both sides have checkers on A1"):
+        cup.play(openings=["A1 | A2", "A1 | A1"])
+    assert cup.store.names() == []
+    cup.play()
+    assert cup.play(metric="points")["comparison"]["metric"] == "points"

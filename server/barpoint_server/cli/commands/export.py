@@ -1,10 +1,8 @@
 """`barpoint export`."""
 
-import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -65,15 +63,14 @@ def command(
         decisions_table.check_parquet(sys.stdout.buffer)
     if match and (bot or tournament):
         raise InputError("name one match, or select with --bot and --tournament, but not both")
+    location = locate_logs(db, server, token, ca)
     if match and names_a_database(match):
         location, match = Location(match), in_file
-    elif match and names_a_file(match) and not _is_the_output(match):
+    elif match and names_a_file(match) and not location.has_match(match):  # `export last > last`
         _write(kind, _logs_of_file(kind, match, in_file, public), lambda _: None)
         return
     elif in_file:
         raise InputError("--match picks a match from a file: name the file too")
-    else:
-        location = locate_logs(db, server, token, ca)
     with location.open() as host:
         selection = Selection(bot=bot, tournament=tournament)
         if (bot or tournament) and not host.newest(selection, 1):
@@ -83,14 +80,6 @@ def command(
             raise InputError(f"one {kind} file holds one match: give `last`, or an id from `list`")
         analysis = (lambda _: None) if public else host.analysis
         _write(kind, (stored_log(host, each, public=public) for each in ids), analysis)
-
-
-def _is_the_output(path: str) -> bool:
-    """After `export last > last`, the shell has made a file with the name of the match."""
-    try:
-        return os.path.samestat(Path(path).stat(), os.fstat(sys.stdout.fileno()))
-    except OSError:
-        return False
 
 
 def _logs_of_file(kind: str, path: str, match: str | None, public: bool) -> Iterator[list[Event]]:

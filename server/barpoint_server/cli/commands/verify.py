@@ -1,6 +1,5 @@
 """`barpoint verify`."""
 
-import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
@@ -75,13 +74,8 @@ def _verify_file(path: str) -> Verdict:
 
 def _names_a_match(folder: str, location: Location) -> bool:
     """A folder that is no site may happen to be named `last`, or after a match."""
-    if names_a_file(folder) or Path(folder, MANIFEST).exists():
-        return False
-    if len(folder) < _NO_ACCIDENT and folder.lower() != LAST:
-        return False
-    with contextlib.suppress(InputError), location.open() as host:
-        return bool(host.find(folder))
-    return False
+    is_short = len(folder) < _NO_ACCIDENT and folder.lower() != LAST
+    return not (is_short or Path(folder, MANIFEST).exists()) and location.has_match(folder)
 
 
 def _fault_document(fault: LogError) -> dict[str, object]:
@@ -111,6 +105,8 @@ def _success(verdict: Verdict, only_logs: bool) -> Iterator[str]:
     yield f"{matches} verified, with {counted(verdict.events, 'event')}."
     if verdict.imported:
         yield imported_note(verdict.imported)
+    if verdict.cut_short:
+        yield f"Imported with a game or the match left unfinished: {verdict.cut_short:,}."
     if verdict.unfinished:
         trust = ": their dice are unchecked" if only_logs else ""
         yield f"Unfinished, and so with no published secret: {verdict.unfinished:,}{trust}."

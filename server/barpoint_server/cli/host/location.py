@@ -53,6 +53,14 @@ class Location(NamedTuple):
         with contextlib.closing(DatabaseHost(self.db)) as host:
             yield host
 
+    def has_match(self, word: str) -> bool:
+        """Whether a bare word, which may also be a file's or a folder's name, names one here."""
+        if _is_a_path(word):
+            return False
+        with contextlib.suppress(InputError), self.open() as host:
+            return bool(host.find(word))
+        return False
+
     def load_log(self, source: str, match: str | None = None) -> list[event_pb2.Event]:
         """One log. `source` is a match here, or else a file or a database that holds `match`."""
         location = self
@@ -131,7 +139,11 @@ def stored_log(host: HostApi, match_id: str, *, public: bool = False) -> list[ev
 
 def names_a_file(text: str) -> bool:
     """Whether an argument is a path, and not a match's id."""
-    return text == STDIN or Path(text).is_file() or any(mark in text for mark in "./\\")
+    return _is_a_path(text) or Path(text).is_file()
+
+
+def _is_a_path(text: str) -> bool:
+    return text == STDIN or any(mark in text for mark in "./\\")
 
 
 def log_in_file(path: str, match: str) -> list[event_pb2.Event]:
