@@ -154,8 +154,11 @@ class SeatClock(NamedTuple):
         return self._replace(present=False, grace_ms=RESTART_GRACE_MS, running_since=None)
 
 
-def read_clock(text: str) -> Clock:
-    """Read a clock such as `move=5s`, `bank=60s,increment=1s` or `none`."""
+def read_clock(text: str, like: Clock = DEFAULT_CLOCK) -> Clock:
+    """Read a clock such as `move=5s`, `bank=60s,increment=1s` or `none`.
+
+    Unless it gives them, it has the lag and the time away of the clock that it is `like`.
+    """
     parts = [part for part in "".join(text.lower().split()).split(",") if part]
     values: dict[str, int] = {}
     for part in parts:
@@ -169,7 +172,7 @@ def read_clock(text: str) -> Clock:
         if f"{key}_ms" in values:
             raise InputError(f"the clock {quoted(text)} sets {key} twice")
         values[f"{key}_ms"] = read_duration(value)
-    clock = Clock(**values)
+    clock = Clock(**{"lag_ms": like.lag_ms, "away_ms": like.away_ms} | values)
     if values.get("move_ms") == 0 or values.get("bank_ms") == 0:
         raise InputError(f"the clock {quoted(text)} leaves no time to think: for no limit use none")
     if (clock.increment_ms or clock.delay_ms) and not clock.bank_ms:

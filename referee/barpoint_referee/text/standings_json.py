@@ -94,14 +94,16 @@ def _comparison(
         ratings.head_to_head(first),
         adjusted.head_to_head(first) if adjusted else None,
     )
-    lead, adjusted_lead = elo, adjusted_elo
+    lead, adjusted_lead, in_points = elo, adjusted_elo, {}
     if ledger.plan.metric == sprt.POINTS:
         most = ledger.terms.variant.most_points(ledger.terms.points)
         lead = points_per_game(first, total.samples, most)
         adjusted_lead = adjusted.points_per_game(first, most) if adjusted else None
+        in_points = interval_fields("points_per_game", lead, 3)
     return {
         **interval_fields("elo", elo, 1),
         **(interval_fields("adjusted_elo", adjusted_elo, 1) if adjusted else {}),
+        **in_points,
         "metric": ledger.plan.metric,
         "conclusion": conclusion.conclude(ledger, total, ledger.sprt, lead, adjusted_lead),
     }

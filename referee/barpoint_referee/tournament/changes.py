@@ -134,7 +134,8 @@ def _bot_differences(given: Plan, ledger: Ledger) -> Iterator[tuple[str, str]]:
             if why := _why_no_entry(name, given, ledger):
                 yield f"the bot {quoted(name)} is new", why
             for other in gone:  # most likely a renamed bot, or another run under an old name
-                yield f"the bot {quoted(name)} is new, and {quoted(other)} is gone", _OR_WITHDRAW
+                remedy = _START_AFRESH if len(before) == 2 else _OR_WITHDRAW
+                yield f"the bot {quoted(name)} is new, and {quoted(other)} is gone", remedy
         elif spec != before[name]:
             yield (
                 f"{quoted(name)} was {quoted(before[name])} and is now {quoted(spec)}",

@@ -14,6 +14,7 @@ from barpoint.v1 import tournament_pb2
 from barpoint_client.channel import DEFAULT_SERVER, RefereeError
 from barpoint_client.specs import BotSpec, Kind
 from barpoint_referee.errors import InputError
+from barpoint_referee.stats.sprt import WINS
 from barpoint_referee.text.narration import counted
 from barpoint_referee.tournament.plan import Plan
 from barpoint_server.bots.output import BotError, check_log_dir, note_in_log
@@ -49,7 +50,7 @@ def play_and_report(
     configure_logs(logging.WARNING)
     collect_seldom()
     run.notify = note
-    _warn_of_repeats(plan)
+    _warn_of_slips(plan)
     try:
         with run.opened():
             signal, progress = asyncio.run(_play(run))
@@ -85,7 +86,7 @@ def try_and_forecast(
         _check_all_are_started(specs, "--cores")
     _check_machine(plan, specs, flags, location)
     configure_logs(logging.WARNING)
-    _warn_of_repeats(plan)
+    _warn_of_slips(plan)
     names = plan.started - left_out_of(so_far) if so_far else plan.started
     started = [spec for spec in specs if spec.name in names]
     remaining = so_far["remaining"] + added_matches(plan, so_far) if so_far else plan.scheduled
@@ -175,7 +176,14 @@ def _check_machine(
         )
 
 
-def _warn_of_repeats(plan: Plan) -> None:
+def _warn_of_slips(plan: Plan) -> None:
+    """What is allowed, but is more often a mistake."""
+    if plan.sprt:
+        width = plan.sprt.high - plan.sprt.low
+        if plan.metric == WINS and width < 1:
+            note("Those bounds are in Elo, and may take millions of matches: add --metric points?")
+        if plan.metric != WINS and width >= 5:
+            note("Those bounds are in points a game, and not in Elo: leave out --metric points?")
     if plan.samples > plan.different_starts:
         note(
             f"The book has only {counted(int(plan.different_starts), 'position')}. Once they are "

@@ -13,6 +13,7 @@ from barpoint_referee.text.json_form import to_dict, to_line
 from barpoint_server.support.text_files import numbered_lines, where
 
 _FORM = "each line must be one whole object"
+_NOR_MAT = ". Nor is it a .mat file, which has a line such as `7 point match`"
 
 
 def write_log(events: Sequence[event_pb2.Event]) -> Iterator[str]:
@@ -44,7 +45,8 @@ def logs_from(lines: Iterable[tuple[int, str]], path: str) -> Iterator[list[even
         try:
             event = _event(read_object(line))
         except InputError as error:
-            raise InputError(f"{where(path, number)}: {error}") from None
+            other_form = "" if open_logs or line.startswith("{") else _NOR_MAT
+            raise InputError(f"{where(path, number)}: {error}{other_form}") from None
         if event.seq == 1 and event.match_id in open_logs:
             yield open_logs.pop(event.match_id)
         open_logs.setdefault(event.match_id, []).append(event)

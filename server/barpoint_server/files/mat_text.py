@@ -106,6 +106,7 @@ class _Parser:
     def __init__(self) -> None:
         self.matches: list[WrittenMatch] = []
         self._tags: dict[str, str] = {}  # of the next match
+        self._has_indents = False
 
     @property
     def game(self) -> WrittenGame | None:
@@ -113,6 +114,7 @@ class _Parser:
 
     def read(self, number: int, line: str) -> None:
         words, game = _squeezed(line), self.game
+        self._has_indents |= line.startswith(" ")
         if _COMMENT.match(words) and not self._is_the_score(words):
             self._read_comment(words)
         elif length := _LENGTH.fullmatch(words):
@@ -123,6 +125,8 @@ class _Parser:
             if _ROW_NUMBER.match(line) and _CELL.search(line):  # other text up here is a title
                 raise InputError("a row comes before any heading such as `Game 1`")
         elif game.names:
+            if not self._has_indents and _CELL.match(line):
+                raise InputError("the file has lost its indentation, which says whose line this is")
             game.cells += _cells(number, line)
         elif found := _names_and_score(words):
             game.line, (game.names, game.score) = number, found
@@ -159,7 +163,8 @@ class _Parser:
 def _lines(text: str) -> Iterator[tuple[int, str]]:
     """Those that are not blank, numbered as an editor does. `splitlines` breaks at more."""
     for number, line in enumerate(re.split(r"\r\n?|\n", text), start=1):
-        line = line.lstrip("\ufeff").replace("\xa0", " ")  # joined files have a BOM in the middle
+        # Joined files have a BOM in the middle, and DOS ended a file with Ctrl-Z.
+        line = line.strip("\ufeff\x1a").replace("\xa0", " ")
         if line.strip():
             yield number, line.expandtabs()
 

@@ -9,6 +9,7 @@ from pydantic import BeforeValidator, Field, StrictStr
 from barpoint.v1.tournament_pb2 import Entrant, Limits, TournamentPlan
 from barpoint_client.specs import BotSpec, Kind
 from barpoint_referee.errors import InputError
+from barpoint_referee.match.clock import read_clock
 from barpoint_referee.rules.variant import Variant
 from barpoint_referee.tournament.plan import Plan, PlanError, read_plan, under, usual_opening
 from barpoint_referee.tournament.sandbox_limits import LimitError, read_limits
@@ -104,9 +105,11 @@ def read_tournament_file(
         book_path = keys.openings if flags.openings is None else flags.openings
         book = [] if book_path is None else read_book(book_path, variant, notify)
         message = _message(keys, variant, specs, Path(path).stem, book)
+        if keys.clock:  # so that its fault is not put down to a line of clock_for
+            under("clock", read_clock, keys.clock)
         if keys.clock_for:
             _set_clocks(message, file, written["clock_for"], keys.clock_for)
-        set_clocks(message.bots, named_clocks(flags.clock_for))
+        set_clocks(message, named_clocks(flags.clock_for))
         if judge := _judge(keys, flags, variant):
             message.judge.CopyFrom(judge)
         if keys.limits:
@@ -134,7 +137,7 @@ def _set_clocks(
 ) -> None:
     if not isinstance(given, dict):  # as the flag has them
         clocks = under("clock_for", named_clocks, [given] if isinstance(given, str) else given)
-        under("clock_for", set_clocks, message.bots, clocks)
+        under("clock_for", set_clocks, message, clocks)
         return
     bots = {bot.name for bot in message.bots}
     for name, clock in given.items():
@@ -145,7 +148,7 @@ def _set_clocks(
                 raise InputError(
                     'write each as NAME = "CLOCK", with quotes round a name with a dot'
                 )
-            set_clocks(message.bots, [(name, clock)])
+            set_clocks(message, [(name, clock)])
         except InputError as error:
             raise file.error(str(error), table, name) from None
 

@@ -151,4 +151,5 @@ def test_with_the_metric_points_it_goes_by_points_whoever_won_more_matches(leads
     ledger = Ledger(plan, [Round(1, (Tie(*BOTS),))], results(leads, paired=False))
     comparison = standings(ledger)["comparison"]
     assert words in comparison["conclusion"]
-    assert comparison["metric"] == "points"
+    lead = round(sum(leads) / len(leads), 3) if leads[1:] else None
+    assert (comparison["metric"], comparison["points_per_game"]) == ("points", lead)

@@ -144,6 +144,7 @@ STARTED = [Entrant(name=name, spec="greedy") for name in "abx"]
         ("ab", {}, "ab", {"matches": 2, "paired": True}, "raise matches, keep paired = false"),
         ("abc", {"format": "gauntlet"}, "abc", {"same_dice": True}, "same_dice was false"),
         ("abc", {}, "abcA", {}, "'A' is new: its name is too like 'a'"),
+        ("ab", {}, "ax", {}, "'x' is new, and 'b' is gone: that cannot change"),
         ("abc", {}, "acxb", {}, "the bots are in another order"),
         (STARTED[:2], SAME_DICE, STARTED, {}, "its dice can be read in the logs so far"),
     ],

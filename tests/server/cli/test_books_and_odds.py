@@ -2,9 +2,13 @@
 
 import re
 
+import pytest
+
 from barpoint.v1.game_pb2 import Position
 from barpoint_referee.match import wire
 from barpoint_referee.rules.variants import make_variant
+from barpoint_server.cli import running
+from tests.referee.tournament.paper import plan_of
 from tests.support import cup
 
 BOOK = ["13 6:2 | 8 5:2", "9 4 | 7 3", "bar 2 | 12 11"]
@@ -71,7 +75,7 @@ def test_each_bot_keeps_its_own_clock_in_either_seat(shell):
     assert told == {("a", "70000 False True"), ("b", "0 True False")}
     shell.run("verify")
     refusal = shell.run(*command, "--clock-for", "move=1s", status=2)
-    assert "no bot 'move' to give the clock '1s': choose from 'a', 'b'" in refusal.stderr
+    assert "cannot read 'move=1s': write NAME=CLOCK" in refusal.stderr
 
 
 def test_the_last_sentence_speaks_of_points_without_an_sprt(shell):
@@ -81,3 +85,13 @@ def test_the_last_sentence_speaks_of_points_without_an_sprt(shell):
     last = done.stdout.splitlines()[-1]
     assert re.search(r"wins more points: greedy may be from [\d.]+ points a game behind", last)
     assert "Elo" not in last
+
+
+@pytest.mark.parametrize(
+    ("bounds", "metric", "warning"),
+    [("0,0.05", "wins", "in Elo, and"), ("0,5", "points", "not in Elo"), ("0,5", "wins", "")],
+)
+def test_bounds_that_seem_to_be_in_the_other_unit_are_warned_of(capsys, bounds, metric, warning):
+    running._warn_of_slips(plan_of("ab", sprt=bounds, metric=metric))
+    said = capsys.readouterr().err
+    assert (warning in said, bool(said)) == (True, bool(warning))

@@ -337,3 +337,9 @@ def test_flags_go_before_the_files_book_and_clocks(tmp_path):
     assert (list(plan.book.texts), plan.terms.random_opening) == (["A1 | A2"], 0)
     assert plan.message.shuffle_openings
     assert list(map(str, plan.clocks.values())) == ["none", "move=2s"]
+
+
+def test_a_bots_own_clock_has_the_tournaments_lag_unless_it_gives_one(read):
+    keys = 'clock = "move=1s,lag=0,away=1s"\nclock_for = ["ann=move=2s", "bob=none,lag=100ms"]\n'
+    plan, _ = read(GRASSHOPPER + keys + BOTS)
+    assert list(map(str, plan.clocks.values())) == ["move=2s,lag=0s,away=1s", "none,away=1s"]

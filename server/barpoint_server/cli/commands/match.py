@@ -115,7 +115,7 @@ def command(
         sandbox=sandbox,
         limits=Limits(memory=memory) if memory else None,
     )
-    set_clocks(message.bots, named_clocks(clock_for or ()))
+    set_clocks(message, named_clocks(clock_for or ()))
     plan = plans.read_plan(message)
 
     flags = options.RunFlags(
