@@ -10,7 +10,6 @@ _MOST_MATCHES = 500
 _LOCAL_SECONDS = 1  # such a worker keeps its bots running, so a batch costs next to nothing
 _CLUSTER_SECONDS = 10
 _PLAY_FOR_START_UP = 10  # there, a batch lasts at least this many times as long as its start
-_TURN_FOR_START_UP = 4  # and anywhere, this many before another tie's bots take its bots' place
 
 
 class BatchSizes:
@@ -20,29 +19,16 @@ class BatchSizes:
         self._concurrency = concurrency
         self._is_local = is_local
         self._ranges: dict[Tie, tuple[float, float]] = {}  # the least and the most
-        self._start_ups: dict[Tie, float] = {}  # the longest, in seconds
-        self._paces: dict[Tie, float] = {}
 
     def note(self, tie: Tie, report: Report) -> None:
         if not (report.seconds and report.logs):
             return
         start_up = 0 if self._is_local else report.start_up_seconds
         usual = _LOCAL_SECONDS if self._is_local else _CLUSTER_SECONDS
-        pace = self._paces[tie] = len(report.logs) / report.seconds
-        self._start_ups[tie] = max(report.start_up_seconds, self._start_ups.get(tie, 0))
+        pace = len(report.logs) / report.seconds
         self._ranges[tie] = pace * start_up, pace * max(usual, _PLAY_FOR_START_UP * start_up)
 
     def of(self, tie: Tie, share: float) -> int:
         """`share` is one worker's part of all the matches that are due."""
         least, most = self._ranges.get(tie, (0, _FIRST_MATCHES * self._concurrency))
         return max(math.ceil(min(max(share, least), most, _MOST_MATCHES)), self._concurrency)
-
-    def turn_seconds(self, tie: Tie) -> float:
-        """How long its bots should play, to be worth starting."""
-        return _TURN_FOR_START_UP * self._start_ups.get(tie, 0)
-
-    def in_turn(self, tie: Tie, share: float, played: int, left_in_turn: int) -> int:
-        """The same, if other ties wait. It overruns its turn only to repay its bots' start."""
-        repaying = self._paces.get(tie, 0) * self.turn_seconds(tie)
-        overrun = int(min(repaying, played / 2, share, _MOST_MATCHES)) // 2 * 2
-        return max(min(self.of(tie, share), left_in_turn), overrun)

@@ -136,10 +136,10 @@ class BatchScheduler(Scheduler[_SentBatch]):
                 self._send(key, self._size_of(key, self._unsent / workers))
 
     def _size_of(self, key: TieKey, share: float) -> int:
-        if len(self._due) == 1:
-            return self._sizes.of(key[1], share)
-        played = self._due.next_of(key).number
-        return self._sizes.in_turn(key[1], share, played, self._due.turn_of(key).stop - played)
+        """A batch ends with its tie's turn, if another tie is waiting."""
+        size = self._sizes.of(key[1], share)
+        left = self._due.turn_of(key).stop - self._due.next_of(key).number
+        return min(size, left) if len(self._due) > 1 else size
 
     def _forfeit_due_matches(self) -> None:
         most = len(self._running) + FORFEITS_AT_ONCE
@@ -184,12 +184,11 @@ class BatchScheduler(Scheduler[_SentBatch]):
             places.append((lineup.round, lineup.slot))
         self._unsent -= len(orders)
         may_stop_early = self._workers.is_local and not self.plan.sprt  # which allows no gaps
-        longest = max(_LOCAL_SECONDS_AT_MOST, 2 * self._sizes.turn_seconds(tie))
         batch = replace(
             self._empty,
             specs=[spec for spec in self._empty.specs if spec.name in tie],
             orders=orders,
-            seconds=longest if may_stop_early else math.inf,
+            seconds=_LOCAL_SECONDS_AT_MOST if may_stop_early else math.inf,
             slow=frozenset(self._slow),
         )
         if is_forfeit := bool(self._ledger.failure_among(tie)):

@@ -8,6 +8,7 @@ import pytest
 from barpoint_server.support.process import usable_cpus
 from tests.support import cup
 from tests.support.commands import wait_until
+from tests.support.folders import needs_sandbox
 
 RUN = ("tournament", "run", "cup.toml")
 QUICK = {"variant": "grasshopper", "max_decisions": 8}
@@ -23,6 +24,13 @@ def choose(prompt):
         pathlib.Path("holding").touch()
         time.sleep(0.01)
     return 0
+"""
+COUNTING_BOT = """
+seen = set()
+
+def choose(prompt):
+    seen.add(prompt.match_id)
+    return 0, str(len(seen))
 """
 
 
@@ -123,3 +131,36 @@ def test_a_server_gives_no_late_entrant_to_a_run_that_stands_alone(shell):
 
     assert "another process is running 'Cup'" in refusal.stderr
     assert cup.sql(shell, "SELECT * FROM rulings") == []
+
+
+@needs_sandbox
+def test_the_same_dice_need_no_trust_in_a_sandbox_which_forgets_each_opponent(shell):
+    shell.write("new.py", COUNTING_BOT)
+    bots = {"new": "new.py", "a": "random", "b": "random"}
+    keys = {"format": "gauntlet", "same_dice": True, "max_decisions": 4}
+    cup.write_cup(shell, bots, **keys)
+    assert "so it needs trusted = true" in shell.run(*RUN, status=2).stderr
+
+    shell.run(*RUN, "--sandbox")
+
+    assert len({match["dice_secret"] for match in cup.logged_matches(shell)}) == 1
+    assert {e["acted"]["comment"] for e in shell.events() if "acted" in e} == {"", "1"}
+    cup.write_cup(shell, {**bots, "late": "random"}, **keys)
+    assert "its dice can be read in the logs" in shell.run(*RUN, "--sandbox", status=2).stderr
+
+
+def test_a_swiss_takes_a_late_entrant_from_its_next_round_and_a_knockout_none(shell):
+    shell.write("holder.py", cup.HOLDING_BOT)
+    bots = {"a": "holder.py", "b": "random", "c": "random"}
+    cup.write_cup(shell, bots, format="swiss", **QUICK)
+    run_until_held_and_kill(shell, *RUN)
+    cup.write_cup(shell, {**bots, "late": "random"}, format="swiss", **QUICK)
+
+    standings = shell.json(*RUN)
+
+    assert (standings["late_entrants"], standings["matches"]) == ({"late": 2}, 3)
+    cup.write_cup(shell, bots, name="KO", format="knockout", variant="grasshopper", max_decisions=1)
+    shell.run(*RUN)
+    with (shell.folder / "cup.toml").open("a") as file:
+        file.write('late = "random"\n')
+    assert "a knockout's bracket is fixed" in shell.run(*RUN, status=2).stderr

@@ -389,17 +389,6 @@ def test_a_site_of_a_tournament_that_has_grown_verifies_and_hides_commands(cup, 
     assert ("true secret" in record, "the host's own" in record) == (False, True)
 
 
-def test_a_turn_is_overrun_to_repay_the_start_of_slow_bots_but_only_by_half(cup):
-    async def take_a_second_to_start(batch, report):
-        report.start_up_seconds, report.seconds = 1, len(batch.orders) / 10
-
-    cup.workers.meddle, cup.workers.count = take_a_second_to_start, 1
-    cup.play(("ann", "bob", "cy"), format="gauntlet", matches=150)
-
-    sizes = [len(batch.orders) for batch in cup.workers.batches if "bob" in batch.bots]
-    assert sizes[:10] == [4, 4, 4, 6, 8, 12, 18, 28, 40, 26]
-
-
 def test_a_swiss_with_a_late_entrant_is_published_whole_and_its_record_is_checked(cup, tmp_path):
     async def stop_in_round_2(batch, report):
         if batch.orders[0].started.round == 2:

@@ -144,3 +144,26 @@ def test_a_match_that_ends_during_the_confirmation_gets_no_other_ruling(host, co
     with tab.expect_response("**/api/call/*") as made:
         button(dialog, "Make the ruling").click()
     assert made.value.url.endswith("AbortMatch")
+
+
+def test_a_gauntlet_that_has_grown_shows_its_book_its_odds_and_what_was_added(host, page):
+    host.shell.write("book.txt", "13 6:2 | 8 5:2")
+    keys = {"name": "Grown", "format": "gauntlet", "openings": "book.txt", "trusted": True}
+    keys |= {"same_dice": True, "clock_for": "two=move=70s"}
+    for matches, names in ((1, ("one", "two")), (3, ("one", "two", "three"))):
+        write_cup(host.shell, dict.fromkeys(names, "random"), matches=matches, **keys)
+        host.shell.run("tournament", "run", "cup.toml", "--server", host.address)
+
+    page.goto(f"{host.process.url}#/tournament/Grown")
+    for words in (
+        *("a book of 1 position", "the same dice for all", "two has its own clock, move=70s."),
+        *("three entered late, in round 2.", "It was extended, from 1 match a tie to 3."),
+    ):
+        expect(page.locator("main")).to_contain_text(words)
+    page.goto(f"{host.process.url}#/show/Grown")
+    expect(page.locator("main")).to_contain_text("three")
+    page.goto(f"{host.process.url}#/match/last/4")
+    expect(page.locator(".viewer header")).to_contain_text("from a book's position")
+    expect(page.locator(".verdict")).to_contain_text("all check")
+    label = re.compile(r"Board: (13 6:2 \| 8 5:2|8 5:2 \| 13 6:2)")
+    expect(page.get_by_label(label)).to_be_visible()
