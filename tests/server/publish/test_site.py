@@ -22,7 +22,6 @@ from barpoint_server.store.tournaments import Tournaments
 from barpoint_server.store.writer import Writer
 from barpoint_server.web.files import POLICY, STATIC
 from tests.server.publish.sites import FIXTURE, Cup, contents, no_show, play_on_ladder, read, unpack
-from tests.support.keeps import assert_keeps
 from tests.support.scribe import Scribe
 
 
@@ -36,7 +35,14 @@ def test_the_commands_publish_and_verify_a_swiss_full_of_rulings(shell):
     published = shell.json("publish", "site", *db)
     fingerprint = hashlib.sha256((site / "manifest.json").read_bytes()).hexdigest()
     assert published == {"folder": "site", "matches": 7, "fingerprint": fingerprint}
-    assert_keeps(read(site, "data/standings/0.json"), read(FIXTURE, "standings.json"))
+    assert read(site, "data/standings/0.json") == read(FIXTURE, "standings.json") | {
+        "clock_for": {},
+        "same_dice": False,
+        "openings": 0,
+        "matches_per_tie": 1,
+        "extended_from": None,
+        "late_entrants": {},
+    }
     page = (site / "index.html").read_text("utf-8")
     assert '<html lang="en" data-published>' in page
     assert f'<meta http-equiv="Content-Security-Policy" content="{POLICY}" />' in page
