@@ -155,14 +155,18 @@ class Variant(ABC):
         """Whether a .mat file can hold its matches."""
         return False
 
+    @property
+    def _first_phase(self) -> Phase:
+        return Phase.ROLL if self.has_dice else Phase.MOVE
+
     def start(self, first_seat: int, opening_roll: Dice, stakes: Stakes) -> Game:
         """A new game, after the roll for first move."""
         position = Position(self.starting_side, self.starting_side)
-        return Game(position, first_seat, Phase.ROLL if self.has_dice else Phase.MOVE, stakes)
+        return Game(position, first_seat, self._first_phase, stakes)
 
     def turn_in(self, position: Position, seat: int, stakes: Stakes) -> Game:
         """A game in which this seat is to begin a turn like any other, in this position."""
-        return Game(position, seat, Phase.ROLL if self.has_dice else Phase.MOVE, stakes)
+        return Game(position, seat, self._first_phase, stakes)
 
     @abstractmethod
     def actions(self, game: Game) -> Actions:
@@ -260,5 +264,4 @@ class Variant(ABC):
         """A single game in which seat 0 is to roll in this position, or with no dice to move."""
         if self.is_over(position):
             raise InputError("the game is over in that position: a side has no checkers left")
-        phase = Phase.ROLL if self.has_dice else Phase.MOVE
-        return Game(position, 0, phase, self.next_stakes(Stakes(), (0, 0)))
+        return Game(position, 0, self._first_phase, self.next_stakes(Stakes(), (0, 0)))

@@ -124,19 +124,18 @@ def _figures(
 ) -> Document:
     """With same_dice, the first bot's ties share their luck: at worst, they tell as much as one."""
     most = ledger.terms.variant.most_points(ledger.terms.points)
-    elos = {"elo": ratings.of(bot)}
-    points = {"points_per_game": points_per_game(bot, samples, most)}
+    by_prefix = {"": (ratings.of(bot), points_per_game(bot, samples, most))}
     if adjusted:
-        elos["adjusted_elo"] = adjusted.of(bot)
-        points["adjusted_points_per_game"] = adjusted.points_per_game(bot, most)
-    sharing = sum(bool(tie.tally.samples) for tie in ledger.ties_of(bot))
-    if ledger.plan.message.same_dice and sharing > 1:
-        factor = math.sqrt(sharing)
-        elos = {key: elo and elo.widened(factor) for key, elo in elos.items()}
-        points = {key: lead and lead.widened(factor).within(most) for key, lead in points.items()}
+        by_prefix["adjusted_"] = adjusted.of(bot), adjusted.points_per_game(bot, most)
+    shared = ledger.ties_of(bot) if ledger.plan.message.same_dice else ()
+    factor = math.sqrt(sum(bool(tie.tally.samples) for tie in shared))
     fields: Document = {}
-    for (elo_key, elo), (points_key, lead) in zip(elos.items(), points.items(), strict=True):
-        fields |= interval_fields(elo_key, elo, 1) | interval_fields(points_key, lead, 3)
+    for prefix, (elo, points) in by_prefix.items():
+        if factor > 1:
+            elo = elo and elo.widened(factor)
+            points = points and points.widened(factor).within(most)
+        fields |= interval_fields(f"{prefix}elo", elo, 1)
+        fields |= interval_fields(f"{prefix}points_per_game", points, 3)
     return fields
 
 

@@ -1,7 +1,7 @@
 """How a plan differs from the one that a stored tournament has, and whether it may."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from barpoint.v1.tournament_pb2 import EnterRuling, MoreMatchesRuling, ReplaceRuling, Ruling
 from barpoint_referee import limits
@@ -67,16 +67,21 @@ def _differences(given: Plan, ledger: Ledger) -> Iterator[tuple[str, str]]:
         wait = given.message.no_show or DEFAULT_NO_SHOW
         yield f"no_show is now {wait}", _command("set", stored, "--no-show", wait)
     yield from _bot_differences(given, ledger)
-    if _has_shown_its_dice(given) and (changed := list(_new_code(given, ledger))):
-        yield f"the code of {' and '.join(map(quoted, changed))} has changed", _NEEDS_TRUST
-    if changed := [bot for bot in _new_code(given, ledger) if bot not in ledger.replaceable]:
+    new_code = _new_code(given, ledger)
+    if new_code and _has_shown_its_dice(given):
+        yield _code_has_changed(new_code), _NEEDS_TRUST
+    if changed := [bot for bot in new_code if bot not in ledger.replaceable]:
         commands = (
             shlex.join(["barpoint", "tournament", "replace", stored.name, b]) for b in changed
         )
         yield (
-            f"the code of {' and '.join(map(quoted, changed))} has changed",
+            _code_has_changed(changed),
             f"change it back, choose a new name, or allow it with: {' && '.join(commands)}",
         )
+
+
+def _code_has_changed(bots: Iterable[str]) -> str:
+    return f"the code of {' and '.join(map(quoted, bots))} has changed"
 
 
 def _changed_terms(given: Plan, stored: Plan) -> Iterator[str]:

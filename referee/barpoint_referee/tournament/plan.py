@@ -138,7 +138,7 @@ def read_plan(message: tournament_pb2.TournamentPlan) -> Plan:
         raise PlanError("same_dice", f"same_dice is for a gauntlet, and not a {chosen.value}")
     if message.shuffle_openings and not message.openings:
         raise PlanError("shuffle_openings", "there are no openings to shuffle: give a book too")
-    if sprt and (len(bots) > 2 or chosen in (Format.SWISS, Format.KNOCKOUT)):
+    if sprt and (len(bots) > 2 or chosen.goes_by_results):
         raise PlanError("sprt", "an SPRT compares two bots, in a round-robin or a gauntlet")
     if message.metric and len(bots) > 2:
         raise PlanError(

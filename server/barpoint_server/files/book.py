@@ -7,7 +7,7 @@ from barpoint_referee.errors import InputError
 from barpoint_referee.rules.variant import Variant
 from barpoint_referee.text.narration import counted
 from barpoint_referee.tournament.book import MOST_OPENINGS
-from barpoint_server.support.text_files import read_text, where
+from barpoint_server.support.text_files import read_text, split_lines, where
 
 LARGEST_BYTES = 4 * 1024 * 1024
 _COMMENT = re.compile(r"(?:#|;|(?<!\S)//(?!\S)).*")  # a position ID may have // anywhere in it
@@ -40,7 +40,7 @@ def read_book(path: str, variant: Variant, notify: Callable[[str], None]) -> lis
 def _entries(text: str) -> Iterator[tuple[int, str]]:
     """Each with its line's number. GNU Backgammon shows a match ID on a line of its own."""
     number, entry = 0, ""
-    for line_number, line in enumerate(re.split(r"\r\n|\r|\n", text), start=1):
+    for line_number, line in enumerate(split_lines(text), start=1):
         if not (line := _COMMENT.sub("", line.replace("\ufeff", "")).strip()):
             continue
         if entry and _MATCH_ID.search(line) and not _POSITION_ID.search(line):

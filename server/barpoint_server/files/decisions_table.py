@@ -8,11 +8,10 @@ from typing import BinaryIO, TextIO
 
 from barpoint.v1 import event_pb2
 from barpoint_referee.errors import InputError
-from barpoint_referee.match.replay import replay
 from barpoint_referee.text.decisions import COLUMNS, Row, decision_rows
 from barpoint_server.files.results_csv import as_text
 
-Logs = Iterable[Sequence[event_pb2.Event]]
+Logs = Iterable[Sequence[event_pb2.Event]]  # each has passed a replay
 
 _USERS_TEXT = ("tournament", "bot", "opponent", "comment")
 _ROWS_A_GROUP = 50_000
@@ -46,5 +45,4 @@ def write_parquet(logs: Logs, file: BinaryIO) -> None:
 
 def _rows(logs: Logs) -> Iterator[Row]:
     for log in logs:
-        replay(log, allow_imported=True)  # so that a damaged one is named
         yield from decision_rows(log)

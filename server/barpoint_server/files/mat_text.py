@@ -9,7 +9,7 @@ from typing import NamedTuple
 from barpoint_referee.errors import InputError, quoted
 from barpoint_referee.limits import MATCH_POINTS
 from barpoint_referee.rules.game import Dice
-from barpoint_server.support.text_files import name_of, where
+from barpoint_server.support.text_files import name_of, split_lines, where
 
 
 class Kind(Enum):
@@ -161,8 +161,8 @@ class _Parser:
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:
-    """Those that are not blank, numbered as an editor does. `splitlines` breaks at more."""
-    for number, line in enumerate(re.split(r"\r\n?|\n", text), start=1):
+    """Those that are not blank, with their numbers."""
+    for number, line in enumerate(split_lines(text), start=1):
         # Joined files have a BOM in the middle, and DOS ended a file with Ctrl-Z.
         line = line.strip("\ufeff\x1a").replace("\xa0", " ")
         if line.strip():

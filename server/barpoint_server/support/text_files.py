@@ -5,6 +5,7 @@ import io
 import json
 import math
 import os
+import re
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -39,6 +40,11 @@ def read_text(path: str, largest: int, data: bytes | None = None) -> str:
     if len(data) > largest:
         raise InputError(f"{path} is over the limit of {largest // 1024:,} KiB")
     return decode(data, path)
+
+
+def split_lines(text: str) -> list[str]:
+    """Broken where an editor would, so that their numbers agree. `splitlines` breaks at more."""
+    return re.split(r"\r\n|\r|\n", text)
 
 
 def numbered_lines(path: str) -> Iterator[tuple[int, str]]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from barpoint_referee.errors import InputError, quoted
-from barpoint_server.support.text_files import read_text
+from barpoint_server.support.text_files import read_text, split_lines
 
 LARGEST_BYTES = 128 * 1024
 
@@ -22,7 +22,7 @@ class TomlFile:
     def __init__(self, path: str, data: bytes | None = None) -> None:
         """Given `data`, nothing is opened, and `path` is only what errors call it."""
         self.path = path
-        self._lines = re.split(r"\r\n|\r|\n", read_text(path, LARGEST_BYTES, data))
+        self._lines = split_lines(read_text(path, LARGEST_BYTES, data))
         try:
             self.tables = tomllib.loads("\n".join(self._lines) + "\n")
         except tomllib.TOMLDecodeError as error:

@@ -49,8 +49,7 @@ class Backgammon(DiceVariant):
         return self.after_roll(super().start(first_seat, opening_roll, stakes), opening_roll)
 
     def turn_in(self, position: Position, seat: int, stakes: Stakes) -> Game:
-        phase = Phase.OFFER_CUBE if may_double(stakes, seat) else Phase.ROLL
-        return Game(position, seat, phase, stakes)
+        return Game(position, seat, _cube_or_roll(stakes, seat), stakes)
 
     def actions(self, game: Game) -> Actions:
         if game.dice:
@@ -163,6 +162,9 @@ def may_double(stakes: Stakes, seat: int) -> bool:
     return cube.value < HIGHEST_CUBE and not dead
 
 
+def _cube_or_roll(stakes: Stakes, seat: int) -> Phase:
+    return Phase.OFFER_CUBE if may_double(stakes, seat) else Phase.ROLL
+
+
 def _next_turn(game: Game, position: Position) -> Game:
-    asked = may_double(game.stakes, 1 - game.seat)
-    return game.next_seat(position, Phase.OFFER_CUBE if asked else Phase.ROLL)
+    return game.next_seat(position, _cube_or_roll(game.stakes, 1 - game.seat))

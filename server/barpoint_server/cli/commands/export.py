@@ -29,6 +29,7 @@ from barpoint_server.web import offline
 
 _FORMATS = ("jsonl", "text", "mat", "html", "decisions", "parquet")
 _OF_ONE_MATCH = ("mat", "html")
+_TABLES = ("decisions", "parquet")
 
 
 def command(
@@ -79,7 +80,8 @@ def command(
         if kind in _OF_ONE_MATCH and len(ids := list(islice(ids, 2))) != 1:
             raise InputError(f"one {kind} file holds one match: give `last`, or an id from `list`")
         analysis = (lambda _: None) if public else host.analysis
-        _write(kind, (stored_log(host, each, public=public) for each in ids), analysis)
+        logs = (stored_log(host, each, public=public) for each in ids)
+        _write(kind, map(_replayed, logs) if kind in _TABLES else logs, analysis)
 
 
 def _logs_of_file(kind: str, path: str, match: str | None, public: bool) -> Iterator[list[Event]]:
@@ -87,11 +89,16 @@ def _logs_of_file(kind: str, path: str, match: str | None, public: bool) -> Iter
     if kind in _OF_ONE_MATCH and len(logs := list(islice(logs, 2))) > 1:
         raise InputError(f"one {kind} file holds one match: add --match, with `last` or an id")
     log = None
-    for log in logs:
-        replay(log, allow_imported=True)  # the writers need a sound log, and anyone may edit a file
+    for log in map(_replayed, logs):  # the writers need a sound log, and anyone may edit a file
         yield _public(log) if public else log
     if log is None:
         raise InputError(f"{path} holds no match")
+
+
+def _replayed(log: list[Event]) -> list[Event]:
+    """So that a damaged one is named."""
+    replay(log, allow_imported=True)
+    return log
 
 
 def _public(log: list[Event]) -> list[Event]:
